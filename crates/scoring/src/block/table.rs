@@ -1,0 +1,148 @@
+//! Sparse, narrow integer columns over sorted product keys.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::ProductKey;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Table {
+    /// Strictly ascending. Stored as gaps, which fit one or two bytes.
+    #[serde(serialize_with = "write_gaps", deserialize_with = "read_gaps")]
+    pub keys: Vec<ProductKey>,
+    /// One value for each key.
+    pub columns: Vec<Integers>,
+}
+
+/// A column in the narrowest form that holds it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Integers {
+    Zero,
+    Narrow(Vec<i32>),
+    Wide(Vec<i64>),
+}
+
+impl Table {
+    pub fn sum(width: usize, mut parts: Vec<&Self>) -> Self {
+        parts.retain(|part| !part.keys.is_empty());
+        if let [only] = parts[..] {
+            return only.clone();
+        }
+        let keys = union(parts.iter().map(|part| &part.keys[..]));
+        let mut sums = vec![Vec::new(); width];
+        let mut rows = Vec::new();
+        for part in parts {
+            let mut row = 0;
+            rows.clear();
+            rows.extend(part.keys.iter().map(|&key| {
+                row = seek(&keys, row, key);
+                row as u32
+            }));
+            for (sum, column) in sums.iter_mut().zip(&part.columns) {
+                if *column != Integers::Zero {
+                    sum.resize(keys.len(), 0_i64);
+                    for (from, &to) in rows.iter().enumerate() {
+                        sum[to as usize] = sum[to as usize].saturating_add(column.get(from));
+                    }
+                }
+            }
+        }
+        Self { keys, columns: sums.into_iter().map(Integers::new).collect() }
+    }
+
+    pub fn rekeyed(&self, key_of: impl Fn(ProductKey) -> ProductKey) -> Self {
+        let mut rows: Vec<u64> = self
+            .keys
+            .iter()
+            .zip(0..)
+            .map(|(&key, row)| u64::from(key_of(key)) << 32 | row)
+            .collect();
+        rows.sort_unstable();
+        fn gather<T: Copy>(rows: &[u64], values: &[T]) -> Vec<T> {
+            rows.iter().map(|&row| values[row as u32 as usize]).collect()
+        }
+        let columns = self.columns.iter().map(|column| match column {
+            Integers::Zero => Integers::Zero,
+            Integers::Narrow(values) => Integers::Narrow(gather(&rows, values)),
+            Integers::Wide(values) => Integers::Wide(gather(&rows, values)),
+        });
+        Self {
+            keys: rows.iter().map(|row| (row >> 32) as u32).collect(),
+            columns: columns.collect(),
+        }
+    }
+
+    pub fn bytes_in_memory(&self) -> usize {
+        let widths = self.columns.iter().map(|column| match column {
+            Integers::Zero => 0,
+            Integers::Narrow(_) => 4,
+            Integers::Wide(_) => 8,
+        });
+        self.keys.len() * (4 + widths.sum::<usize>()) + self.columns.len() * size_of::<Integers>()
+    }
+}
+
+impl Integers {
+    pub fn new(mut values: Vec<i64>) -> Self {
+        let bits = values.iter().fold(0, |bits, value| bits | value.unsigned_abs());
+        if bits == 0 {
+            Self::Zero
+        } else if bits <= i32::MAX as u64 {
+            Self::Narrow(values.iter().map(|&value| value as i32).collect())
+        } else {
+            values.shrink_to_fit();
+            Self::Wide(values)
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> i64 {
+        match self {
+            Self::Zero => 0,
+            Self::Narrow(values) => values[row].into(),
+            Self::Wide(values) => values[row],
+        }
+    }
+
+    pub fn peak(&self) -> i64 {
+        match self {
+            Self::Zero => 0,
+            Self::Narrow(values) => values.iter().copied().fold(0, i32::max).into(),
+            Self::Wide(values) => values.iter().copied().fold(0, i64::max),
+        }
+    }
+}
+
+pub(super) fn union<'a>(lists: impl Iterator<Item = &'a [ProductKey]>) -> Vec<ProductKey> {
+    let mut keys = lists.collect::<Vec<_>>().concat();
+    // The stable sort finds the sorted runs and merges them.
+    keys.sort();
+    keys.dedup();
+    keys.shrink_to_fit();
+    keys
+}
+
+/// The first place at or after `from` whose key is not below `key`; quick when it is near.
+#[inline]
+pub(crate) fn seek(keys: &[ProductKey], mut from: usize, key: ProductKey) -> usize {
+    let mut step = 8;
+    while keys.get(from + step).is_some_and(|&ahead| ahead < key) {
+        from += step;
+        step *= 2;
+    }
+    from + keys[from..keys.len().min(from + step)].partition_point(|&other| other < key)
+}
+
+fn write_gaps<S: Serializer>(keys: &[ProductKey], serializer: S) -> Result<S::Ok, S::Error> {
+    let mut last = 0;
+    serializer.collect_seq(keys.iter().map(|&key| key - std::mem::replace(&mut last, key)))
+}
+
+fn read_gaps<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<ProductKey>, D::Error> {
+    let mut keys = Vec::<ProductKey>::deserialize(deserializer)?;
+    let mut last = 0_u32;
+    for key in &mut keys {
+        last = last.wrapping_add(*key);
+        *key = last;
+    }
+    Ok(keys)
+}

@@ -1,0 +1,5 @@
+//! The rules of `docs/scoring.md`, as examples and as seeded properties.
+
+mod examples;
+mod properties;
+mod shop;

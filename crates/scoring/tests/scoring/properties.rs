@@ -1,0 +1,102 @@
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use scoring::*;
+
+use crate::shop::*;
+
+fn rank_in(board: &[Entry], product: ProductKey) -> Option<u32> {
+    board.iter().position(|entry| entry.product == product).map(|place| place as u32 + 1)
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn arrival_order_and_batching_change_nothing(
+        (events, shuffled) in prop::collection::vec(events(50, 1), 0..300)
+            .prop_flat_map(|events| (Just(events.clone()), Just(events).prop_shuffle())),
+        batch in 1..60_usize,
+    ) {
+        let batches: Vec<Block> = shuffled.chunks(batch).map(block_of).collect();
+        let one_by_one = batches.iter().fold(Block::default(), |sum, next| Block::sum([&sum, next]));
+        prop_assert_eq!(&Block::sum(&batches), &block_of(&events));
+        prop_assert_eq!(&one_by_one, &block_of(&events));
+        prop_assert_eq!(one_by_one.rekeyed(|key| 99 - key).rekeyed(|key| 99 - key), one_by_one);
+    }
+
+    #[test]
+    fn the_fast_path_equals_the_naive_one(
+        shop in shops(1500), formula in formulas(), period in 0..3_usize, top in 1..40_usize,
+    ) {
+        let moment = Moment::new(Period::ALL[period], Day(39).at(0));
+        let (board, naive) = (shop.board_at(&formula, moment), shop.naive_board(&formula, moment));
+        prop_assert_eq!(&board.top(usize::MAX), &naive);
+        prop_assert_eq!(&board.top(top)[..], &naive[..top.min(naive.len())]);
+        prop_assert_eq!(board.count(), naive.len());
+        let some: Vec<ProductKey> = (0..shop.size).step_by(top).chain([0]).collect();
+        let ranks: Vec<_> = some.iter().map(|&product| rank_in(&naive, product)).collect();
+        prop_assert_eq!(board.ranks(&some), ranks);
+    }
+
+    #[test]
+    fn every_way_to_fold_gives_the_same_bits(shop in shops(200), formula in formulas(), cut in 0..30_usize) {
+        let products = Products { excluded: Arc::default(), ..shop.products() };
+        let terms = shop.terms(&formula, Moment::of_day(Day(39)));
+        let frame = Frame::fold(&formula, &terms, &products);
+        let some: Vec<ProductKey> = (0..shop.size).step_by(cut + 1).collect();
+        for signal in Signal::ALL {
+            let (measure, whole) = (Measure::new(&formula, signal), frame.column(signal));
+            let (older, newer) = terms.split_at(cut.min(terms.len()));
+            let mut start = Folded { values: vec![0.0; shop.size as usize], ..Folded::default() };
+            measure.fold_onto(&mut start, older, &products.prices);
+            let in_two_steps = Column::fold(measure, &start, newer, &products);
+            prop_assert_eq!(in_two_steps.values(), whole.values());
+            let selected = whole.select(&some);
+            prop_assert_eq!(&measure.fold_products(&some, &terms, &products.prices)[..], &selected.values()[..some.len()]);
+        }
+    }
+
+    #[test]
+    fn an_order_and_its_full_cancel_net_to_zero(shop in shops(30), formula in formulas(), line in events(1, 40)) {
+        let formula = Formula { subtract: Subtract { cancel: true, ..formula.subtract }, ..formula };
+        let order = Event { kind: EventType::Order, quantity: line.quantity.abs(), ..line };
+        let mut with_both = shop.clone();
+        with_both.events.extend([order, Event { kind: EventType::Cancel, ..order }]);
+        prop_assert_eq!(with_both.board(&formula, 39).top(99), shop.board(&formula, 39).top(99));
+    }
+
+    #[test]
+    fn movements_have_exact_ranks_on_both_sides(
+        shop in shops(300), draft in formulas(), live in formulas(), top in 1..20_usize, extra in 0..9_usize,
+    ) {
+        let [after, before] = [draft, live].map(|formula| shop.naive_board(&formula, Moment::of_day(Day(39))));
+        let mut listed: Vec<ProductKey> = after.iter().take(top).map(|entry| entry.product).collect();
+        for entry in before.iter().take(top) {
+            if !listed.contains(&entry.product) {
+                listed.push(entry.product);
+            }
+        }
+        let expected: Vec<_> = listed.iter().map(|&key| (key, rank_in(&after, key), rank_in(&before, key))).collect();
+        let board = shop.board(&draft, 39);
+        let found = movements(&board, &board.top(top + extra), &shop.board(&live, 39), top);
+        let found: Vec<_> = found.iter().map(|moved| (moved.product, moved.rank, moved.previous_rank)).collect();
+        prop_assert_eq!(found, expected);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(20_000))]
+
+    #[test]
+    fn rounding_equals_writing_twelve_digits(
+        digits in prop_oneof![1..10_000_000_000_000_u64, 999_999_999_980..1_000_000_000_020_u64],
+        exponent in -40..15_i32,
+        nudge in -2..3_i64,
+        sign in prop::sample::select(vec![1.0, 1.0, -1.0]),
+    ) {
+        let near: f64 = format!("{digits}e{exponent}").parse().unwrap();
+        let score = sign * f64::from_bits(near.to_bits().wrapping_add_signed(nudge));
+        prop_assert_eq!(round_score(score), format!("{score:.11e}").parse::<f64>().unwrap());
+    }
+}
