@@ -1,1 +1,172 @@
+//! The store, ingest, previews and Redis boards. No HTTP and no views.
+//!
+//! The SQL store is the truth. Every commit takes the next position in one log (`write`), every
+//! process follows that log (`follow`) into immutable [`Snapshot`]s, and every board is computed
+//! from a snapshot in one way (`boards`). Redis only ever holds copies.
 
+mod boards;
+mod catalog;
+mod clock;
+mod decisions;
+mod error;
+mod event;
+mod follow;
+mod generate;
+mod ids;
+mod imports;
+mod keys;
+mod lab;
+mod memo;
+mod rankings;
+mod redis;
+mod settings;
+mod snapshot;
+mod store;
+mod tally;
+mod voids;
+mod write;
+
+use std::{ops::Deref, path::PathBuf, sync::Arc};
+
+use parking_lot::{Mutex, RwLock};
+use scoring::{Day, Hour};
+use tokio::{
+    sync::{Semaphore, watch},
+    time::Instant,
+};
+
+pub use self::{
+    boards::{BoardSpec, Counts, Segment},
+    catalog::{Catalog, ProductPatch},
+    clock::{Clock, Zone},
+    decisions::{MAX_NOTE_CHARS, MAX_RANKINGS, Publication, check_name},
+    error::{Error, Result},
+    event::{Effect, Event, Shown},
+    follow::Feeds,
+    generate::{GeneratedShop, ShopPlan, Visit},
+    ids::{IdTable, IdTooLong, MAX_ID_BYTES, clean_product_id},
+    imports::*,
+    keys::{ADMIN, Key, Pass, Role},
+    lab::{Lab, MAX_SCRATCH_SETS, Preview, PreviewRequest, SCRATCH_DEPTH},
+    rankings::{BoardQuery, Item, MAX_PAGE_SIZE, Place, RankingPage, Rankings},
+    redis::{PrivateRedis, Redis, RedisOptions, RedisProblem},
+    settings::{Action, DEFAULT_RANKING, Record, Settings, Version},
+    snapshot::{Slot, Snapshot},
+    store::blocks::{LIVE, Part},
+    tally::{Bucket, OverflowGuard, Tally},
+    voids::Void,
+};
+
+#[derive(Clone, Default)]
+pub struct Options {
+    /// Holds the SQLite store, unless there is a `database_url`.
+    pub folder: PathBuf,
+    pub database_url: Option<String>,
+    /// Must be the store's, if it has one. The default for a new store is the machine's.
+    pub zone: Option<Zone>,
+    pub clock: Clock,
+}
+
+/// An open store. Clones share it.
+#[derive(Clone)]
+pub struct Engine(Arc<Shared>);
+
+/// The state behind an [`Engine`].
+pub struct Shared {
+    store: store::Store,
+    pub clock: Clock,
+    /// Stands in until the store has a zone of its own.
+    provisional_zone: Zone,
+    /// Held by whoever is reading or writing the log, so that entries are taken in once, in order.
+    turn: tokio::sync::Mutex<()>,
+    /// Appended to only by the holder of `turn`.
+    ids: Arc<RwLock<IdTable>>,
+    seen: Mutex<follow::Seen>,
+    advanced: watch::Sender<i64>,
+    /// Held by whoever is making the next snapshot. If that ever failed, no later one can be right.
+    building: Arc<tokio::sync::Mutex<Option<Error>>>,
+    latest: RwLock<(Arc<Snapshot>, Instant)>,
+    caches: boards::Caches,
+    /// Keeps some of the store's connections free for writes.
+    block_reads: Semaphore,
+}
+
+impl Engine {
+    pub async fn open(options: Options) -> Result<Self> {
+        let ids = Arc::new(RwLock::new(IdTable::default()));
+        let engine = Self(Arc::new(Shared {
+            store: store::Store::open(&options.folder, options.database_url.as_deref()).await?,
+            clock: options.clock,
+            provisional_zone: options.zone.clone().unwrap_or_else(Zone::of_machine),
+            turn: tokio::sync::Mutex::default(),
+            latest: RwLock::new((
+                Arc::new(Snapshot::empty(Catalog::new(ids.clone()))),
+                Instant::now(),
+            )),
+            ids,
+            seen: Mutex::default(),
+            advanced: watch::Sender::new(0),
+            building: Arc::default(),
+            caches: boards::Caches::default(),
+            block_reads: Semaphore::new(4),
+        }));
+        engine.refresh().await?;
+        if let Some(zone) = &options.zone {
+            engine.settings().check_zone(zone)?;
+        }
+        Ok(engine)
+    }
+
+    /// Waits for the store's connections to end.
+    pub async fn close(&self) {
+        self.store.pool.close().await;
+    }
+
+    pub fn zone(&self) -> Zone {
+        self.seen.lock().settings.zone.as_ref().unwrap_or(&self.provisional_zone).clone()
+    }
+
+    pub fn this_hour(&self) -> Hour {
+        self.zone().hour_of(self.clock.now())
+    }
+
+    pub fn today(&self) -> Day {
+        self.this_hour().day()
+    }
+
+    /// Where the Lab, previews and `rank` look by default: the last hour of the latest day with
+    /// data, but never past now.
+    pub fn latest_hour(&self, snapshot: &Snapshot) -> Hour {
+        let latest = snapshot.days().map(|(_, day)| snapshot.last_hour(day).unwrap_or(day.at(23)));
+        latest.unwrap_or(Hour(i32::MAX)).min(self.this_hour())
+    }
+}
+
+impl Deref for Engine {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl std::fmt::Debug for Engine {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Engine").field("store", &self.store.id).finish_non_exhaustive()
+    }
+}
+
+/// Runs CPU work off the async threads. A panic in it continues in the caller.
+pub async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(value) => value,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        // The runtime is shutting down, and is about to drop this task.
+        Err(_) => std::future::pending().await,
+    }
+}
+
+/// 128 random bits, as text.
+pub fn random_token() -> String {
+    hex::encode(rand::random::<[u8; 16]>())
+}

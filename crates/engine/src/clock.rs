@@ -1,0 +1,72 @@
+//! The time now, and the shop's time zone.
+
+use std::sync::Arc;
+
+use jiff::{Timestamp, tz::TimeZone};
+use parking_lot::Mutex;
+use scoring::Hour;
+
+use crate::{Error, Result};
+
+/// The system's clock, or one that a test sets.
+#[derive(Debug, Clone, Default)]
+pub struct Clock(Option<Arc<Mutex<Timestamp>>>);
+
+impl Clock {
+    /// A clock that stands at `time` until it is [set](Self::set).
+    pub fn stopped_at(time: Timestamp) -> Self {
+        Self(Some(Arc::new(Mutex::new(time))))
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.0.as_ref().map_or_else(Timestamp::now, |time| *time.lock())
+    }
+
+    /// # Panics
+    /// On the system's clock.
+    pub fn set(&self, time: Timestamp) {
+        *self.0.as_ref().expect("only a stopped clock can be set").lock() = time;
+    }
+}
+
+/// The time zone in which a shop's days begin and end.
+#[derive(Debug, Clone)]
+pub struct Zone(TimeZone);
+
+impl Zone {
+    pub fn named(name: &str) -> Result<Self> {
+        let zone = TimeZone::get(name).ok().filter(|zone| zone.iana_name().is_some());
+        zone.map(Self).ok_or_else(|| {
+            let problem =
+                format!("{name:?} is not a time zone; use a name such as Asia/Seoul or UTC");
+            Error::invalid("timezone", problem)
+        })
+    }
+
+    /// The machine's zone, or UTC where that has no name.
+    pub fn of_machine() -> Self {
+        Self(
+            Some(TimeZone::system())
+                .filter(|zone| zone.iana_name().is_some())
+                .unwrap_or(TimeZone::UTC),
+        )
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.iana_name().unwrap_or("UTC")
+    }
+
+    pub fn tz(&self) -> &TimeZone {
+        &self.0
+    }
+
+    pub fn hour_of(&self, time: Timestamp) -> Hour {
+        let seconds = time.as_second() + i64::from(self.0.to_offset(time).seconds());
+        Hour(seconds.div_euclid(3600) as i32)
+    }
+
+    /// The first instant of `hour`, or of the next one if daylight saving skips it.
+    pub fn start_of(&self, hour: Hour) -> Timestamp {
+        self.0.to_timestamp(hour.datetime()).unwrap_or(Timestamp::MAX)
+    }
+}

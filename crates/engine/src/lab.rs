@@ -1,0 +1,182 @@
+//! Previews: a draft formula against the live one, mirrored into a scratch sorted set.
+
+use std::{
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
+
+use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
+use redis::Script;
+use scoring::{Board, Entry, Formula, Moment, Movement};
+use tokio::sync::Semaphore;
+
+use crate::{
+    BoardSpec, Engine, Error, Redis, RedisProblem, Result, Segment, Snapshot, Version, check_name,
+    compute, memo::stamp_of, store::codec,
+};
+
+/// How many products a scratch set holds, and the most that a preview lists.
+pub const SCRATCH_DEPTH: usize = 1000;
+/// Beyond this many scratch sets, the one unused for longest goes.
+pub const MAX_SCRATCH_SETS: usize = 200;
+const SCRATCH_SECONDS: u64 = 15 * 60;
+/// Beyond this many previews in progress, the next is refused.
+const MAX_WAITING: usize = 128;
+const SIGNATURE_CHARS: usize = 16;
+
+/// Replaces one scratch set and keeps their number bounded. All share a Cluster slot.
+static WRITE_SCRATCH: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(
+        "local seconds, most, now = ARGV[1], tonumber(ARGV[2]), redis.call('TIME')
+         redis.call('ZADD', KEYS[2], now[1] + now[2] / 1e6, KEYS[1])
+         redis.call('EXPIRE', KEYS[2], seconds)
+         if redis.call('ZCARD', KEYS[2]) > most then
+             redis.call('UNLINK', redis.call('ZPOPMIN', KEYS[2])[1])
+         end
+         redis.call('UNLINK', KEYS[1])
+         if #ARGV > 2 then
+             redis.call('ZADD', KEYS[1], unpack(ARGV, 3))
+             redis.call('EXPIRE', KEYS[1], seconds)
+         end",
+    )
+});
+
+pub struct Lab {
+    engine: Engine,
+    redis: Redis,
+    waiting: Semaphore,
+    working: Semaphore,
+}
+
+#[derive(Debug, Clone)]
+pub struct PreviewRequest {
+    /// Names the scratch set, as [`check_name`] allows; a browser tab keeps one. Without it,
+    /// equal requests share a set.
+    pub scratch: Option<String>,
+    pub ranking: String,
+    pub spec: BoardSpec,
+    /// How deep to compare, from 1 to [`SCRATCH_DEPTH`].
+    pub top: usize,
+}
+
+#[derive(Debug)]
+pub struct Preview {
+    pub snapshot: Arc<Snapshot>,
+    pub draft: Board,
+    pub live: Board,
+    pub live_version: Version,
+    pub movements: Vec<Movement>,
+    /// Each signal's share of the draft's `top` scores.
+    pub shares: [f64; 4],
+    /// The scratch set's key in Redis.
+    pub key: String,
+    /// Why the scratch set was not written. The rest is right all the same.
+    pub redis_problem: Option<RedisProblem>,
+}
+
+impl Lab {
+    pub fn new(engine: Engine, redis: &Redis) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let redis = redis.lane(Duration::from_millis(500));
+        Self { engine, redis, waiting: Semaphore::new(MAX_WAITING), working: Semaphore::new(cores) }
+    }
+
+    /// Runs Lab work in its turn, so that however many people are in the Lab, it takes a bounded
+    /// share of the machine. Refuses at once when too much is waiting.
+    pub async fn in_turn<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let _waiting = self
+            .waiting
+            .try_acquire()
+            .map_err(|_| Error::Busy("The Lab is busy; try again in a moment."))?;
+        let _working = self.working.acquire().await;
+        work.await
+    }
+
+    pub async fn preview(&self, request: PreviewRequest) -> Result<Preview> {
+        let PreviewRequest { scratch, ranking, spec, top } = request;
+        if !(1..=SCRATCH_DEPTH).contains(&top) {
+            return Err(Error::invalid("top", format!("must be from 1 to {SCRATCH_DEPTH}")));
+        }
+        let scratch = scratch.unwrap_or_else(|| {
+            format!("{:016x}", stamp_of((codec::encode(&spec.formula), spec.moment, &spec.segment)))
+        });
+        check_name("scratch", &scratch)?;
+        let key = format!("{}lab:{{draft}}:{scratch}", self.redis.prefix());
+
+        let (mut preview, leaders) = self.in_turn(self.compare(&ranking, spec, top, key)).await?;
+        let mut write = WRITE_SCRATCH.key(&preview.key);
+        write
+            .key(format!("{}lab:{{draft}}", self.redis.prefix()))
+            .arg(SCRATCH_SECONDS)
+            .arg(MAX_SCRATCH_SETS);
+        preview.snapshot.catalog.with_ids(|ids| {
+            leaders.iter().for_each(|entry| _ = write.arg(entry.score).arg(ids.id(entry.product)));
+        });
+        preview.redis_problem = self.redis.invoke::<()>(&write).await.err();
+        Ok(preview)
+    }
+
+    async fn compare(
+        &self,
+        ranking: &str,
+        spec: BoardSpec,
+        top: usize,
+        key: String,
+    ) -> Result<(Preview, Vec<Entry>)> {
+        let snapshot = self.engine.snapshot().await?;
+        let live_version = snapshot.settings.live(ranking)?.clone();
+        let live_spec = BoardSpec { formula: live_version.formula, ..spec.clone() };
+        let (draft, live) = tokio::try_join!(
+            self.engine.board(&snapshot, &spec),
+            self.engine.board(&snapshot, &live_spec)
+        )?;
+        Ok(compute(move || {
+            let leaders = draft.top(SCRATCH_DEPTH);
+            let movements = scoring::movements(&draft, &leaders, &live, top);
+            let shares = scoring::shares(&draft, &leaders[..top.min(leaders.len())]);
+            (
+                Preview {
+                    snapshot,
+                    draft,
+                    live,
+                    live_version,
+                    movements,
+                    shares,
+                    key,
+                    redis_problem: None,
+                },
+                leaders,
+            )
+        })
+        .await)
+    }
+}
+
+impl BoardSpec {
+    /// The board for everyone and every product.
+    pub fn whole(formula: Formula, moment: Moment) -> Self {
+        Self { formula, moment, segment: Segment::default() }
+    }
+}
+
+impl Engine {
+    /// An id under which the ranking API serves a draft, by default at `moment`. It holds the
+    /// draft itself, signed, so it works on every instance and without Redis.
+    pub fn preview_id(&self, formula: &Formula, moment: Option<Moment>) -> String {
+        let draft = URL_SAFE_NO_PAD.encode(codec::encode(&(formula, moment)));
+        format!("{}{draft}", self.signature(&draft))
+    }
+
+    pub fn read_preview_id(&self, id: &str) -> Result<(Formula, Option<Moment>)> {
+        let signed = id
+            .split_at_checked(SIGNATURE_CHARS)
+            .filter(|(signature, draft)| *signature == self.signature(draft));
+        let draft =
+            signed.and_then(|(_, draft)| codec::decode(&URL_SAFE_NO_PAD.decode(draft).ok()?).ok());
+        draft.ok_or_else(|| Error::NotFound("There is no preview with this id.".to_owned()))
+    }
+
+    fn signature(&self, draft: &str) -> String {
+        self.hash_secret(&format!("preview {draft}"))[..SIGNATURE_CHARS].to_owned()
+    }
+}

@@ -1,0 +1,55 @@
+//! Real servers for tests. Each listens on loopback, lives in a folder of its own, and ends when
+//! it is dropped.
+
+mod postgres;
+mod process;
+mod redis;
+
+use std::{
+    net::TcpListener,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+pub use self::{
+    postgres::TestPostgres,
+    process::{Process, unprivileged},
+    redis::TestRedis,
+};
+
+/// How long a test waits for something that must happen. A bound on hanging, not on speed.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// A loopback port that nothing listens on. It lies below those that the system hands out to
+/// connections, so that a server can stop and start on it again.
+pub fn free_port() -> u16 {
+    use std::hash::{BuildHasher, RandomState};
+    let mut ports = (0..).map(|_| 10_000 + (RandomState::new().hash_one(()) % 20_000) as u16);
+    ports.find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).expect("an endless search")
+}
+
+/// Repeats `check` until it gives a value.
+///
+/// # Panics
+/// With its last complaint, once [`PATIENCE`] has run out.
+pub async fn eventually<T>(mut check: impl AsyncFnMut() -> Result<T, String>) -> T {
+    let started = Instant::now();
+    loop {
+        match check().await {
+            Ok(value) => return value,
+            Err(complaint) => assert!(started.elapsed() < PATIENCE, "still not so: {complaint}"),
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+/// A file of the real orders that are kept beside the checkout, or `None` after saying so.
+pub fn real_data(name: &str) -> Option<PathBuf> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(name);
+    if !path.exists() {
+        // Past the test runner's capture, so that the gap is seen.
+        let notice = format!("SKIPPED: ../shared/data/{name} is absent\n");
+        _ = std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes());
+    }
+    path.exists().then_some(path)
+}

@@ -1,0 +1,124 @@
+//! Signing in and out. Plain forms, so that they work before any script is served.
+
+use axum::{
+    Form, Router,
+    extract::{Query, State},
+    http::{HeaderMap, Method, StatusCode, header},
+    response::{Html, IntoResponse, Redirect, Response},
+    routing::{get, post},
+};
+use axum_extra::extract::{
+    CookieJar,
+    cookie::{Cookie, SameSite},
+};
+use engine::{Pass, Role};
+use serde::Deserialize;
+
+use super::Access;
+use crate::api::Problem;
+
+pub fn routes(access: &Access) -> Router {
+    Router::new()
+        .route("/sign-in", get(show).post(submit))
+        .route("/sign-out", post(sign_out))
+        .with_state(access.clone())
+}
+
+/// Sends the browser to sign in, and then on to `wanted`.
+pub(super) fn redirect(wanted: &str) -> Response {
+    let query = serde_urlencoded::to_string([("next", wanted)]).unwrap_or_default();
+    Redirect::to(&format!("/sign-in?{query}")).into_response()
+}
+
+#[derive(Deserialize)]
+struct Destination {
+    token: Option<String>,
+    next: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Submitted {
+    key: String,
+}
+
+async fn show(
+    State(access): State<Access>,
+    Query(destination): Query<Destination>,
+) -> Result<Response, Problem> {
+    let Some(token) = &destination.token else { return Ok(page(StatusCode::OK, "")) };
+    match access.0.engine.check_pass(Pass::Link, token, true).await? {
+        Some(key_hash) => start_session(&access, &key_hash, &destination).await,
+        None => Ok(page(
+            StatusCode::UNAUTHORIZED,
+            "This link was already used, or has expired. Each start prints a new one.",
+        )),
+    }
+}
+
+async fn submit(
+    State(access): State<Access>,
+    Query(destination): Query<Destination>,
+    headers: HeaderMap,
+    Form(submitted): Form<Submitted>,
+) -> Result<Response, Problem> {
+    access.check_origin(&Method::POST, &headers)?;
+    match access.caller_with_key(&submitted.key).await {
+        Some(caller) if caller.role.allows(Role::Viewer) => {
+            start_session(&access, &caller.key_hash, &destination).await
+        }
+        Some(_) => Ok(page(
+            StatusCode::FORBIDDEN,
+            "This key is for the API. The Lab needs a viewer or editor key.",
+        )),
+        None => Ok(page(StatusCode::UNAUTHORIZED, "This key is unknown, or was revoked.")),
+    }
+}
+
+async fn start_session(
+    access: &Access,
+    key_hash: &str,
+    destination: &Destination,
+) -> Result<Response, Problem> {
+    let cookie = Cookie::build((
+        access.0.cookie.clone(),
+        access.0.engine.issue_pass(Pass::Session, key_hash).await?,
+    ))
+    .path("/")
+    .http_only(true)
+    .same_site(SameSite::Lax)
+    .secure(access.public_origin().is_some_and(|origin| origin.starts_with("https:")))
+    .max_age(Pass::Session.lifetime().unsigned_abs().try_into().unwrap_or_default());
+    let is_on_this_site = |path: &&str| {
+        path.starts_with('/')
+            && !path[1..].starts_with(['/', '\\'])
+            && path.bytes().all(|byte| byte.is_ascii_graphic())
+    };
+    let next = destination.next.as_deref().filter(is_on_this_site).unwrap_or("/");
+    Ok((CookieJar::new().add(cookie), Redirect::to(next)).into_response())
+}
+
+async fn sign_out(
+    State(access): State<Access>,
+    headers: HeaderMap,
+    jar: CookieJar,
+) -> Result<Response, Problem> {
+    access.check_origin(&Method::POST, &headers)?;
+    if let Some(cookie) = jar.get(&access.0.cookie) {
+        access.0.engine.check_pass(Pass::Session, cookie.value(), true).await?;
+    }
+    Ok((jar.remove(Cookie::build(access.0.cookie.clone()).path("/")), Redirect::to("/sign-in"))
+        .into_response())
+}
+
+/// `error` is our own text, never the visitor's.
+fn page(status: StatusCode, error: &'static str) -> Response {
+    let error = if error.is_empty() {
+        String::new()
+    } else {
+        format!(r#"<p class="error" role="alert">{error}</p>"#)
+    };
+    let policy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; frame-ancestors 'none'";
+    let headers = [(header::CONTENT_SECURITY_POLICY, policy), (header::CACHE_CONTROL, "no-store")];
+    (status, headers, Html(include_str!("sign_in.html").replace("<!-- error -->", &error)))
+        .into_response()
+}

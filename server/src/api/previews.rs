@@ -1,0 +1,86 @@
+//! `POST /api/v1/previews`: the Lab's re-scoring, for programs.
+
+use axum::{Json, extract::State};
+use engine::{BoardSpec, DEFAULT_RANKING, PreviewRequest};
+use scoring::{Day, Formula, Period};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Problem, extract::Body};
+use crate::{context::Context, selection::Selection};
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewPreview {
+    formula: Formula,
+    /// The ranking whose live formula the draft is compared with; `all` by default.
+    ranking: Option<String>,
+    /// The latest day with data by default.
+    #[schema(value_type = Option<String>, format = Date)]
+    date: Option<Day>,
+    period: Option<Period>,
+    hour: Option<u8>,
+    category: Option<String>,
+    gender: Option<String>,
+    age: Option<String>,
+    /// How deep to compare: 100 by default, 1,000 at most.
+    top: Option<usize>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Preview {
+    /// For `GET /api/v1/rankings?preview=`.
+    id: String,
+    /// The scratch sorted set with the draft's top 1,000.
+    key: String,
+    /// Why the scratch set could not be written, if so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warning: Option<String>,
+    #[schema(value_type = String, format = Date)]
+    date: Day,
+    /// The draft's top products, then those that dropped out of the live formula's top.
+    movements: Vec<Movement>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Movement {
+    product_id: String,
+    /// Under the draft; null off the board.
+    rank: Option<u32>,
+    score: f64,
+    /// Under the live formula; null off the board.
+    previous_rank: Option<u32>,
+}
+
+/// Compare a draft formula with the live one
+#[utoipa::path(post, path = "/api/v1/previews", tag = "viewer", operation_id = "preview",
+    request_body = NewPreview, responses((status = 200, body = Preview)))]
+pub async fn create(
+    State(context): State<Context>,
+    Body(new): Body<NewPreview>,
+) -> Result<Json<Preview>, Problem> {
+    let NewPreview { formula, ranking, date, period, hour, category, gender, age, top } = new;
+    let (engine, selection) =
+        (&context.engine, Selection { date, period, hour, category, gender, age });
+    let moment = selection.moment(engine.latest_hour(&*engine.snapshot().await?))?;
+    let request = PreviewRequest {
+        scratch: None,
+        ranking: ranking.unwrap_or_else(|| DEFAULT_RANKING.to_owned()),
+        spec: BoardSpec { formula, moment, segment: selection.segment()? },
+        top: top.unwrap_or(100),
+    };
+    let preview = context.lab.preview(request).await?;
+    let movements = preview.movements.iter().map(|movement| Movement {
+        product_id: preview.snapshot.catalog.id(movement.product),
+        rank: movement.rank,
+        score: movement.score,
+        previous_rank: movement.previous_rank,
+    });
+    Ok(Json(Preview {
+        id: engine.preview_id(&formula, date.map(|_| moment)),
+        warning: preview.redis_problem.as_ref().map(ToString::to_string),
+        date: moment.day(),
+        movements: movements.collect(),
+        key: preview.key,
+    }))
+}

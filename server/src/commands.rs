@@ -1,0 +1,130 @@
+//! The command line. Results go to standard output; everything else to standard error.
+
+mod generate;
+mod import;
+mod key;
+mod output;
+mod rank;
+mod serve;
+
+use std::{io::IsTerminal, path::PathBuf};
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use engine::{Engine, Zone};
+use tracing_subscriber::EnvFilter;
+
+/// The author of what is done on the command line.
+const AUTHOR: &str = "command line";
+
+#[derive(Parser)]
+#[command(name = "ranking-lab", version, about)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the Lab, the API and the Redis boards
+    Serve(serve::Arguments),
+    /// Load events, daily totals or a catalog from files
+    Import(import::Arguments),
+    /// Print a board from the store
+    Rank(rank::Arguments),
+    /// Fill an empty store with a generated shop that ends today
+    Generate(generate::Arguments),
+    /// Manage access keys
+    #[command(subcommand)]
+    Key(key::Command),
+}
+
+/// What every subcommand takes.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Store and Redis")]
+pub struct Global {
+    /// The folder of the SQLite store [default: the platform's data folder]
+    #[arg(long, global = true, env = "RANKING_LAB_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// A PostgreSQL database to use in place of SQLite
+    #[arg(
+        long,
+        global = true,
+        env = "RANKING_LAB_DATABASE_URL",
+        value_name = "URL",
+        hide_env_values = true
+    )]
+    database_url: Option<String>,
+    /// The Redis for boards [default: a private one]
+    #[arg(
+        long,
+        global = true,
+        env = "RANKING_LAB_REDIS_URL",
+        value_name = "URL",
+        hide_env_values = true
+    )]
+    redis_url: Option<String>,
+    /// The shop's time zone, such as Asia/Seoul; fixed by the first data [default: the machine's]
+    #[arg(long, global = true, env = "RANKING_LAB_TIMEZONE", value_name = "ZONE")]
+    timezone: Option<String>,
+    /// How notices are written; RUST_LOG chooses which
+    #[arg(long, global = true, env = "RANKING_LAB_LOG_FORMAT", default_value = "text")]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+impl Cli {
+    pub async fn run(self) -> Result<()> {
+        let global = &self.global;
+        global.start_logging(matches!(self.command, Some(Command::Serve(_))));
+        match self.command {
+            Some(Command::Serve(arguments)) => serve::run(global, arguments).await,
+            Some(Command::Import(arguments)) => import::run(global, arguments).await,
+            Some(Command::Rank(arguments)) => rank::run(global, arguments).await,
+            Some(Command::Generate(arguments)) => generate::run(global, arguments).await,
+            Some(Command::Key(command)) => key::run(global, command).await,
+            None => serve::run_for_cargo_leptos(global).await,
+        }
+    }
+}
+
+impl Global {
+    fn options(&self) -> Result<engine::Options> {
+        let default_folder = || Some(dirs::data_dir()?.join("ranking-lab"));
+        Ok(engine::Options {
+            folder: self
+                .data
+                .clone()
+                .or_else(default_folder)
+                .context("this user has no data folder; pass --data")?,
+            database_url: self.database_url.clone(),
+            zone: self.timezone.as_deref().map(Zone::named).transpose()?,
+            ..engine::Options::default()
+        })
+    }
+
+    async fn open(&self) -> Result<Engine> {
+        Ok(Engine::open(self.options()?).await?)
+    }
+
+    fn start_logging(&self, is_server: bool) {
+        let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "info,sqlx=error".into());
+        let logs = tracing_subscriber::fmt()
+            .with_env_filter(filter)
+            .with_writer(std::io::stderr)
+            .with_ansi(std::io::stderr().is_terminal())
+            .with_target(false);
+        match self.log_format {
+            LogFormat::Json => logs.json().flatten_event(true).init(),
+            LogFormat::Text if is_server => logs.init(),
+            LogFormat::Text => logs.without_time().with_level(false).init(),
+        }
+    }
+}
