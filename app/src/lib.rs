@@ -1,1 +1,21 @@
+//! The pages of Ranking Lab, rendered on the server and then hydrated in the browser.
+//!
+//! This crate knows no engine. Each area is one module with its views, the types that cross the
+//! wire, thin server functions and a backend trait, which `server/src/site/` implements. A new area
+//! adds its view to a list in [`routes`], its trait to `backend::Backend`, and a file to `style/`.
+//!
+//! Components end in `.into_any()`, which keeps their types shallow and builds short.
 
+#![recursion_limit = "256"]
+
+#[cfg(feature = "ssr")]
+pub mod backend;
+mod failure;
+pub mod lab;
+pub mod live;
+pub mod ranking;
+pub mod routes;
+pub mod shell;
+pub mod ui;
+
+pub use failure::Failure;

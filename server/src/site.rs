@@ -1,13 +1,97 @@
-//! The pages, their server functions and their assets.
+//! The site: pages, server functions, assets, and the backend that `app` is written against.
 
-use axum::Router;
+mod assets;
+mod backend;
+mod overview;
+mod ranking;
+mod socket;
+#[cfg(not(feature = "embed"))]
+mod style;
 
-use crate::context::Context;
+use std::sync::Arc;
 
-pub fn pages(_context: Context) -> Router {
-    Router::new().route("/", axum::routing::get("Ranking Lab"))
+pub use assets::assets;
+use axum::{
+    Extension, Router,
+    extract::{Request, State},
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use backend::Site;
+use leptos::{
+    config::LeptosOptions,
+    nonce::use_nonce,
+    prelude::{expect_context, provide_context},
+};
+use leptos_axum::ResponseOptions;
+use tower_http::{limit::RequestBodyLimitLayer, set_header::SetResponseHeaderLayer};
+
+use crate::{access::Caller, context::Context};
+
+/// The largest body that a server function takes. Uploads need a route of their own.
+const MAX_CALL_BYTES: usize = 1 << 20;
+
+/// Pages and server functions. The caller of each request must be in its extensions.
+pub fn pages(context: Context) -> Router {
+    // Leptos spawns through a global executor, which an earlier router may have set.
+    _ = any_spawner::Executor::init_tokio();
+    let calls = get(call).post(call).layer(RequestBodyLimitLayer::new(MAX_CALL_BYTES));
+    let header =
+        |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
+    app::routes::paths()
+        .fold(socket::routes(), |router, path| router.route(&path, get(page)))
+        .route("/fn/{*name}", calls)
+        .layer(header(header::CACHE_CONTROL, "no-store"))
+        .layer(header(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .with_state(context)
 }
 
-pub fn assets() -> Router {
-    Router::new()
+async fn page(
+    State(context): State<Context>,
+    Extension(caller): Extension<Caller>,
+    request: Request,
+) -> Response {
+    let site = Site::backend(context, caller);
+    let provide = move || {
+        provide_context(site.clone());
+        expect_context::<ResponseOptions>()
+            .insert_header(header::CONTENT_SECURITY_POLICY, policy());
+    };
+    // The whole page in one piece, so that it reads without any script.
+    let render =
+        leptos_axum::render_app_async_with_context(provide, || app::shell::document(options()));
+    render(request).await
+}
+
+async fn call(
+    State(context): State<Context>,
+    Extension(caller): Extension<Caller>,
+    request: Request,
+) -> Response {
+    // Leptos would open a socket without limits; `socket::routes` lists those that may be opened.
+    if request.headers().contains_key(header::UPGRADE) {
+        return StatusCode::NOT_FOUND.into_response();
+    }
+    let site: Arc<dyn app::backend::Backend> = Site::backend(context, caller);
+    leptos_axum::handle_server_fns_with_context(move || provide_context(site.clone()), request)
+        .await
+        .into_response()
+}
+
+fn options() -> LeptosOptions {
+    LeptosOptions::builder().output_name("ranking_lab").build()
+}
+
+/// Inline styles size the score bars. Product images come from wherever the shop keeps them.
+fn policy() -> HeaderValue {
+    let nonce = use_nonce().expect("Leptos gives each page a nonce");
+    // `cargo leptos watch` announces reloads on a port of its own.
+    let reloads = if cfg!(feature = "embed") { "" } else { " ws:" };
+    let policy = format!(
+        "default-src 'none'; script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'; \
+         style-src 'self' 'unsafe-inline'; img-src 'self' data: https: http:; \
+         connect-src 'self'{reloads}; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    );
+    HeaderValue::try_from(policy).expect("a nonce is base64")
 }

@@ -1,0 +1,164 @@
+//! The left side of the Lab: every field of the formula.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use scoring::{Formula, Freshness, Mode, PRESETS, Period, Preset, Signal as Kind};
+
+use super::{
+    Overview,
+    slider::{Knob, Slider},
+    use_draft,
+};
+use crate::ui::{Checkbox, Segmented, SignalName, format, use_hydrated};
+
+pub fn controls(overview: Memo<Arc<Overview>>) -> AnyView {
+    let hydrated = use_hydrated();
+    let weight = move |signal: Kind| {
+        let present = Memo::new(move |_| overview.read().signals[signal as usize]);
+        move || {
+            if present.get() {
+                return view! { <Slider knob=Knob::Weight(signal) /> }.into_any();
+            }
+            let absence = format!("No {} in this data", signal.plural());
+            view! { <div class="slider absent"><SignalName signal /><span>{absence}</span></div> }
+                .into_any()
+        }
+    };
+    view! {
+        <fieldset class="controls" disabled=move || !hydrated.get()>
+            <Status overview />
+            <ModeChoice />
+            <div class="control-group">
+                <h3>"Weights"</h3>
+                {Kind::ALL.map(weight).into_iter().collect_view()}
+            </div>
+            <CarryOver />
+            <Presets />
+            <Rules />
+        </fieldset>
+    }
+    .into_any()
+}
+
+#[component]
+fn Status(overview: Memo<Arc<Overview>>) -> impl IntoView {
+    let draft = use_draft();
+    let changes = Memo::new(move |_| overview.read().live.changes_to(&draft.formula()));
+    let status = move || match (changes.read().len(), overview.read().version) {
+        (0, version) => format!("Same as live (version {version})"),
+        (count, version) => {
+            let changes = format::counted(count as i64, "change", "changes");
+            format!("{changes} from live (version {version})")
+        }
+    };
+    view! {
+        <header class="controls-status">
+            <div>
+                <h2>"Draft formula"</h2>
+                <p class="muted" title=move || changes.read().join("\n")>{status}</p>
+            </div>
+            <button
+                class="button"
+                title="Go back to the live formula"
+                disabled=move || draft.selection.read().formula.is_none()
+                on:click=move |_| draft.update(|url| url.selection.formula = None)
+            >
+                "Reset"
+            </button>
+        </header>
+    }
+    .into_any()
+}
+
+#[component]
+fn ModeChoice() -> impl IntoView {
+    let draft = use_draft();
+    let meaning = move || match draft.formula() {
+        Formula { mode: Mode::Linear, .. } => "An order is worth its amount, so revenue decides.",
+        Formula { mode: Mode::Log, .. } => "Frequent orders win, with a nod to price.",
+        Formula { count_units: true, .. } => "Each unit sold is worth 1, whatever its price.",
+        Formula { .. } => "Each order is worth 1, whatever its price.",
+    };
+    view! {
+        <div class="control-group">
+            <h3>"What an order is worth"</h3>
+            <Segmented
+                label="Mode"
+                options=Mode::ALL.map(|mode| mode.name().to_ascii_uppercase()).to_vec()
+                chosen=Signal::derive(move || Some(draft.formula().mode as usize))
+                on_choose=move |place: usize| draft.update_formula(|formula| formula.mode = Mode::ALL[place])
+            />
+            <p class="hint">{meaning}</p>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn CarryOver() -> impl IntoView {
+    let draft = use_draft();
+    let meaning = move || {
+        let share = format::percent(draft.formula().carry);
+        let period = draft.selection.read().period;
+        match period {
+            Period::Day => format!("Each day starts with {share} of the day before."),
+            Period::Hour => format!("Each hour starts with {share} of the hour before."),
+            Period::Week | Period::Month => format!("It has no effect on a {period} ranking."),
+        }
+    };
+    view! { <div class="control-group"><Slider knob=Knob::Carry /><p class="hint">{meaning}</p></div> }.into_any()
+}
+
+#[component]
+fn Presets() -> impl IntoView {
+    let draft = use_draft();
+    let button = move |preset: Preset| {
+        view! {
+            <button
+                class="chip"
+                aria-pressed=move || (draft.formula() == preset.formula).to_string()
+                on:click=move |_| draft.update_formula(|formula| *formula = preset.formula)
+            >
+                {preset.name}
+            </button>
+        }
+    };
+    view! {
+        <div class="control-group rarer">
+            <h3>"Presets"</h3>
+            <div class="chips" role="group" aria-label="Presets">{PRESETS.map(button).into_iter().collect_view()}</div>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn Rules() -> impl IntoView {
+    let draft = use_draft();
+    let rule = move |label, get: fn(&Formula) -> bool, set: fn(&mut Formula, bool)| {
+        view! {
+            <Checkbox
+                label
+                checked=Signal::derive(move || get(&draft.formula()))
+                on_toggle=move |on: bool| draft.update_formula(|formula| set(formula, on))
+            />
+        }
+    };
+    let rules = vec![
+        rule("Subtract unlikes", |it| it.subtract.unlike, |it, on| it.subtract.unlike = on),
+        rule("Subtract cart removals", |it| it.subtract.uncart, |it, on| it.subtract.uncart = on),
+        rule(
+            "Subtract cancelled orders",
+            |it| it.subtract.cancel,
+            |it, on| it.subtract.cancel = on,
+        ),
+        rule("In COUNT, count units sold", |it| it.count_units, |it, on| it.count_units = on),
+        rule(
+            "Finished days only (nightly batch)",
+            |it| it.freshness == Freshness::Daily,
+            |it, on| it.freshness = if on { Freshness::Daily } else { Freshness::Live },
+        ),
+    ];
+    view! { <div class="control-group rules rarer"><h3>"Rules"</h3>{rules}</div> }.into_any()
+}

@@ -1,0 +1,160 @@
+//! One number of the formula, as a slider and a typed box.
+
+use leptos::{html::Input, prelude::*};
+use scoring::{Formula, FormulaError, Signal as Kind, Weights};
+
+use super::{url::read_number, use_draft};
+use crate::ui::{SignalName, format};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Knob {
+    Weight(Kind),
+    Carry,
+}
+
+impl Knob {
+    fn of(self, formula: &Formula) -> f64 {
+        match self {
+            Self::Weight(signal) => formula.weights[signal],
+            Self::Carry => formula.carry,
+        }
+    }
+
+    fn turned(self, mut formula: Formula, text: &str) -> Result<Formula, String> {
+        let value = read_number(text)?;
+        match self {
+            Self::Weight(signal) => formula.weights[signal] = value,
+            Self::Carry => formula.carry = value,
+        }
+        formula.validate().map(|()| formula).map_err(|FormulaError { field, problem }| {
+            let subject = if field == "weights" { "the weights".to_owned() } else { self.label() };
+            format!("{subject} {problem}")
+        })
+    }
+
+    fn label(self) -> String {
+        match self {
+            Self::Weight(signal) => format!("{} weight", format::capitalised(signal.name())),
+            Self::Carry => "Carry-over".to_owned(),
+        }
+    }
+
+    /// The power of ten at which the slider ends: 0, unless a weight is too large or too small to
+    /// be dragged between 0 and 1.
+    fn magnitude(self, value: f64) -> i32 {
+        if self == Self::Carry || value == 0.0 || (0.01..=1.0).contains(&value) {
+            return 0;
+        }
+        let most = Weights::MAX.log10().round() as i32;
+        (value.log10().floor() as i32 + 1).clamp(-15, most)
+    }
+}
+
+#[component]
+pub fn Slider(knob: Knob) -> impl IntoView {
+    let draft = use_draft();
+    let value = Memo::new(move |_| knob.of(&draft.formula()));
+    let magnitude = Memo::new(move |_| knob.magnitude(knob.of(&draft.settled_formula())));
+    let end = move || format!("1e{}", magnitude.get());
+    let step = move || format!("1e{}", magnitude.get() - 2);
+    let text = move || format::exact(value.get());
+    let fraction = move |value: f64| (value / 10_f64.powi(magnitude.get())).min(1.0);
+    let live = move || draft.overview.get().map_or(0.0, |overview| knob.of(&overview.live));
+
+    let (range, typed) = (NodeRef::<Input>::new(), NodeRef::<Input>::new());
+    let problem = RwSignal::new(None::<String>);
+    // The ends go first, since a browser clamps the value to them.
+    let place_thumb = move || {
+        if let Some(range) = range.get() {
+            range.set_max(&end());
+            range.set_step(&step());
+            range.set_value(&text());
+        }
+    };
+    Effect::new(move || {
+        // Any new address clears a refusal, and the text that caused it.
+        draft.url.with(|_| ());
+        place_thumb();
+        typed.get().inspect(|typed| typed.set_value(&text()));
+        problem.set(None);
+    });
+
+    let turn = move |text: String| {
+        let turned = knob.turned(untrack(|| draft.formula()), &text);
+        problem.set(turned.as_ref().err().map(|problem| format::sentence(problem)));
+        turned.ok()
+    };
+    let settle = move |formula: Formula| draft.update_formula(|settled| *settled = formula);
+    // A held arrow key reports a change at each repeat. It is one step, like a drag.
+    let key_is_down = StoredValue::new(false);
+    let release = move || {
+        key_is_down.set_value(false);
+        if draft.is_gliding() {
+            settle(untrack(|| draft.formula()));
+        }
+        untrack(place_thumb);
+    };
+
+    let (name, signal) = match knob {
+        Knob::Weight(signal) => (view! { <SignalName signal /> }.into_any(), Some(signal.name())),
+        Knob::Carry => (view! { <span>"Carry-over"</span> }.into_any(), None),
+    };
+    view! {
+        <div class="slider" data-signal=signal>
+            {name}
+            <div
+                class="slider-track"
+                style=move || format!("--at:{:.3};--live:{:.3}", fraction(value.get()), fraction(live()))
+            >
+                <input
+                    type="range"
+                    node_ref=range
+                    aria-label=knob.label()
+                    aria-valuetext=text
+                    min="0"
+                    max=untrack(end)
+                    step=untrack(step)
+                    value=untrack(text)
+                    on:input=move |event| {
+                        if let Some(formula) = turn(event_target_value(&event)) {
+                            draft.glide(Some(formula));
+                        }
+                    }
+                    on:change=move |_| {
+                        if !key_is_down.get_value() {
+                            release();
+                        }
+                    }
+                    on:keydown=move |event| key_is_down.set_value(event.key() != "Tab")
+                    on:keyup=move |_| release()
+                    on:pointerup=move |_| release()
+                    on:blur=move |_| release()
+                />
+            </div>
+            <input
+                type="text"
+                node_ref=typed
+                aria-label=format!("{}, exact value", knob.label())
+                aria-invalid=move || problem.read().is_some().then_some("true")
+                autocomplete="off"
+                spellcheck="false"
+                value=untrack(text)
+                on:change=move |event| turn(event_target_value(&event)).map_or((), settle)
+            />
+            {move || problem.get().map(|problem| view! { <p class="problem" role="alert">{problem}</p> })}
+        </div>
+    }
+    .into_any()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_weight_is_within_reach_of_its_slider() {
+        let values = [0.0, 0.01, 0.7, 1.0, 2.5, 999.0, 1000.0, 0.005, 3e-7];
+        let magnitudes = values.map(|value| Knob::Weight(Kind::View).magnitude(value));
+        assert_eq!(magnitudes, [0, 0, 0, 0, 1, 3, 3, -2, -6]);
+    }
+}

@@ -1,0 +1,144 @@
+//! Which board the draft is tried on: the ranking, the period and the date.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use scoring::{Day, Hour, Period};
+
+use super::{Overview, Segment, use_draft};
+use crate::ui::{Segmented, Select, format, use_hydrated};
+
+const PERIODS: [Period; 4] = [Period::Hour, Period::Day, Period::Week, Period::Month];
+
+pub fn toolbar(overview: Memo<Arc<Overview>>) -> AnyView {
+    let (draft, hydrated) = (use_draft(), use_hydrated());
+    let period = Memo::new(move |_| draft.url.read().selection.period);
+    let generated = || {
+        view! { <span class="badge" title="This shop and its shoppers are made up.">"Generated data"</span> }
+    };
+    let choose_period = move |place: usize| {
+        draft.update(|url| {
+            url.selection.period = PERIODS[place];
+            url.selection.hour = None;
+        });
+    };
+    view! {
+        <fieldset class="toolbar" disabled=move || !hydrated.get()>
+            {move || overview.read().generated.then(generated)}
+            <RankingChoice overview />
+            <SegmentFilter />
+            <Segmented
+                label="Period"
+                options=PERIODS.map(|period| format::capitalised(period.name())).to_vec()
+                chosen=Signal::derive(move || PERIODS.iter().position(|it| *it == period.get()))
+                on_choose=choose_period
+            />
+            <DateChoice overview />
+            <Show when=move || period.get() == Period::Hour><HourChoice overview /></Show>
+        </fieldset>
+    }
+    .into_any()
+}
+
+#[component]
+fn RankingChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
+    let draft = use_draft();
+    let options = Memo::new(move |_| {
+        overview.read().rankings.iter().map(|name| (name.clone(), name.clone())).collect::<Vec<_>>()
+    });
+    let choose = move |name: String| {
+        draft.update(|url| {
+            url.selection.ranking = name;
+            url.selection.formula = None;
+        });
+    };
+    let value = Signal::derive(move || draft.url.read().selection.ranking.clone());
+    let several = move || options.read().len() > 1;
+    view! { <Show when=several><Select label="Ranking" options value on_choose=choose /></Show> }
+        .into_any()
+}
+
+/// Names the segment that the address asks for.
+#[component]
+fn SegmentFilter() -> impl IntoView {
+    let draft = use_draft();
+    let chip = move || {
+        let Segment { category, audience } = draft.url.read().selection.segment.clone();
+        let (gender, age) = (audience.gender.map(|it| it.name()), audience.age.map(|it| it.name()));
+        let names: Vec<&str> = [category.as_deref(), gender, age].into_iter().flatten().collect();
+        let clear = move |_| draft.update(|url| url.selection.segment = Segment::default());
+        let text = format!("{} ×", names.join(" · "));
+        (!names.is_empty())
+            .then(|| view! { <button class="chip" title="Show all segments" on:click=clear>{text}</button> })
+    };
+    chip.into_any()
+}
+
+fn latest(overview: Memo<Arc<Overview>>) -> Hour {
+    overview.read().span.map_or(Hour(0), |span| span.last)
+}
+
+#[component]
+fn DateChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
+    let draft = use_draft();
+    let first = move || overview.read().span.map_or(Day(0), |span| span.first);
+    let last = move || latest(overview).day();
+    let day = Memo::new(move |_| draft.url.read().selection.date.unwrap_or_else(last));
+    let choose = move |day: Option<Day>| draft.update(|url| url.selection.date = day);
+    // A year that is still being typed is not a date yet. Leaving the field puts the date back.
+    let typed = move |event| {
+        if let Ok(day) = event_target_value(&event).parse() {
+            choose(Some(day));
+        }
+    };
+    view! {
+        <div class="date-choice">
+            <button
+                class="button"
+                aria-label="Day before"
+                disabled=move || day.get() <= first()
+                on:click=move |_| choose(Some(day.get() - 1))
+            >
+                "‹"
+            </button>
+            <input
+                type="date"
+                aria-label="Date"
+                min=move || first().to_string()
+                max=move || last().to_string()
+                value=day.get_untracked().to_string()
+                prop:value=move || day.get().to_string()
+                on:change=typed
+                on:blur:target=move |event| event.target().set_value(&day.get_untracked().to_string())
+            />
+            <button
+                class="button"
+                aria-label="Day after"
+                disabled=move || { day.get() >= last() }
+                on:click=move |_| choose(Some(day.get() + 1))
+            >
+                "›"
+            </button>
+        </div>
+        <button
+            class="button"
+            title="Follow the latest day with data"
+            disabled=move || draft.url.read().selection.date.is_none()
+            on:click=move |_| choose(None)
+        >
+            "Latest"
+        </button>
+    }
+    .into_any()
+}
+
+#[component]
+fn HourChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
+    let draft = use_draft();
+    let options: Vec<_> = (0..24).map(|hour| (hour.to_string(), format!("{hour:02}:00"))).collect();
+    let value = Signal::derive(move || {
+        draft.url.read().selection.moment(latest(overview)).start().of_day().to_string()
+    });
+    let choose = move |hour: String| draft.update(|url| url.selection.hour = hour.parse().ok());
+    view! { <Select label="At" options value on_choose=choose /> }.into_any()
+}

@@ -1,0 +1,276 @@
+//! The Lab's whole state, and its form in the address bar.
+
+use std::{collections::BTreeMap, fmt::Display, ops::RangeInclusive, str::FromStr};
+
+use scoring::{Audience, Day, Formula, Hour, Moment, Period, Signal, Subtract};
+use serde::{Deserialize, Serialize};
+
+use crate::ui::format::{exact, shortened};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct LabUrl {
+    pub selection: Selection,
+    /// The parameters that belong to single views. They pass through untouched.
+    pub extra: BTreeMap<String, String>,
+}
+
+/// Which draft of which board: what every view of the Lab asks the server about.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Selection {
+    pub ranking: String,
+    /// `None` follows the live formula.
+    pub formula: Option<Formula>,
+    /// `None` follows the latest day with data.
+    pub date: Option<Day>,
+    pub period: Period,
+    /// For the hour period. `None` follows the latest hour with data.
+    pub hour: Option<u8>,
+    pub segment: Segment,
+    /// How many rows are shown.
+    pub top: u16,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Segment {
+    pub category: Option<String>,
+    pub audience: Audience,
+}
+
+impl Default for Selection {
+    fn default() -> Self {
+        Self {
+            ranking: "all".to_owned(),
+            formula: None,
+            date: None,
+            period: Period::Day,
+            hour: None,
+            segment: Segment::default(),
+            top: 20,
+        }
+    }
+}
+
+impl Selection {
+    pub const TOP: RangeInclusive<u16> = 1..=200;
+
+    /// The board that is meant, in a shop whose data ends in the hour `latest`.
+    pub fn moment(&self, latest: Hour) -> Moment {
+        let day = self.date.unwrap_or(latest.day());
+        Moment::new(self.period, day.at(self.hour.unwrap_or(latest.of_day()).min(23)))
+    }
+}
+
+const UNDOS: [&str; 3] = ["unlike", "uncart", "cancel"];
+
+impl LabUrl {
+    /// Reads a query string. A bad value is left out, and a sentence names its fault.
+    pub fn parse(query: &str) -> (Self, Vec<String>) {
+        let left = form_urlencoded::parse(query.as_bytes()).into_owned().collect();
+        let mut reader = Reader { left, problems: Vec::new() };
+        let usual = Selection::default();
+        let selection = Selection {
+            ranking: reader.text("ranking").unwrap_or(usual.ranking),
+            formula: reader.formula(),
+            date: reader.named("date"),
+            period: reader.named("period").unwrap_or(usual.period),
+            hour: reader.whole("hour", 0..=23).map(|hour| hour as u8),
+            segment: Segment {
+                category: reader.text("category"),
+                audience: Audience { gender: reader.named("gender"), age: reader.named("age") },
+            },
+            top: reader.whole("top", Selection::TOP).unwrap_or(usual.top),
+        };
+        (Self { selection, extra: reader.left }, reader.problems)
+    }
+
+    /// The address of this state at `path`. A draft is spelled out, so that its link means the same
+    /// after somebody publishes.
+    pub fn at(&self, path: &str) -> String {
+        let (selection, usual) = (&self.selection, Selection::default());
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        let mut put = |name: &str, value: Option<String>| {
+            query.extend_pairs(value.map(|value| (name, value)));
+        };
+        put("ranking", unusual(&selection.ranking, &usual.ranking));
+        if let Some(formula) = selection.formula {
+            let usual = Formula::DEFAULT;
+            put("mode", Some(formula.mode.to_string()));
+            for signal in Signal::ALL {
+                put(signal.name(), Some(exact(formula.weights[signal])));
+            }
+            put("carry", Some(exact(formula.carry)));
+            put("subtract", unusual(undo_names(formula.subtract), undo_names(usual.subtract)));
+            put("count_units", unusual(formula.count_units, usual.count_units));
+            put("freshness", unusual(formula.freshness, usual.freshness));
+        }
+        put("date", selection.date.map(|date| date.to_string()));
+        put("period", unusual(selection.period, usual.period));
+        put("hour", selection.hour.map(|hour| hour.to_string()));
+        put("category", selection.segment.category.clone());
+        put("gender", selection.segment.audience.gender.map(|gender| gender.to_string()));
+        put("age", selection.segment.audience.age.map(|age| age.to_string()));
+        put("top", unusual(selection.top, usual.top));
+        match query.extend_pairs(&self.extra).finish() {
+            query if query.is_empty() => path.to_owned(),
+            query => format!("{path}?{query}"),
+        }
+    }
+}
+
+/// Reads a weight or a ratio as it is typed, in a box or in the address bar.
+pub fn read_number(text: &str) -> Result<f64, String> {
+    let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+    // Adding zero turns -0 into 0.
+    number.map(|number| number + 0.0).ok_or_else(|| {
+        format!("“{}” is not a number; write it like 0.25 or 1e-7", shortened(text, 40))
+    })
+}
+
+fn unusual<T: PartialEq + Display>(value: T, usual: T) -> Option<String> {
+    (value != usual).then(|| value.to_string())
+}
+
+fn undo_names(subtract: Subtract) -> String {
+    let chosen = UNDOS.into_iter().zip([subtract.unlike, subtract.uncart, subtract.cancel]);
+    let names: Vec<&str> = chosen.filter_map(|(name, on)| on.then_some(name)).collect();
+    if names.is_empty() { "none".to_owned() } else { names.join(",") }
+}
+
+fn read_undos(text: &str) -> Result<Subtract, String> {
+    let names: Vec<&str> = text.split(',').filter(|name| !["", "none"].contains(name)).collect();
+    if let Some(name) = names.iter().find(|name| !UNDOS.contains(name)) {
+        let name = shortened(name, 40);
+        return Err(format!("“{name}” is not an undo event; use {} or none", UNDOS.join(", ")));
+    }
+    let [unlike, uncart, cancel] = UNDOS.map(|name| names.contains(&name));
+    Ok(Subtract { unlike, uncart, cancel })
+}
+
+struct Reader {
+    /// The parameters that nothing has read yet.
+    left: BTreeMap<String, String>,
+    problems: Vec<String>,
+}
+
+impl Reader {
+    fn read<T>(&mut self, name: &str, read: impl Fn(&str) -> Result<T, String>) -> Option<T> {
+        let value = read(&self.left.remove(name)?);
+        value.map_err(|problem| self.problems.push(format!("{name}: {problem}"))).ok()
+    }
+
+    fn text(&mut self, name: &str) -> Option<String> {
+        self.left.remove(name).filter(|text| !text.is_empty())
+    }
+
+    fn named<T: FromStr<Err: Display>>(&mut self, name: &str) -> Option<T> {
+        self.read(name, |text| text.parse().map_err(|error: T::Err| error.to_string()))
+    }
+
+    fn whole(&mut self, name: &str, range: RangeInclusive<u16>) -> Option<u16> {
+        self.read(name, |text| {
+            text.parse().ok().filter(|number| range.contains(number)).ok_or_else(|| {
+                let (text, least, most) = (shortened(text, 40), range.start(), range.end());
+                format!("“{text}” is not a whole number from {least} to {most}")
+            })
+        })
+    }
+
+    /// A missing field takes its default, as in a formula file. One bad field voids the draft.
+    fn formula(&mut self) -> Option<Formula> {
+        let (unread, problems) = (self.left.len(), self.problems.len());
+        let usual = Formula::DEFAULT;
+        let mut formula = Formula {
+            mode: self.named("mode").unwrap_or(usual.mode),
+            weights: usual.weights,
+            carry: self.read("carry", read_number).unwrap_or(usual.carry),
+            subtract: self.read("subtract", read_undos).unwrap_or(usual.subtract),
+            count_units: self.named("count_units").unwrap_or(usual.count_units),
+            freshness: self.named("freshness").unwrap_or(usual.freshness),
+        };
+        for signal in Signal::ALL {
+            if let Some(weight) = self.read(signal.name(), read_number) {
+                formula.weights[signal] = weight;
+            }
+        }
+        self.problems.extend(formula.validate().err().map(|error| error.to_string()));
+        (self.left.len() < unread && self.problems.len() == problems).then_some(formula)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{option, prelude::*, sample::select, test_runner::RngSeed};
+    use scoring::{AgeBand, Freshness, Gender, Mode, Weights};
+
+    use super::*;
+
+    #[test]
+    fn the_plain_address_follows_the_live_formula_and_the_latest_day() {
+        assert_eq!(LabUrl::parse(""), (LabUrl::default(), vec![]));
+        assert_eq!(LabUrl::default().at("/"), "/");
+    }
+
+    #[test]
+    fn a_partial_formula_takes_the_defaults_and_is_then_spelled_out() {
+        let (url, problems) = LabUrl::parse("product=a%26b&view=1e-7&date=20110831");
+        assert!(problems.is_empty());
+        assert_eq!(
+            url.at("/"),
+            "/?mode=log&view=1e-7&like=0.2&cart=0.3&order=0.7&carry=0.1&date=2011-08-31&product=a%26b"
+        );
+    }
+
+    #[test]
+    fn a_bad_value_is_named_and_changes_nothing() {
+        let check = |query: &str, cause: &str| {
+            let (url, problems) = LabUrl::parse(query);
+            assert_eq!(url, LabUrl::default(), "{query}");
+            assert!(problems.len() == 1 && problems[0].contains(cause), "{query}: {problems:?}");
+        };
+        check("mode=cubic&view=1", "mode: \"cubic\" is not a mode");
+        check("view=0,5", "view: “0,5” is not a number");
+        check("like=NaN", "like: “NaN” is not a number");
+        check("order=1001", "weights.order must be from 0 to 1000");
+        check("view=0&like=0&cart=0&order=0", "must not all be zero");
+        check("carry=-1", "carry must be from 0 to 1");
+        check("subtract=refund", "“refund” is not an undo event");
+        check("date=2026-02-30", "not a day of the calendar");
+        check("hour=24", "from 0 to 23");
+        check("top=0", "from 1 to 200");
+        check("age=old", "is not an age band");
+    }
+
+    prop_compose! {
+        fn formulas()(
+            mode in select(&Mode::ALL[..]),
+            weights in prop::array::uniform4(prop_oneof![1e-12..1e-4, 1e-4..1000.0]),
+            carry in 0.0..=1.0,
+            [unlike, uncart, cancel, count_units] in any::<[bool; 4]>(),
+            freshness in select(&Freshness::ALL[..]),
+        ) -> Formula {
+            let (weights, subtract) = (Weights::from_array(weights), Subtract { unlike, uncart, cancel });
+            Formula { mode, weights, carry, subtract, count_units, freshness }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn every_state_survives_its_address(
+            (ranking, category) in (".{1,8}", option::of(".{1,8}")),
+            formula in option::of(formulas()),
+            date in option::of((0..=Day::LAST.0).prop_map(Day)),
+            (period, hour) in (select(&Period::ALL[..]), option::of(0..24_u8)),
+            gender in option::of(select(&Gender::ALL[..])),
+            age in option::of(select(&AgeBand::ALL[..])),
+            top in Selection::TOP,
+            extra in prop::collection::btree_map("x.{0,4}", ".{0,8}", 0..3),
+        ) {
+            let segment = Segment { category, audience: Audience { gender, age } };
+            let selection = Selection { ranking, formula, date, period, hour, segment, top };
+            let url = LabUrl { selection, extra };
+            prop_assert_eq!(LabUrl::parse(url.at("").trim_start_matches('?')), (url, vec![]));
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! The Ranking tab: the draft's board, and how it differs from the live one.
+
+mod shares;
+mod slope;
+mod table;
+
+use std::sync::Arc;
+
+use leptos::{
+    prelude::*,
+    server_fn::{BoxedStream, Websocket, codec::JsonEncoding},
+};
+use scoring::{Formula, Moment};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Failure,
+    lab::{Selection, use_draft},
+    live::{Ask, Reply, Socket, use_live},
+    shell::use_session,
+    ui::{Card, EmptyState, Notice, Segmented, Tone, format},
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RankingQuestion {
+    /// Names the scratch board.
+    pub tab: String,
+    pub selection: Selection,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ranking {
+    pub formula: Formula,
+    pub moment: Moment,
+    /// The time that the rows' counts cover, which is the day before under a nightly formula.
+    pub counted: Moment,
+    /// How many rows were asked for.
+    pub top: u32,
+    /// The draft's top, then the products that dropped out of the live top.
+    pub rows: Vec<Row>,
+    /// Each signal's share of the scores of the draft's top.
+    pub shares: [f64; 4],
+    /// Whether the data has any views, likes, carts and orders.
+    pub signals: [bool; 4],
+    /// Orders that are worth 1 because neither they nor the catalog have a price.
+    pub unvalued_orders: i64,
+    pub scratch: Scratch,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub id: String,
+    pub name: Option<String>,
+    pub brand: Option<String>,
+    pub category: Option<String>,
+    pub image_url: Option<String>,
+    /// `None` is off the board.
+    pub rank: Option<u32>,
+    pub live_rank: Option<u32>,
+    pub score: f64,
+    /// What each signal adds to the score.
+    pub parts: [f64; 4],
+    /// Views, likes, carts and orders.
+    pub counts: [i64; 4],
+    /// How many of each were taken back.
+    pub undone: [i64; 4],
+    /// Orders less cancels, in money.
+    pub revenue: f64,
+}
+
+/// What became of the draft in Redis.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Scratch {
+    Written {
+        key: String,
+    },
+    /// Why not, and what to do about it.
+    Unwritten {
+        advice: String,
+    },
+}
+
+#[cfg(feature = "ssr")]
+#[async_trait::async_trait]
+pub trait RankingBackend {
+    async fn ranking(&self, question: RankingQuestion) -> Result<Ranking, Failure>;
+}
+
+#[server(protocol = Websocket<JsonEncoding, JsonEncoding>, client = Socket, prefix = "/fn", endpoint = "ranking")]
+pub async fn watch_ranking(
+    asks: BoxedStream<Ask<RankingQuestion>, Failure>,
+) -> Result<BoxedStream<Reply<Ranking>, Failure>, Failure> {
+    crate::live::answer_each(
+        asks,
+        |backend, question| async move { backend.ranking(question).await },
+    )
+}
+
+impl Row {
+    pub fn title(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.id)
+    }
+}
+
+fn within(rank: Option<u32>, top: u32) -> bool {
+    rank.is_some_and(|rank| rank <= top)
+}
+
+impl Ranking {
+    /// The draft's top, and the products that dropped out of the live top.
+    fn kept_and_dropped(&self) -> (&[Row], &[Row]) {
+        self.rows.split_at(self.rows.partition_point(|row| within(row.rank, self.top)))
+    }
+
+    fn summary(&self) -> String {
+        let (kept, dropped) = self.kept_and_dropped();
+        let (stayed, new): (Vec<&Row>, Vec<&Row>) =
+            kept.iter().partition(|row| within(row.live_rank, self.top));
+        let up = stayed.iter().filter(|row| row.rank < row.live_rank).count();
+        let down = stayed.iter().filter(|row| row.rank > row.live_rank).count();
+        let moves =
+            [(up, "up"), (down, "down"), (new.len(), "new"), (dropped.len(), "dropped out")];
+        let moves: Vec<String> = moves
+            .iter()
+            .filter(|it| it.0 > 0)
+            .map(|(count, how)| format!("{count} {how}"))
+            .collect();
+        if moves.is_empty() {
+            "The same order as under the live formula.".to_owned()
+        } else {
+            format!("Against the live formula: {}.", moves.join(", "))
+        }
+    }
+}
+
+pub fn tab() -> AnyView {
+    let (draft, tab) = (use_draft(), use_session().tab);
+    let question =
+        Memo::new(move |_| RankingQuestion { tab: tab.clone(), selection: draft.selection.get() });
+    let live = use_live(question, watch_ranking);
+    view! {
+        <div class="ranking" aria-busy=move || live.is_busy().to_string()>
+            {live.view(|ranking| view! { <Notices ranking /><Board ranking /> }.into_any())}
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn Board(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
+    let title = Signal::derive(move || {
+        let ranking = ranking.read();
+        format!("Top {} for {}", ranking.top, format::moment(ranking.moment))
+    });
+    let summary = Signal::derive(move || ranking.read().summary());
+    let nothing = || {
+        view! {
+            <EmptyState title="Nothing scores here">
+                "No product has a score above zero. Try another date, a longer period or more carry-over."
+            </EmptyState>
+        }
+    };
+    view! {
+        <div class="ranking-layout">
+            <Card title hint=summary class="ranking-board">
+                <Show when=move || !ranking.read().kept_and_dropped().0.is_empty() fallback=nothing>
+                    <table::RankingTable ranking />
+                </Show>
+                <Footer ranking />
+            </Card>
+            <div class="ranking-side">
+                <shares::Shares ranking />
+                <slope::Slope ranking />
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn Footer(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
+    const SIZES: [u16; 4] = [10, 20, 50, 100];
+    let draft = use_draft();
+    let counted = move || {
+        format!("Counts are for {}, without carry-over.", format::moment(ranking.read().counted))
+    };
+    let key = Memo::new(move |_| match &ranking.read().scratch {
+        Scratch::Written { key } => Some(key.clone()),
+        Scratch::Unwritten { .. } => None,
+    });
+    let scratch =
+        |key| view! { <p>"This draft is in Redis as "<code class="scratch-key">{key}</code></p> };
+    view! {
+        <footer>
+            <div class="hint"><p>{counted}</p>{move || key.get().map(scratch)}</div>
+            <Segmented
+                label="Rows"
+                options=SIZES.map(|size| size.to_string()).to_vec()
+                chosen=Signal::derive(move || SIZES.iter().position(|size| *size == draft.url.read().selection.top))
+                on_choose=move |place: usize| draft.update(|url| url.selection.top = SIZES[place])
+            />
+        </footer>
+    }
+    .into_any()
+}
+
+#[component]
+fn Notices(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
+    let warnings = Memo::new(move |_| {
+        let ranking = ranking.read();
+        let mut warnings = Vec::new();
+        if let Scratch::Unwritten { advice } = &ranking.scratch {
+            warnings.push(advice.clone());
+        }
+        if ranking.unvalued_orders > 0 {
+            warnings.push(format!(
+                "{} no price, in the data or in the catalog, so each is worth 1. Import a catalog \
+                 with prices to value them.",
+                format::counted(ranking.unvalued_orders, "order has", "orders have")
+            ));
+        }
+        warnings
+    });
+    let notice = |warning: String| view! { <Notice tone=Tone::Warning>{warning}</Notice> };
+    (move || warnings.get().into_iter().map(notice).collect_view()).into_any()
+}

@@ -1,0 +1,39 @@
+//! How much of the scores each signal makes up.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use scoring::Signal as Kind;
+
+use super::Ranking;
+use crate::ui::{Card, SignalName, format};
+
+#[component]
+pub fn Shares(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
+    let shares = Memo::new(move |_| ranking.read().shares);
+    let hint = Signal::derive(move || {
+        match Kind::ALL.into_iter().zip(shares.get()).max_by(|a, b| a.1.total_cmp(&b.1)) {
+            Some((signal, share)) if share > 0.0 => {
+                let (name, share) = (format::capitalised(signal.plural()), format::percent(share));
+                format!("{name} make up {share} of these scores.")
+            }
+            _ => "There are no scores to divide.".to_owned(),
+        }
+    });
+    let line = move |signal: Kind| {
+        let share = move || shares.get()[signal as usize];
+        view! {
+            <li data-signal=signal.name() hidden=move || !ranking.read().signals[signal as usize]>
+                <SignalName signal />
+                <div class="meter"><i style=move || format!("width:{:.1}%", share() * 100.0)></i></div>
+                <span class="num">{move || format::percent(share())}</span>
+            </li>
+        }
+    };
+    view! {
+        <Card title="Share of the score" hint>
+            <ul class="shares">{Kind::ALL.map(line).into_iter().collect_view()}</ul>
+        </Card>
+    }
+    .into_any()
+}

@@ -1,0 +1,120 @@
+//! Numbers, dates and sentences as people read them. The server and the browser print them alike.
+
+use scoring::{Day, Moment, Period};
+
+/// `1,234,567`.
+pub fn count(value: i64) -> String {
+    grouped(&value.to_string())
+}
+
+/// `1 order`, `1,200 orders`.
+pub fn counted(value: i64, one: &str, many: &str) -> String {
+    format!("{} {}", count(value), if value == 1 { one } else { many })
+}
+
+/// A score or an amount, to about four digits: `1,445,000`, `14.83`, `0.300`, `4.57e-10`.
+pub fn number(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        size if !(0.001..1e12).contains(&size) => format!("{value:.2e}"),
+        ..1.0 => grouped(&format!("{value:.3}")),
+        ..1000.0 => grouped(&format!("{value:.2}")),
+        _ => grouped(&format!("{value:.0}")),
+    }
+}
+
+/// The shortest text that reads back as exactly `value`: `0.7`, `1e-7`.
+pub fn exact(value: f64) -> String {
+    if value != 0.0 && value.abs() < 1e-4 { format!("{value:e}") } else { value.to_string() }
+}
+
+/// A share from 0 to 1. Only nothing is `0%`, and only everything is `100%`.
+pub fn percent(share: f64) -> String {
+    let percent = share * 100.0;
+    match percent.min(100.0 - percent) {
+        ..=0.0 | 1.0.. => format!("{percent:.0}%"),
+        0.1.. => format!("{percent:.1}%"),
+        0.01.. => format!("{percent:.2}%"),
+        _ if percent < 50.0 => "<0.01%".to_owned(),
+        _ => ">99.99%".to_owned(),
+    }
+}
+
+/// `Wed 31 Aug 2011`.
+pub fn day(day: Day) -> String {
+    const WEEKDAYS: [&str; 7] = ["Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"];
+    const MONTHS: [&str; 12] =
+        ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+    let date = day.date();
+    let (weekday, month) = (day.0.rem_euclid(7) as usize, date.month() as usize - 1);
+    format!("{} {} {} {}", WEEKDAYS[weekday], date.day(), MONTHS[month], date.year())
+}
+
+/// The time that a board covers: `the 7 days to Wed 31 Aug 2011`.
+pub fn moment(moment: Moment) -> String {
+    let last = day(moment.day());
+    match moment.period() {
+        Period::Day => last,
+        Period::Week => format!("the 7 days to {last}"),
+        Period::Month => format!("the 30 days to {last}"),
+        Period::Hour => format!("{last}, {0:02}:00–{0:02}:59", moment.start().of_day()),
+    }
+}
+
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
+}
+
+/// An error's message with its capital and its full stop.
+pub fn sentence(text: &str) -> String {
+    capitalised(text) + if text.ends_with(['.', '?', ')']) { "" } else { "." }
+}
+
+/// At most `most` characters of `text`, for places that CSS cannot clip.
+pub fn shortened(text: &str, most: usize) -> String {
+    if text.chars().count() <= most {
+        return text.to_owned();
+    }
+    text.chars().take(most.saturating_sub(1)).collect::<String>().trim_end().to_owned() + "…"
+}
+
+fn grouped(plain: &str) -> String {
+    let digits = plain.trim_start_matches('-');
+    let whole = digits.find('.').unwrap_or(digits.len());
+    let mut text = String::from(if plain.starts_with('-') { "−" } else { "" });
+    for (at, digit) in digits.char_indices() {
+        if at > 0 && at < whole && (whole - at).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_keep_their_size() {
+        let values = [0.0, 0.3, 14.8302, 1_445_000.0, -1033.2, 4.569e-10];
+        assert_eq!(values.map(number), ["0", "0.300", "14.83", "1,445,000", "−1,033", "4.57e-10"]);
+        assert_eq!([0.0, 0.7, 1e-7, 1000.0].map(exact), ["0", "0.7", "1e-7", "1000"]);
+        assert_eq!([999, -123_456].map(count), ["999", "−123,456"]);
+    }
+
+    #[test]
+    fn a_share_is_never_rounded_to_all_or_nothing() {
+        let shares = [0.0, 1e-9, 0.004, 0.5, 0.9992, 0.999_999, 1.0];
+        assert_eq!(
+            shares.map(percent),
+            ["0%", "<0.01%", "0.4%", "50%", "99.92%", ">99.99%", "100%"]
+        );
+    }
+
+    #[test]
+    fn days_have_their_weekday() {
+        assert_eq!(day("2011-08-31".parse().unwrap()), "Wed 31 Aug 2011");
+    }
+}

@@ -1,0 +1,63 @@
+/** What a person does. */
+
+import { expect, type Page } from "@playwright/test";
+
+import * as find from "./find";
+import type { Server } from "./processes";
+
+export async function signIn(page: Page, server: Server, key: string = server.key): Promise<void> {
+  await page.goto(`${server.url}/sign-in`);
+  await page.locator("input[name=key]").fill(key);
+  await page.keyboard.press("Enter");
+  await expect(find.button(page, "Sign out")).toBeVisible();
+}
+
+/** Opens an address of the site, signing in if need be, and waits until the page reacts. */
+export async function open(page: Page, server: Server, address = "/"): Promise<void> {
+  await page.goto(server.url + address);
+  if (new URL(page.url()).pathname === "/sign-in") {
+    await signIn(page, server);
+    await page.goto(server.url + address);
+  }
+  await hydrated(page);
+}
+
+export async function hydrated(page: Page): Promise<void> {
+  await expect(page.locator("body[data-hydrated]")).toBeAttached();
+}
+
+/** Waits until the ranking on show is that of the controls. */
+export async function settled(page: Page): Promise<void> {
+  await expect(page.locator(".ranking")).toHaveAttribute("aria-busy", "false");
+}
+
+/** Takes a slider's thumb with the mouse and moves it to `fraction` of its track, without letting go. */
+export async function grab(page: Page, knob: find.Knob, fraction: number): Promise<void> {
+  const slider = find.slider(page, knob);
+  const track = await slider.boundingBox();
+  if (track === null) throw new Error(`The ${knob} slider is not on show.`);
+  const start = await slider.evaluate((input: HTMLInputElement) => input.valueAsNumber / Number(input.max));
+  const thumb = 16;
+  const x = (at: number): number => track.x + thumb / 2 + at * (track.width - thumb);
+  const y = track.y + track.height / 2;
+  await page.mouse.move(x(start), y);
+  await page.mouse.down();
+  await page.mouse.move(x(fraction), y, { steps: 15 });
+}
+
+export async function drag(page: Page, knob: find.Knob, fraction: number): Promise<void> {
+  await grab(page, knob, fraction);
+  await page.mouse.up();
+  await settled(page);
+}
+
+export async function type(page: Page, knob: find.Knob, text: string): Promise<void> {
+  await find.box(page, knob).fill(text);
+  await find.box(page, knob).press("Enter");
+  await settled(page);
+}
+
+export async function choose(page: Page, name: string): Promise<void> {
+  await find.choice(page, name).check();
+  await settled(page);
+}

@@ -1,0 +1,114 @@
+/** The real server and a real Redis, each in a folder of its own. */
+
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { promisify } from "node:util";
+
+import { createClient } from "@redis/client";
+
+export const ROOT = resolve(import.meta.dirname, "../..");
+const BINARY = resolve(ROOT, process.env.RANKING_LAB_BIN ?? "target/debug/ranking-lab");
+
+/** A developer's own settings must not point a test at their store. */
+const CLEAN_ENV = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("RANKING_LAB_")));
+
+function announced(child: ChildProcess, pattern: RegExp): Promise<string> {
+  return new Promise((resolve, reject) => {
+    let output = "";
+    const read = (chunk: Buffer): void => {
+      output += chunk.toString();
+      const match = pattern.exec(output);
+      if (match) resolve(match[0]);
+    };
+    child.stdout?.on("data", read);
+    child.stderr?.on("data", read);
+    child.on("error", reject);
+    child.on("close", () => reject(new Error(`${child.spawnfile} ended before it was ready:\n${output}`)));
+  });
+}
+
+async function end(child: ChildProcess | undefined, signal: NodeJS.Signals): Promise<void> {
+  if (child?.kill(signal)) await once(child, "exit");
+}
+
+export class Redis {
+  private readonly folder = mkdtempSync(join(tmpdir(), "redis-"));
+  private readonly socket = join(this.folder, "socket");
+  private child?: ChildProcess;
+  readonly url = `unix://${this.socket}`;
+
+  async start(): Promise<void> {
+    this.child = spawn("redis-server", ["--port", "0", "--unixsocket", this.socket, "--save", ""], { cwd: this.folder });
+    await announced(this.child, /ready to accept connections/i);
+  }
+
+  async stop(): Promise<void> {
+    await end(this.child, "SIGKILL");
+  }
+
+  async dispose(): Promise<void> {
+    await this.stop();
+    rmSync(this.folder, { recursive: true });
+  }
+
+  /** The best `count` members of a sorted set, with their scores. */
+  async top(key: string, count: number): Promise<[string, number][]> {
+    const client = await createClient({ socket: { path: this.socket, tls: false } }).connect();
+    try {
+      const members = await client.zRangeWithScores(key, 0, count - 1, { REV: true });
+      return members.map(({ value, score }) => [value, score]);
+    } finally {
+      client.destroy();
+    }
+  }
+}
+
+export class Server {
+  readonly folder = mkdtempSync(join(tmpdir(), "ranking-lab-"));
+  readonly key = randomUUID();
+  readonly redis = new Redis();
+  /** Like `http://127.0.0.1:41234`, once started. A restart keeps it. */
+  url = "";
+  private child?: ChildProcess;
+
+  private environment(): NodeJS.ProcessEnv {
+    return {
+      ...CLEAN_ENV,
+      RANKING_LAB_DATA: join(this.folder, "data"),
+      RANKING_LAB_TIMEZONE: "Europe/London",
+      RANKING_LAB_ADMIN_KEY: this.key,
+      RANKING_LAB_REDIS_URL: this.redis.url,
+    };
+  }
+
+  /** Runs another subcommand on this server's store, and returns its standard output. */
+  async run(...args: string[]): Promise<string> {
+    return (await promisify(execFile)(BINARY, args, { env: this.environment() })).stdout;
+  }
+
+  async importCsv(text: string, ...args: string[]): Promise<void> {
+    const file = join(this.folder, `${randomUUID()}.csv`);
+    writeFileSync(file, text);
+    await this.run("import", file, ...args);
+  }
+
+  async start(args: string[] = [], env: NodeJS.ProcessEnv = {}): Promise<void> {
+    const address = this.url === "" ? "127.0.0.1:0" : new URL(this.url).host;
+    this.child = spawn(BINARY, ["serve", "--addr", address, ...args], { env: { ...this.environment(), ...env } });
+    this.url = await announced(this.child, /http:\/\/127\.0\.0\.1:\d+(?=\D)/);
+  }
+
+  async stop(signal: NodeJS.Signals = "SIGTERM"): Promise<void> {
+    await end(this.child, signal);
+  }
+
+  async dispose(): Promise<void> {
+    await this.stop();
+    await this.redis.dispose();
+    rmSync(this.folder, { recursive: true });
+  }
+}

@@ -1,0 +1,102 @@
+//! The backend of the pages. Each area implements its trait for [`Site`] in a module of its own.
+
+use std::{sync::Arc, time::Duration};
+
+use app::{
+    Failure,
+    backend::Backend,
+    lab::Selection,
+    live::{LiveBackend, Pulse},
+    shell::{Session, ShellBackend},
+};
+use engine::{BoardSpec, Error, Role, Segment, Snapshot};
+use futures::{StreamExt, stream};
+
+use crate::{access::Caller, context::Context};
+
+const PULSE: Duration = Duration::from_secs(1);
+/// Without new data, views are refreshed every so many pulses, for the clock and the state of Redis.
+const IDLE_PULSES: u32 = 5;
+
+/// The server, as one caller may use it.
+pub struct Site {
+    pub context: Context,
+    pub caller: Caller,
+}
+
+impl Backend for Site {}
+
+impl Site {
+    pub fn backend(context: Context, caller: Caller) -> Arc<dyn Backend> {
+        Arc::new(Self { context, caller })
+    }
+
+    /// Runs `work` if the caller has `role`. Every backend method goes through here.
+    pub async fn as_role<T>(
+        &self,
+        role: Role,
+        work: impl Future<Output = engine::Result<T>>,
+    ) -> Result<T, Failure> {
+        if !self.caller.role.allows(role) {
+            return Err(Failure::new(format!("This needs a key with the {} role.", role.name())));
+        }
+        work.await.map_err(|error| match error {
+            Error::Invalid { .. } | Error::NotFound(_) | Error::Conflict(_) | Error::Busy(_) => {
+                Failure::new(error)
+            }
+            _ => {
+                tracing::error!(%error, "a page could not be served");
+                Failure::new(
+                    "The store could not be read or written. The server's log has the cause.",
+                )
+            }
+        })
+    }
+
+    /// The draft's board, with what the selection leaves open taken from the store.
+    pub fn draft_spec(
+        &self,
+        snapshot: &Snapshot,
+        selection: &Selection,
+    ) -> engine::Result<BoardSpec> {
+        let live = snapshot.settings.live(&selection.ranking)?;
+        let app::lab::Segment { category, audience } = selection.segment.clone();
+        Ok(BoardSpec {
+            formula: selection.formula.unwrap_or(live.formula),
+            moment: selection.moment(self.context.engine.latest_hour(snapshot)),
+            segment: Segment { category, audience },
+        })
+    }
+}
+
+impl ShellBackend for Site {
+    fn session(&self) -> Session {
+        Session {
+            name: self.caller.name.to_string(),
+            can_edit: self.caller.role.allows(Role::Editor),
+            tab: engine::random_token()[..16].to_owned(),
+        }
+    }
+}
+
+impl LiveBackend for Site {
+    fn pulse(&self) -> Pulse {
+        let engine = self.context.engine.clone();
+        // A snapshot may trail the log for a moment, so a change counts for two pulses.
+        stream::unfold([-1; 2], move |mut seen| {
+            let engine = engine.clone();
+            async move {
+                for _ in 0..IDLE_PULSES {
+                    tokio::time::sleep(PULSE).await;
+                    let earlier = seen[0];
+                    seen = [seen[1], engine.position()];
+                    if seen[1] != earlier {
+                        break;
+                    }
+                }
+                Some(((), seen))
+            }
+        })
+        .boxed()
+    }
+}
