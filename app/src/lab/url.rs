@@ -67,13 +67,18 @@ impl LabUrl {
     pub fn parse(query: &str) -> (Self, Vec<String>) {
         let left = form_urlencoded::parse(query.as_bytes()).into_owned().collect();
         let mut reader = Reader { left, problems: Vec::new() };
+        // As in the API, `all` is no filter.
+        reader.left.retain(|name, value| {
+            value != "all" || !["category", "gender", "age"].contains(&&**name)
+        });
         let usual = Selection::default();
+        let hour = reader.whole("hour", 0..=23).map(|hour| hour as u8);
         let selection = Selection {
             ranking: reader.text("ranking").unwrap_or(usual.ranking),
             formula: reader.formula(),
             date: reader.named("date"),
-            period: reader.named("period").unwrap_or(usual.period),
-            hour: reader.whole("hour", 0..=23).map(|hour| hour as u8),
+            period: reader.named("period").unwrap_or(implied_period(hour)),
+            hour,
             segment: Segment {
                 category: reader.text("category"),
                 audience: Audience { gender: reader.named("gender"), age: reader.named("age") },
@@ -104,7 +109,7 @@ impl LabUrl {
             put("freshness", unusual(formula.freshness, usual.freshness));
         }
         put("date", selection.date.map(|date| date.to_string()));
-        put("period", unusual(selection.period, usual.period));
+        put("period", unusual(selection.period, implied_period(selection.hour)));
         put("hour", selection.hour.map(|hour| hour.to_string()));
         put("category", selection.segment.category.clone());
         put("gender", selection.segment.audience.gender.map(|gender| gender.to_string()));
@@ -124,6 +129,10 @@ pub fn read_number(text: &str) -> Result<f64, String> {
     number.map(|number| number + 0.0).ok_or_else(|| {
         format!("“{}” is not a number; write it like 0.25 or 1e-7", shortened(text, 40))
     })
+}
+
+fn implied_period(hour: Option<u8>) -> Period {
+    if hour.is_some() { Period::Hour } else { Period::Day }
 }
 
 fn unusual<T: PartialEq + Display>(value: T, usual: T) -> Option<String> {
@@ -207,6 +216,8 @@ mod tests {
     #[test]
     fn the_plain_address_follows_the_live_formula_and_the_latest_day() {
         assert_eq!(LabUrl::parse(""), (LabUrl::default(), vec![]));
+        assert_eq!(LabUrl::parse("category=all&gender=all&age=all"), LabUrl::parse(""));
+        assert_eq!(LabUrl::parse("hour=9").0.selection.period, Period::Hour);
         assert_eq!(LabUrl::default().at("/"), "/");
     }
 

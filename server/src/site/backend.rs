@@ -9,10 +9,10 @@ use app::{
     live::{LiveBackend, Pulse},
     shell::{Session, ShellBackend},
 };
-use engine::{BoardSpec, Error, Role, Segment, Snapshot};
+use engine::{BoardSpec, Role, Segment, Snapshot};
 use futures::{StreamExt, stream};
 
-use crate::{access::Caller, context::Context};
+use crate::{access::Caller, api::Problem, context::Context};
 
 const PULSE: Duration = Duration::from_secs(1);
 /// Without new data, views are refreshed every so many pulses, for the clock and the state of Redis.
@@ -37,20 +37,8 @@ impl Site {
         role: Role,
         work: impl Future<Output = engine::Result<T>>,
     ) -> Result<T, Failure> {
-        if !self.caller.role.allows(role) {
-            return Err(Failure::new(format!("This needs a key with the {} role.", role.name())));
-        }
-        work.await.map_err(|error| match error {
-            Error::Invalid { .. } | Error::NotFound(_) | Error::Conflict(_) | Error::Busy(_) => {
-                Failure::new(error)
-            }
-            _ => {
-                tracing::error!(%error, "a page could not be served");
-                Failure::new(
-                    "The store could not be read or written. The server's log has the cause.",
-                )
-            }
-        })
+        self.caller.require(role).map_err(Failure::new)?;
+        work.await.map_err(|error| Failure::new(Problem::from(error)))
     }
 
     /// The draft's board, with what the selection leaves open taken from the store.
@@ -72,7 +60,7 @@ impl Site {
 impl ShellBackend for Site {
     fn session(&self) -> Session {
         Session {
-            name: self.caller.name.to_string(),
+            name: self.caller.name.clone(),
             can_edit: self.caller.role.allows(Role::Editor),
             tab: engine::random_token()[..16].to_owned(),
         }
