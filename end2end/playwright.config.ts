@@ -13,7 +13,7 @@ function findChromium(): string {
 }
 
 export default defineConfig({
-  testDir: "tests",
+  projects: ["tests", "bench"].map((name) => ({ name, testDir: name })),
   forbidOnly: true,
   // Each worker runs a browser, a server and a Redis.
   workers: 1,

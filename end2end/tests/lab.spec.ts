@@ -14,7 +14,7 @@ test("it opens on the latest day, with counts, and says which signals are missin
   await expect(page.getByRole("heading", { name: "Top 20 for Tue 5 Mar 2024" })).toBeVisible();
   await check.order(page, ORDER.log);
   await check.matchesScratch(page, server);
-  await expect(find.row(page, "pen").locator(".count")).toHaveText(["8", "5", "5"]);
+  await expect(find.row(page, "pen").locator(".count")).toHaveText(["8", "5", "5.00"]);
   await expect(page.getByText("No likes in this data")).toBeVisible();
   await expect(find.slider(page, "Like weight")).toHaveCount(0);
   await expect(page.getByText("Generated data")).toHaveCount(0);

@@ -75,10 +75,10 @@ fn Status(overview: Memo<Arc<Overview>>) -> impl IntoView {
 fn ModeChoice() -> impl IntoView {
     let draft = use_draft();
     let meaning = move || match draft.formula() {
-        Formula { mode: Mode::Linear, .. } => "An order is worth its amount, so revenue decides.",
-        Formula { mode: Mode::Log, .. } => "Frequent orders win, with a nod to price.",
-        Formula { count_units: true, .. } => "Each unit sold is worth 1, whatever its price.",
-        Formula { .. } => "Each order is worth 1, whatever its price.",
+        Formula { mode: Mode::Linear, .. } => "Its amount, so revenue decides.",
+        Formula { mode: Mode::Log, .. } => "The log of its amount, so frequency leads.",
+        Formula { count_units: true, .. } => "One point a unit, whatever its price.",
+        Formula { .. } => "One point, whatever its price.",
     };
     view! {
         <div class="control-group">

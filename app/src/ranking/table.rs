@@ -101,10 +101,9 @@ fn ProductRow(placed: Memo<(usize, Row)>, columns: Columns) -> impl IntoView {
         });
         let undone = move || {
             let undone = counts.get().1;
-            let title = format!("{} taken back", format::count(undone));
-            (undone > 0).then(|| view! { <small title=title>{format::count(-undone)}</small> })
+            (undone > 0).then(|| format!("{} taken back", format::count(undone)))
         };
-        view! { <td class="num count"><span>{move || format::count(counts.get().0)}</span>{undone}</td> }
+        view! { <td class="num count" title=undone>{move || format::count(counts.get().0)}</td> }
     };
     view! {
         <tr node_ref=element data-product=placed.read_untracked().1.id.clone() data-score=text(|row| format::exact(row.score))>
@@ -128,7 +127,9 @@ fn ProductRow(placed: Memo<(usize, Row)>, columns: Columns) -> impl IntoView {
                 <div class="stack" style=bar><i></i><i></i><i></i><i></i></div>
             </td>
             {move || columns.signals.get().into_iter().map(count).collect_view()}
-            <td class="num count revenue">{text(|row| format::count(row.revenue.round() as i64))}</td>
+            <td class="num count revenue" title=text(|row| format::number(row.revenue))>
+                {text(|row| format::compact(row.revenue))}
+            </td>
         </tr>
     }
     .into_any()

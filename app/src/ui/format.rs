@@ -23,6 +23,19 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// An amount in a narrow column: `4.25`, `8,730`, `771k`, `11.4M`.
+pub fn compact(value: f64) -> String {
+    let scaled = |unit: f64, places: usize| grouped(&format!("{:.places$}", value / unit));
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        ..100.0 => scaled(1.0, 2),
+        ..1e4 => scaled(1.0, 0),
+        ..999_500.0 => scaled(1e3, 0) + "k",
+        ..999.95e6 => scaled(1e6, 1) + "M",
+        _ => scaled(1e9, 1) + "B",
+    }
+}
+
 /// The shortest text that reads back as exactly `value`: `0.7`, `1e-7`.
 pub fn exact(value: f64) -> String {
     if value != 0.0 && value.abs() < 1e-4 { format!("{value:e}") } else { value.to_string() }
@@ -101,6 +114,8 @@ mod tests {
         let values = [0.0, 0.3, 14.8302, 1_445_000.0, -1033.2, 4.569e-10];
         assert_eq!(values.map(number), ["0", "0.300", "14.83", "1,445,000", "−1,033", "4.57e-10"]);
         assert_eq!([0.0, 0.7, 1e-7, 1000.0].map(exact), ["0", "0.7", "1e-7", "1000"]);
+        let amounts = [4.25, 8_730.0, -770_700.0, 999_900.0, 11.4e6];
+        assert_eq!(amounts.map(compact), ["4.25", "8,730", "−771k", "1.0M", "11.4M"]);
         assert_eq!([999, -123_456].map(count), ["999", "−123,456"]);
     }
 

@@ -1,0 +1,40 @@
+/** Times a slider's input event to the painted rows, on the demo. Use a release binary. */
+
+import * as act from "../support/act";
+import * as find from "../support/find";
+import { test } from "../support/fixtures";
+
+for (const top of [20, 100]) {
+  test(`slider input to painted rows, ${top} rows`, async ({ page, demo }) => {
+    await act.open(page, demo, `/?top=${top}`);
+    await act.drag(page, "View weight", 0.5);
+    const times = await find.slider(page, "View weight").evaluate(async (slider: HTMLInputElement) => {
+      const ranking = document.querySelector(".ranking") as Element;
+      const answered = (): Promise<void> =>
+        new Promise((resolve) => {
+          const observer = new MutationObserver(() => {
+            if (ranking.ariaBusy === "true") return;
+            observer.disconnect();
+            resolve();
+          });
+          observer.observe(ranking, { attributeFilter: ["aria-busy"] });
+        });
+      // A task queued from a frame's callback runs once that frame is painted.
+      const painted = (): Promise<void> => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+
+      const times: number[] = [];
+      for (let step = 0; step < 300; step++) {
+        slider.valueAsNumber = Math.abs((step % 200) - 100) / 100;
+        const start = performance.now();
+        const answer = answered();
+        slider.dispatchEvent(new Event("input", { bubbles: true }));
+        await answer;
+        await painted();
+        times.push(performance.now() - start);
+      }
+      return times.sort((a, b) => a - b);
+    });
+    const at = (share: number): string => `${times[Math.floor(times.length * share)]?.toFixed(1)} ms`;
+    console.log(`${top} rows: median ${at(0.5)}, p95 ${at(0.95)}, over ${times.length} steps`);
+  });
+}
