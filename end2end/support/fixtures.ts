@@ -12,7 +12,7 @@ interface TestFixtures {
 }
 
 interface WorkerFixtures {
-  /** The generated shop with its live traffic, shared between tests. Change nothing in it. */
+  /** The generated shop, shared between tests. Change nothing in it. */
   demo: Server;
 }
 

@@ -18,6 +18,17 @@ test("an empty store says what to do, and the page opens on the first import", a
   await expect(find.slider(page, "Order weight")).toBeVisible();
 });
 
+test("an open page follows new events by itself, and keeps its draft", async ({ page, server }) => {
+  await stock(server);
+  await server.start();
+  await act.open(page, server);
+  await act.choose(page, "LINEAR");
+  await server.importCsv("timestamp,type,product_id,price\n2024-03-06 08:00:00,order,piano,90000\n");
+  await check.order(page, ["piano", ...ORDER.linear]);
+  await expect(page.getByLabel("Date")).toHaveValue("2024-03-06");
+  await check.matchesScratch(page, server);
+});
+
 test("orders without any price are counted in words", async ({ page, server }) => {
   await server.importCsv("timestamp,type,product_id\n" + "2024-03-05 10:00:00,order,cup\n".repeat(3));
   await server.start();

@@ -28,14 +28,6 @@ test("after quick drags the page is the scratch set of the last formula", async 
   expect(await find.board(page)).toEqual(dragged);
 });
 
-test("the page follows live traffic by itself", async ({ page, demo }) => {
-  await act.open(page, demo, "/?top=100");
-  for (let change = 0; change < 2; change++) {
-    const before = await find.board(page);
-    await expect.poll(() => find.board(page)).not.toEqual(before);
-  }
-});
-
 for (const colorScheme of ["light", "dark"] as const) {
   for (const width of [1440, 390]) {
     test(`it is accessible and fits at ${width} pixels, ${colorScheme}`, async ({ page, demo }) => {

@@ -54,6 +54,7 @@ pub fn RankingTable(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
         view! { <For each=ids key=String::clone children=row /> }.into_any()
     };
     let heading = |signal| view! { <th scope="col" class="num count"><SignalName signal /></th> };
+    let long = move || columns.top.get() > 20;
     let any_dropped = move || !ranking.read().kept_and_dropped().1.is_empty();
     view! {
         <Table label="Ranking">
@@ -67,8 +68,8 @@ pub fn RankingTable(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
                     <th scope="col" class="num count revenue">"Revenue"</th>
                 </tr>
             </thead>
-            <tbody class="kept">{rows(|ranking| ranking.kept_and_dropped().0)}</tbody>
-            <tbody class="dropped" hidden=move || !any_dropped()>
+            <tbody class="kept" class:long=long>{rows(|ranking| ranking.kept_and_dropped().0)}</tbody>
+            <tbody class="dropped" class:long=long hidden=move || !any_dropped()>
                 <tr class="divider">
                     <th scope="rowgroup" colspan=move || columns.signals.read().len() + 5>
                         {move || format!("Dropped out of the top {}", columns.top.get())}
@@ -88,6 +89,7 @@ fn ProductRow(placed: Memo<(usize, Row)>, columns: Columns) -> impl IntoView {
     let text = move |of: fn(&Row) -> String| move || of(&placed.read().1);
     let movement = Memo::new(move |_| Movement::of(&placed.read().1, columns.top.get()));
     let image = Memo::new(move |_| placed.read().1.image_url.clone());
+    let title = Memo::new(move |_| placed.read().1.title().to_owned());
     let bar = move || {
         let widths =
             placed.read().1.parts.map(|part| part.max(0.0) / columns.longest.get() * 100.0);
@@ -119,7 +121,7 @@ fn ProductRow(placed: Memo<(usize, Row)>, columns: Columns) -> impl IntoView {
             </td>
             <th scope="row" class="product">
                 {move || image.get().map(|url| view! { <img src=url alt="" loading="lazy" referrerpolicy="no-referrer" /> })}
-                <span title=text(|row| row.title().to_owned())>{text(|row| row.title().to_owned())}</span>
+                <span title=title>{title}</span>
                 <small>{text(details)}</small>
             </th>
             <td class="num score" title=text(parts_in_words)>

@@ -23,7 +23,8 @@ mod embedded {
     struct Files;
 
     pub fn assets() -> Router {
-        Files::iter().filter(|name| !name.ends_with(".gz")).fold(Router::new(), |router, name| {
+        let others = Router::new().route("/pkg/{*missing}", get(StatusCode::NOT_FOUND));
+        Files::iter().filter(|name| !name.ends_with(".gz")).fold(others, |router, name| {
             let path = format!("/{name}");
             router.route(&path, get(async move |request: HeaderMap| serve(&name, &request)))
         })

@@ -23,7 +23,7 @@ impl OverviewBackend for Site {
                     .days()
                     .map(|(first, _)| Span { first, last: engine.latest_hour(&snapshot) }),
                 signals: snapshot.events_by_signal().map(|events| events > 0),
-                generated: self.context.demo,
+                generated: self.context.demo || snapshot.settings.is_generated(),
             })
         })
         .await
