@@ -1,7 +1,10 @@
 //! The command line. Results go to standard output; everything else to standard error.
 
+mod export;
 mod generate;
+mod hide;
 mod import;
+mod imports;
 mod key;
 mod output;
 mod rank;
@@ -32,6 +35,12 @@ enum Command {
     Serve(serve::Arguments),
     /// Load events, daily totals or a catalog from files
     Import(import::Arguments),
+    /// List imports, or undo one
+    Imports(imports::Arguments),
+    /// Write the daily totals and the catalog as CSV or Parquet
+    Export(export::Arguments),
+    /// Take products off every board
+    Hide(hide::Arguments),
     /// Print a board from the store
     Rank(rank::Arguments),
     /// Fill an empty store with a generated shop that ends today
@@ -87,6 +96,9 @@ impl Cli {
         match self.command {
             Some(Command::Serve(arguments)) => serve::run(global, arguments).await,
             Some(Command::Import(arguments)) => import::run(global, arguments).await,
+            Some(Command::Imports(arguments)) => imports::run(global, arguments).await,
+            Some(Command::Export(arguments)) => export::run(global, arguments).await,
+            Some(Command::Hide(arguments)) => hide::run(global, arguments).await,
             Some(Command::Rank(arguments)) => rank::run(global, arguments).await,
             Some(Command::Generate(arguments)) => generate::run(global, arguments).await,
             Some(Command::Key(command)) => key::run(global, command).await,

@@ -284,6 +284,8 @@ impl GeneratedShop {
                 (0..described).into_par_iter().map(|key| (key, shop.details(key))).collect()
             })
             .await,
+            summary: format!("generated, {} to {}", first.day(), last.day()),
+            hidden: Vec::new(),
             generated: true,
         };
         staging.commit(new).await

@@ -1,11 +1,18 @@
 //! Imports: blocks are staged at leisure, one commit makes them count, and one takes them out.
 
+mod overlap;
+mod trial;
+
+use std::sync::Arc;
+
 use rayon::prelude::*;
-use scoring::{Day, ProductKey};
+use scoring::{Block, Day, ProductKey};
 use serde::{Deserialize, Serialize};
 
+pub use self::overlap::{Cover, Replaced};
 use crate::{
-    Action, Engine, Error, IdTable, ProductPatch, Result, Tally, Zone, compute, store::blocks,
+    Action, Bucket, Engine, Error, IdTable, Part, ProductPatch, Record, Result, Settings, Tally,
+    Zone, compute, store::blocks,
 };
 
 /// An import that counts. Its author and time are in its [`crate::Record`].
@@ -13,12 +20,17 @@ use crate::{
 pub struct Import {
     /// The source of its blocks and catalog patches.
     pub id: i64,
+    /// What people call it: 1 for a store's first.
+    pub number: u32,
     pub name: String,
+    /// What it held, in words.
+    pub summary: String,
     /// Of its content; the same digest is not imported twice.
     pub digest: String,
     /// Its first and last day, unless it is only a catalog.
     pub days: Option<(Day, Day)>,
     pub generated: bool,
+    pub replaced: Arc<Vec<Replaced>>,
 }
 
 /// An import that does not count yet. Dropping it leaves every ranking as it was.
@@ -27,21 +39,28 @@ pub struct Staging {
     engine: Engine,
     id: i64,
     /// The store's key for each of the import's own.
-    keys: std::sync::Arc<Vec<ProductKey>>,
-    blocks: Vec<i64>,
+    keys: Arc<Vec<ProductKey>>,
+    /// Its own blocks, and what remains of those that it replaces.
+    parts: Vec<(Bucket, Part)>,
     days: Option<(Day, Day)>,
+    replaced: Vec<Replaced>,
+    /// The imports against which overlaps were judged.
+    judged_against: Option<Arc<Settings>>,
 }
 
 /// What [`Staging::commit`] needs besides the totals.
 #[derive(Debug)]
 pub struct NewImport {
     pub name: String,
+    pub summary: String,
     pub digest: String,
     pub author: String,
     /// The zone in which the import's times were turned into days and hours.
     pub zone: Zone,
     /// By the import's own keys.
     pub catalog: Vec<(ProductKey, ProductPatch)>,
+    /// Products to hide. Like any hiding, it outlasts an undo.
+    pub hidden: Vec<String>,
     pub generated: bool,
 }
 
@@ -55,40 +74,64 @@ impl Engine {
             engine: self.clone(),
             id: blocks::random_id(),
             keys,
-            blocks: Vec::new(),
+            parts: Vec::new(),
             days: None,
+            replaced: Vec::new(),
+            judged_against: None,
         })
     }
 
-    /// Takes out everything that an import added, to totals and catalog alike.
-    pub async fn undo_import(&self, author: &str, id: i64) -> Result<()> {
+    /// Takes out everything that an import added, to totals and catalog alike, and brings back
+    /// what it replaced.
+    pub async fn undo_import(&self, author: &str, number: u32) -> Result<Import> {
         let mut write = self.write().await?;
-        if !write.settings.imports.iter().any(|import| import.id == id) {
-            return Err(Error::NotFound(format!("There is no import {id}.")));
-        }
-        let ids: Vec<i64> =
-            sqlx::query_scalar("SELECT id FROM blocks WHERE source = $1 AND retired_at IS NULL")
-                .bind(id)
-                .fetch_all(write.sql())
-                .await?;
+        let settings = write.settings.clone();
+        let import = settings.imports.iter().find(|import| import.number == number);
+        let import =
+            import.ok_or_else(|| Error::NotFound(format!("There is no import {number}.")))?;
+        let mut leaving: Vec<i64> = sqlx::query_scalar(
+            "SELECT id FROM blocks WHERE source = $1 AND (retired_at IS NULL OR purge_after IS NULL)",
+        )
+        .bind(import.id)
+        .fetch_all(write.sql())
+        .await?;
         let (position, now) = (write.position, write.now);
-        blocks::retire(write.sql(), &ids, position, now).await?;
-        sqlx::query("DELETE FROM catalog WHERE source = $1").bind(id).execute(write.sql()).await?;
-        write.record(author, Action::UndoImport { id });
-        write.commit().await
+        for replaced in import.to_bring_back(&settings)? {
+            blocks::activate(write.sql(), &replaced.parts, position).await?;
+            leaving.extend(&replaced.remains);
+        }
+        blocks::retire(write.sql(), &leaving, position, now).await?;
+        let forget_patches = sqlx::query("DELETE FROM catalog WHERE source = $1");
+        forget_patches.bind(import.id).execute(write.sql()).await?;
+        write.record(author, Action::UndoImport { id: import.id });
+        write.commit().await?;
+        Ok(import.clone())
+    }
+}
+
+impl Settings {
+    /// Every import ever made, undone or not, oldest first.
+    pub fn import_records(&self) -> impl DoubleEndedIterator<Item = (&Import, &Record)> {
+        self.history.iter().filter_map(|record| match &record.action {
+            Action::Import(import) => Some((import, &**record)),
+            _ => None,
+        })
     }
 }
 
 impl Staging {
     /// Stages totals. Call it as often as needed to keep memory low.
     pub async fn add(&mut self, tally: Tally) -> Result<()> {
+        self.add_blocks(compute(move || tally.finish()).await).await
+    }
+
+    /// Stages what [`Tally::finish`] gave.
+    pub async fn add_blocks(&mut self, mut blocks: Vec<(Bucket, Block)>) -> Result<()> {
         let keys = self.keys.clone();
         let blocks = compute(move || {
-            let mut blocks = tally.finish();
             if !keys.iter().copied().eq(0..keys.len() as ProductKey) {
-                blocks
-                    .par_iter_mut()
-                    .for_each(|(_, block)| *block = block.rekeyed(|key| keys[key as usize]));
+                let rekey = |block: &Block| block.rekeyed(|key| keys[key as usize]);
+                blocks.par_iter_mut().for_each(|(_, block)| *block = rekey(block));
             }
             blocks
         })
@@ -97,33 +140,64 @@ impl Staging {
             let (first, last) = self.days.unwrap_or((bucket.day, bucket.day));
             self.days = Some((first.min(bucket.day), last.max(bucket.day)));
         }
-        let engine = &self.engine;
-        self.blocks
-            .extend(blocks::stage(&engine.store, self.id, blocks, engine.clock.now()).await?);
-        Ok(())
+        self.store(self.id, blocks).await.map(drop)
+    }
+
+    /// Writes blocks under the store's keys, and returns their ids.
+    async fn store(&mut self, source: i64, blocks: Vec<(Bucket, Block)>) -> Result<Vec<i64>> {
+        let (summaries, blocks) = compute(move || {
+            let summaries = blocks.par_iter().map(|(bucket, block)| (*bucket, block.summary()));
+            (summaries.collect::<Vec<_>>(), blocks)
+        })
+        .await;
+        let ids =
+            blocks::stage(&self.engine.store, source, blocks, self.engine.clock.now()).await?;
+        let parts = summaries.into_iter().zip(&ids);
+        self.parts
+            .extend(parts.map(|((bucket, summary), &id)| (bucket, Part { id, source, summary })));
+        Ok(ids)
     }
 
     /// Makes the import count, all at once.
     pub async fn commit(self, new: NewImport) -> Result<Import> {
-        let NewImport { name, digest, author, zone, mut catalog, generated } = new;
+        let NewImport { name, summary, digest, author, zone, mut catalog, hidden, generated } = new;
         catalog.iter_mut().for_each(|(key, _)| *key = self.keys[*key as usize]);
         let mut write = self.engine.write().await?;
-        if let Some(earlier) = write.settings.imports.iter().find(|import| import.digest == digest)
-        {
+        let (settings, position, now) = (write.settings.clone(), write.position, write.now);
+        if let Some(earlier) = settings.imports.iter().find(|import| import.digest == digest) {
             return Err(Error::Conflict(format!(
                 "This data was already imported, as {}.",
                 earlier.name
             )));
         }
+        self.check_overlaps_stand(&settings)?;
         if self.days.is_some() {
             write.use_zone(&author, &zone)?;
         }
-        let position = write.position;
-        blocks::activate(write.sql(), &self.blocks, position).await?;
+
+        let replaced: Vec<i64> = self.replaced.iter().flat_map(|it| &it.parts).copied().collect();
+        blocks::retire(write.sql(), &replaced, position, now).await?;
+        let keep_for_undo =
+            sqlx::query("UPDATE blocks SET purge_after = NULL WHERE retired_at = $1");
+        keep_for_undo.bind(position).execute(write.sql()).await?;
+        let staged: Vec<i64> = self.parts.iter().map(|(_, part)| part.id).collect();
+        blocks::activate(write.sql(), &staged, position).await?;
         if !catalog.is_empty() {
             write.patch_catalog(self.id, &catalog).await?;
         }
-        let import = Import { id: self.id, name, digest, days: self.days, generated };
+        for product_id in hidden.into_iter().filter(|id| !settings.hidden.contains_key(id)) {
+            write.record(&author, Action::Hide { product_id });
+        }
+        let import = Import {
+            id: self.id,
+            number: settings.import_records().count() as u32 + 1,
+            name,
+            summary,
+            digest,
+            days: self.days,
+            generated,
+            replaced: self.replaced.into(),
+        };
         write.record(&author, Action::Import(import.clone()));
         write.commit().await?;
         Ok(import)

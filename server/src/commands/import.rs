@@ -1,12 +1,168 @@
-//! `import`.
+//! `import`: reads every file first, so that a bad one changes nothing, and then stores each.
 
-use anyhow::{Result, bail};
+mod ask;
+mod show;
 
-use super::Global;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result, bail};
+use engine::{Engine, compute};
+use import::{
+    Contents, DateOrder, DecimalMark, Field, ImportError, Kind, OnOverlap, Options, Progress, Shop,
+    Source,
+};
+use scoring::EventType;
+
+use super::{AUTHOR, Global};
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    /// CSV, TSV or JSON Lines (also gzipped), xlsx or Parquet; `-` for standard input; or a
+    /// mysql:// or postgres:// address
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Say which column holds a field, by name or by number from 1; `field=` for none
+    #[arg(long, value_name = "FIELD=COLUMN", value_parser = field_and_column)]
+    map: Vec<(Field, String)>,
+    /// What every row is, such as order or view
+    #[arg(long = "type", value_name = "TYPE")]
+    event_type: Option<EventType>,
+    /// Say what an event name or code means, such as 4=order or click=ignore
+    #[arg(long, value_name = "NAME=TYPE", value_parser = name_and_type)]
+    event: Vec<(String, Option<EventType>)>,
+    /// What the file holds: events, totals or catalog [default: guessed]
+    #[arg(long)]
+    kind: Option<Kind>,
+    /// How to read 03/04/2026: dmy, mdy or ymd [default: as the column shows]
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<DateOrder>,
+    /// The decimal mark: point or comma [default: as the column shows]
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<DecimalMark>,
+    /// The encoding of a text file, such as cp949 [default: UTF-8]
+    #[arg(long)]
+    encoding: Option<String>,
+    /// The sheet of a workbook
+    #[arg(long)]
+    sheet: Option<String>,
+    /// The table to read from a database
+    #[arg(long, default_value = "product_metrics")]
+    table: String,
+    /// What to do on days that already have such data: replace, add or keep [default: ask]
+    #[arg(long, value_name = "CHOICE")]
+    overlap: Option<OnOverlap>,
+    /// Show how the rows are read and what they would do to the top 20, and import nothing
+    #[arg(long)]
+    dry_run: bool,
+}
 
-pub async fn run(_: &Global, _: Arguments) -> Result<()> {
-    bail!("this build cannot import")
+fn field_and_column(text: &str) -> Result<(Field, String), String> {
+    let (field, column) = text.split_once('=').ok_or("write it as product_id=StockCode")?;
+    Ok((field.trim().parse()?, column.to_owned()))
+}
+
+fn name_and_type(text: &str) -> Result<(String, Option<EventType>)> {
+    let (name, meaning) = text.rsplit_once('=').context("write it as 4=order")?;
+    Ok((name.to_owned(), Some(meaning).filter(|&it| it != "ignore").map(str::parse).transpose()?))
+}
+
+pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
+    let engine = global.open().await?;
+    let snapshot = engine.snapshot().await?;
+    let mut files: Vec<(Contents, Option<OnOverlap>)> = Vec::new();
+    for path in &arguments.files {
+        let name = path.to_string_lossy();
+        let name = if Source::is_address(&name) { &arguments.table } else { &*name };
+        let context = || format!("nothing was imported from {name}");
+        let contents = read(&engine, path, &arguments).await.with_context(context)?;
+
+        let twin = files.iter().map(|file| &file.0).find(|other| other.digest == contents.digest);
+        let earlier = contents.imported_as(&snapshot).map(|import| &import.name);
+        if let Some(earlier) = earlier.or(twin.map(|twin| &twin.name)) {
+            println!("{name} is already imported, as {earlier}. Nothing was changed.");
+            continue;
+        }
+        if arguments.overlap != Some(OnOverlap::Add)
+            && let Some((other, _)) = files.iter().find(|file| file.0.overlaps(&contents))
+        {
+            bail!(
+                "nothing was imported: {} and {name} overlap on some days. If they are parts of \
+                 one export, pass --overlap add; otherwise import them one at a time",
+                other.name
+            );
+        }
+        let choice = match contents.overlap(&snapshot) {
+            Some(overlap) => Some(ask::overlap(&overlap, arguments.overlap).with_context(context)?),
+            None => arguments.overlap,
+        };
+        files.push((contents, choice));
+    }
+
+    let mut reports = Vec::new();
+    for (contents, choice) in files {
+        let (name, report) = (contents.name.clone(), contents.report.clone());
+        let context = || format!("nothing was imported from {name}");
+        show::left_out(&report);
+        let staged = contents.stage(&engine, AUTHOR, choice).await.with_context(context)?;
+        if arguments.dry_run {
+            println!("Would import {name}: {}.", report.summary());
+            staged.trial().await?.iter().try_for_each(show::trial)?;
+        } else {
+            let import = staged.commit().await.with_context(context)?;
+            println!("Imported {name} as import {}: {}.", import.number, report.summary());
+            reports.push((import.number, report));
+        }
+    }
+    if let Some((number, report)) = reports.iter().rfind(|(_, report)| report.days.is_some()) {
+        // The import stands, whatever becomes of the advice.
+        match import::advice(&engine, report).await {
+            Ok(advice) => advice.iter().for_each(|advice| show::advice(advice, *number)),
+            Err(error) => tracing::warn!(%error, "could not look the import over"),
+        }
+    }
+    Ok(())
+}
+
+/// Reads one file, and again after each question that the user answers.
+async fn read(engine: &Engine, path: &Path, arguments: &Arguments) -> Result<Contents> {
+    let progress = Arc::new(Progress::default());
+    let source = Arc::new(match &*path.to_string_lossy() {
+        "-" => Source::from_reader("standard input".to_owned(), std::io::stdin())?,
+        text if Source::is_address(text) => {
+            Source::from_table(text, &arguments.table, &progress).await?
+        }
+        _ => Source::open(path)?,
+    });
+    let mut options = Options {
+        kind: arguments.kind,
+        columns: arguments.map.iter().cloned().collect(),
+        event_type: arguments.event_type,
+        events: arguments.event.iter().cloned().collect(),
+        date_order: arguments.date_order,
+        decimal_mark: arguments.decimal,
+        encoding: arguments.encoding.clone(),
+        sheet: arguments.sheet.clone(),
+    };
+    loop {
+        let job = Arc::new((source.clone(), options.clone(), Shop::of(engine), progress.clone()));
+        let reading = job.clone();
+        let reading = compute(move || import::read(&reading.0, &reading.1, &reading.2, &reading.3));
+        match show::progress(&source.name, &progress, reading).await {
+            Err(ImportError::Question(question)) => ask::question(&question, &mut options)?,
+            result => {
+                if let Ok(contents) = &result {
+                    show::guesses(contents);
+                }
+                if arguments.dry_run {
+                    show::rows(
+                        &compute(move || import::preview(&job.0, &job.1, &job.2, &job.3)).await?,
+                    )?;
+                }
+                return Ok(result?);
+            }
+        }
+    }
 }

@@ -105,10 +105,7 @@ fn csv(items: &[Item]) -> Result<Vec<u8>> {
         let mut item = item.clone();
         let texts = [&mut item.name, &mut item.brand, &mut item.category, &mut item.image_url];
         for text in texts.into_iter().flatten().chain([&mut item.product_id]) {
-            // A spreadsheet would run such a cell as a formula.
-            if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-                text.insert(0, '\'');
-            }
+            *text = import::csv_text(text).into_owned();
         }
         csv.serialize(item)?;
     }

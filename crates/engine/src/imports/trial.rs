@@ -1,0 +1,48 @@
+//! The store as it would be after an import.
+
+use std::{collections::HashSet, sync::Arc};
+
+use super::{NewImport, Staging};
+use crate::{
+    Action, Record, Result, Snapshot, compute,
+    snapshot::Changes,
+    store::{blocks::PartChange, codec},
+};
+
+impl Staging {
+    /// A snapshot in which the import counts. Nobody else sees it.
+    pub async fn trial(&self, new: &NewImport) -> Result<Snapshot> {
+        let (before, now) = (self.engine.exact_snapshot().await?, self.engine.clock.now());
+        let replaced: HashSet<i64> =
+            self.replaced.iter().flat_map(|it| &it.parts).copied().collect();
+        let mut parts = Vec::new();
+        for (bucket, slot) in before.slots(..) {
+            let leaving = slot.parts.iter().filter(|part| replaced.contains(&part.id));
+            parts.extend(leaving.map(|&part| PartChange { bucket, part, counts: false }));
+        }
+        parts.extend(self.parts.iter().map(|&(bucket, part)| PartChange {
+            bucket,
+            part,
+            counts: true,
+        }));
+
+        let own: Vec<_> =
+            new.catalog.iter().map(|(key, patch)| (self.keys[*key as usize], patch)).collect();
+        let patches = vec![codec::encode(&own)];
+
+        let mut settings = (*before.settings).clone();
+        for product_id in new.hidden.iter().cloned() {
+            let (author, action) = (new.author.clone(), Action::Hide { product_id });
+            settings.apply(Record { position: before.position, at: now, author, action })?;
+        }
+        let changes = Changes {
+            position: before.position,
+            checkpoint: before.checkpoint,
+            settings: Arc::new(settings),
+            parts,
+            patches,
+            ..Changes::default()
+        };
+        compute(move || before.after(changes, now)).await
+    }
+}

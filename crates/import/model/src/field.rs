@@ -1,0 +1,152 @@
+//! What a file holds, and what its columns can mean.
+
+use std::{fmt, str::FromStr};
+
+use scoring::Metric;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Events,
+    Totals,
+    Catalog,
+}
+
+impl Kind {
+    pub const ALL: [Self; 3] = [Self::Events, Self::Totals, Self::Catalog];
+
+    pub const fn name(self) -> &'static str {
+        ["events", "totals", "catalog"][self as usize]
+    }
+
+    pub const fn label(self) -> &'static str {
+        ["events or order lines", "daily totals", "a catalog"][self as usize]
+    }
+}
+
+impl FromStr for Kind {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let kind = Self::ALL.into_iter().find(|kind| kind.name() == text);
+        kind.ok_or_else(|| "use events, totals or catalog".to_owned())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum Field {
+    Timestamp,
+    /// The time or hour of the day, where it has a column of its own.
+    Time,
+    Type,
+    ProductId,
+    Price,
+    /// Price × quantity, for files that have no unit price.
+    Amount,
+    Quantity,
+    EventId,
+    UserId,
+    Name,
+    Brand,
+    Category,
+    ImageUrl,
+    Available,
+    Hidden,
+    Gender,
+    Age,
+    /// Units sold in a day; each counts as one order of one unit.
+    Sales,
+    /// One stored total, as `export` writes them.
+    Total(Metric),
+}
+
+const NAMED: [(Field, &str, &str); 18] = [
+    (Field::Timestamp, "timestamp", "Date and time"),
+    (Field::Time, "time", "Time of day"),
+    (Field::Type, "type", "Event"),
+    (Field::ProductId, "product_id", "Product id"),
+    (Field::Price, "price", "Unit price"),
+    (Field::Amount, "amount", "Line total"),
+    (Field::Quantity, "quantity", "Quantity"),
+    (Field::EventId, "event_id", "Event id"),
+    (Field::UserId, "user_id", "Shopper id"),
+    (Field::Name, "name", "Product name"),
+    (Field::Brand, "brand", "Brand"),
+    (Field::Category, "category", "Category"),
+    (Field::ImageUrl, "image_url", "Image address"),
+    (Field::Available, "available", "Available"),
+    (Field::Hidden, "hidden", "Hidden"),
+    (Field::Gender, "gender", "Gender"),
+    (Field::Age, "age", "Age"),
+    (Field::Sales, "sales", "Units sold"),
+];
+
+impl Field {
+    pub fn all() -> impl Iterator<Item = Self> {
+        NAMED.iter().map(|named| named.0).chain(Metric::ALL.map(Self::Total))
+    }
+
+    fn words(self) -> (&'static str, &'static str) {
+        if let Self::Total(metric) = self {
+            return (metric.name(), metric.name());
+        }
+        NAMED.iter().find(|named| named.0 == self).map_or(("", ""), |named| (named.1, named.2))
+    }
+
+    /// The name in `--map`.
+    pub fn name(self) -> &'static str {
+        self.words().0
+    }
+
+    /// The name on a page.
+    pub fn label(self) -> String {
+        let label = self.words().1.replace('_', " ");
+        label[..1].to_uppercase() + &label[1..]
+    }
+
+    /// Whether files of that kind have any use for this field.
+    pub fn belongs_in(self, kind: Kind) -> bool {
+        use Field::*;
+        match self {
+            ProductId | Price | Name | Brand | Category | ImageUrl => true,
+            Timestamp | Time | Amount | Gender | Age => kind != Kind::Catalog,
+            Type | Quantity | EventId | UserId => kind == Kind::Events,
+            Sales | Total(_) => kind == Kind::Totals,
+            Available | Hidden => kind == Kind::Catalog,
+        }
+    }
+}
+
+impl FromStr for Field {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let name = if text == "date" { "timestamp" } else { text };
+        Self::all().find(|field| field.name() == name).ok_or_else(|| {
+            let names = NAMED.map(|named| named.1).join(", ");
+            format!("{text:?} is not a field; use {names}, date, views, likes or carts")
+        })
+    }
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+impl TryFrom<String> for Field {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Field> for String {
+    fn from(field: Field) -> Self {
+        field.name().to_owned()
+    }
+}

@@ -1,0 +1,188 @@
+//! What shops and their tools call things. Names are compared folded: no case, spaces or signs.
+
+use import_model::Field;
+use scoring::{EventType, Metric};
+
+use crate::values::{folded, is_digits, without_point_zero};
+
+/// Each field's names, the surest first: a Shopify export has both `Name` and `Lineitem name`.
+const COLUMNS: [(Field, &str); 21] = [
+    (
+        Field::ProductId,
+        "productid itemid lineitemsku stockcode sku variantsku productsku itemsku skuid productcode \
+         itemcode productno productnumber itemno itemnumber goodsno goodsid articleid asin variantid \
+         상품번호 상품코드 상품id 상품아이디 품번 품목코드 제품코드 제품번호 product item",
+    ),
+    (
+        Field::Timestamp,
+        "timestamp eventtimestamp eventtime occurredat eventdatetime datetime invoicedate \
+         orderdatetime orderedat orderdate purchasedate transactiondate metricdate eventdate \
+         주문일시 주문일자 주문일 결제일시 결제일 발생일시 이벤트일시 이벤트시간 집계일 기준일 일시 날짜 일자 \
+         date createdat created time ts day 시간",
+    ),
+    (Field::Time, "time hour timeofday ordertime eventtime 시간 시각 주문시간"),
+    (
+        Field::Type,
+        "eventtype eventname event behaviortype behaviourtype behavior behaviour actiontype action \
+         interaction 이벤트유형 이벤트타입 이벤트명 이벤트 행동유형 행동 type 유형 구분",
+    ),
+    (
+        Field::Price,
+        "unitprice lineitemprice itemprice price saleprice sellingprice productprice variantprice \
+         판매가 판매단가 단가 판매가격 상품가격 가격",
+    ),
+    (
+        Field::Amount,
+        "linetotal lineamount itemrevenue amount revenue salesamount totalprice totalamount \
+         상품금액 판매금액 결제금액 주문금액 금액 매출액 매출",
+    ),
+    (
+        Field::Quantity,
+        "quantity lineitemquantity itemquantity qty orderquantity quantityordered units 수량 주문수량 구매수량",
+    ),
+    (Field::EventId, "eventid eventuuid 이벤트id"),
+    (
+        Field::UserId,
+        "userid visitorid customerid userpseudoid memberid clientid 회원번호 회원id 고객번호 고객id 사용자id",
+    ),
+    (
+        Field::Name,
+        "productname itemname lineitemname producttitle 상품명 제품명 품명 상품이름 name title description",
+    ),
+    (
+        Field::Brand,
+        "brand brandname itembrand productbrand vendor manufacturer 브랜드 브랜드명 제조사",
+    ),
+    (
+        Field::Category,
+        "category categoryname itemcategory productcategory categorycode producttype 카테고리 \
+         카테고리명 상품분류 분류 categoryid",
+    ),
+    (Field::ImageUrl, "imageurl imagelink imagesrc image thumbnail 이미지url 이미지 대표이미지"),
+    (Field::Available, "available isavailable availability instock 판매여부 판매상태"),
+    (Field::Hidden, "hidden"),
+    (Field::Gender, "gender usergender sex 성별"),
+    (Field::Age, "age ageband agegroup agebracket userage 연령대 연령 나이"),
+    (
+        Field::Total(Metric::Views),
+        "views viewcount itemsviewed itemviews productviews pageviews 조회수",
+    ),
+    (
+        Field::Total(Metric::Likes),
+        "likes likecount favorites favourites itemsaddedtowishlist 좋아요수 찜수 좋아요",
+    ),
+    (
+        Field::Total(Metric::Carts),
+        "carts cartcount addtocarts itemsaddedtocart 장바구니수 장바구니",
+    ),
+    (
+        Field::Sales,
+        "salescount unitssold itemspurchased quantitysold 판매수량 판매량 판매수 sales sold ordercount \
+         orders purchases 주문수",
+    ),
+];
+
+const EVENTS: [(EventType, &str); 7] = [
+    (
+        EventType::View,
+        "view views viewed pv viewitem viewproduct productview productviewed viewedproduct itemview \
+         viewcontent detail detailview 조회 상품조회 보기",
+    ),
+    (
+        EventType::Like,
+        "like likes liked fav favorite favourite wishlist addtowishlist productliked \
+         productaddedtowishlist 좋아요 찜 찜하기 관심상품",
+    ),
+    (
+        EventType::Unlike,
+        "unlike unliked unfav unfavorite unfavourite removefromwishlist productunliked \
+         productremovedfromwishlist 좋아요취소 찜취소 찜해제",
+    ),
+    (
+        EventType::Cart,
+        "cart addtocart addcart addedtocart addtobasket cartadd productadded productaddedtocart \
+         장바구니 장바구니담기 장바구니추가 담기",
+    ),
+    (
+        EventType::Uncart,
+        "uncart removefromcart removedfromcart removefrombasket cartremove productremoved \
+         장바구니삭제 장바구니제거 장바구니취소",
+    ),
+    (
+        EventType::Order,
+        "order orders ordered buy purchase purchased transaction sale ordercompleted ordercreated \
+         orderplaced 주문 구매 결제 주문완료 구매완료 결제완료",
+    ),
+    (
+        EventType::Cancel,
+        "cancel cancelled canceled cancellation refund refunded return returned ordercancelled \
+         ordercanceled orderrefunded 취소 주문취소 결제취소 환불 반품",
+    ),
+];
+
+/// A column's name without its unit: `Price (KRW)` is `price`.
+pub(super) fn column_key(name: &str) -> String {
+    let name = name.trim();
+    let unit = name.rfind(['(', '[']).filter(|&at| at > 0 && name.ends_with([')', ']']));
+    folded(&name[..unit.unwrap_or(name.len())])
+}
+
+/// How well a column's name fits a field; 0 is best. A nested `data.price` fits less well.
+pub(super) fn fit(field: Field, name: &str) -> Option<usize> {
+    let (_, names) = COLUMNS.iter().find(|column| column.0 == field)?;
+    let place = |key: String| names.split_whitespace().position(|known| known == key);
+    place(column_key(name)).or_else(|| {
+        let (parent, last) = name.rsplit_once('.')?;
+        let parent = folded(parent.rsplit('.').next()?);
+        let parent = parent.strip_suffix('s').unwrap_or(&parent);
+        // `items.name` is a product's name, but `user.name` and `device.category` are not.
+        let is_about_product =
+            ["item", "lineitem", "product", "data", "payload", "propertie", "line"];
+        let alone =
+            || is_about_product.contains(&parent).then(|| place(column_key(last))).flatten();
+        Some(100 + place(format!("{parent}{}", column_key(last))).or_else(alone)?)
+    })
+}
+
+pub(super) fn named_fields() -> impl Iterator<Item = Field> {
+    COLUMNS.iter().map(|column| column.0)
+}
+
+pub(crate) fn is_column_name(name: &str) -> bool {
+    name.len() < 80 && {
+        let key = column_key(name);
+        key == "id"
+            || COLUMNS.iter().any(|column| column.1.split_whitespace().any(|known| known == key))
+    }
+}
+
+pub(crate) fn is_product_column(name: &str) -> bool {
+    name == "id" || fit(Field::ProductId, name).is_some()
+}
+
+/// What makes two event names the same. Codes keep their sign.
+pub(crate) fn event_key(name: &str) -> String {
+    let name = without_point_zero(name.trim());
+    if is_digits(name.trim_start_matches('-')) { name.to_owned() } else { folded(name) }
+}
+
+pub(super) fn event_type(key: &str) -> Option<EventType> {
+    let known = EVENTS.iter().find(|event| event.1.split_whitespace().any(|name| name == key));
+    known.map(|event| event.0)
+}
+
+pub(crate) fn is_total_word(cell: &str) -> bool {
+    let words = [
+        "total",
+        "totals",
+        "grandtotal",
+        "subtotal",
+        "sum",
+        "합계",
+        "총계",
+        "소계",
+        "총합계",
+        "총합",
+    ];
+    words.contains(&folded(cell).as_str())
+}

@@ -1,0 +1,440 @@
+//! Reads one row by the plan. The preview and the import both come through here.
+
+use engine::{Bucket, IdTable, clean_product_id};
+use import_model::{DecimalMark, EventName, Field, Ignored, Kind};
+use jiff::Timestamp;
+use scoring::{Activity, AgeBand, Audience, Day, EventType, Gender, Hour, Metric};
+
+use super::{Shop, details::TEXT_FIELDS};
+use crate::{
+    error::shown,
+    limits,
+    plan::{Plan, is_total_word},
+    source::Row,
+    values::{self, Unread},
+};
+
+/// The column of a field that the file lacks.
+pub(super) const ABSENT: usize = usize::MAX;
+
+/// A row that counts.
+pub(crate) struct Reading<'r> {
+    pub id: &'r str,
+    pub price: Option<f64>,
+    pub counts: Counts,
+}
+
+pub(crate) enum Counts {
+    Event(Bucket, Activity),
+    /// The amounts are in [`Reader::totals`].
+    Totals(Bucket),
+    Product {
+        available: Option<bool>,
+        is_hidden: bool,
+    },
+}
+
+pub(crate) enum Skip {
+    Empty,
+    Ignored(Ignored),
+    Bad(String),
+    /// The row is the first to depend on this column's format.
+    Undecided(usize),
+}
+
+#[derive(Clone, Copy)]
+struct Numbers {
+    field: Field,
+    column: usize,
+    mark: Option<DecimalMark>,
+}
+
+pub(crate) struct Reader<'a> {
+    plan: &'a Plan,
+    shop: &'a Shop,
+    id: usize,
+    timestamp: usize,
+    time: usize,
+    event: usize,
+    gender: usize,
+    age: usize,
+    price: Numbers,
+    amount: Numbers,
+    quantity: Numbers,
+    counts: Vec<Numbers>,
+    /// A row with fewer cells lacks one of its numbers.
+    numbers_width: usize,
+    pub texts: [usize; 4],
+    event_names: IdTable,
+    /// By the keys of `event_names`: the meaning, and the rows so far.
+    events: Vec<(Option<EventType>, u64)>,
+    /// By UTC day, modulo the length: that day, and the shop's offset throughout it.
+    offsets: Vec<(i64, i32)>,
+    /// What the last row of totals adds.
+    pub totals: Vec<(Metric, i64)>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(plan: &'a Plan, shop: &'a Shop) -> Self {
+        let numbers = |field| {
+            let column = plan.column(field);
+            Numbers { field, column, mark: plan.marks.get(&column).copied() }
+        };
+        let is_count = |field: &Field| matches!(field, Field::Total(_) | Field::Sales);
+        let counts: Vec<_> = plan.columns.keys().copied().filter(is_count).map(numbers).collect();
+        let [price, amount, quantity] = [Field::Price, Field::Amount, Field::Quantity].map(numbers);
+        let columns =
+            counts.iter().chain([&price, &amount, &quantity]).map(|numbers| numbers.column);
+        Self {
+            plan,
+            shop,
+            id: plan.column(Field::ProductId),
+            timestamp: plan.column(Field::Timestamp),
+            time: plan.column(Field::Time),
+            event: plan.column(Field::Type),
+            gender: plan.column(Field::Gender),
+            age: plan.column(Field::Age),
+            numbers_width: columns.filter_map(|column| column.checked_add(1)).max().unwrap_or(0),
+            price,
+            amount,
+            quantity,
+            counts,
+            texts: TEXT_FIELDS.map(|field| plan.column(field)),
+            event_names: IdTable::default(),
+            events: Vec::new(),
+            offsets: vec![(i64::MIN, 0); 1024],
+            totals: Vec::new(),
+        }
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = EventName> {
+        let named = self.event_names.iter().zip(&self.events);
+        named.map(|(name, &(meaning, rows))| EventName { name: name.to_owned(), meaning, rows })
+    }
+
+    #[inline(always)]
+    pub fn read<'r>(&mut self, row: Row<'r>) -> Result<Reading<'r>, Skip> {
+        if row.line < self.plan.first_line {
+            return Err(Skip::Empty);
+        }
+        self.read_data(row).map_err(|skip| self.unless_furniture(row, skip))
+    }
+
+    #[inline(always)]
+    fn read_data<'r>(&mut self, row: Row<'r>) -> Result<Reading<'r>, Skip> {
+        if row.is_broken {
+            return Err(Skip::Bad(row.get(0).to_owned()));
+        }
+        let width = self.plan.names.len();
+        if row.len() > width && row.cells().skip(width).any(|cell| !cell.is_empty())
+            || row.len() <= self.id
+        {
+            return Err(self.misshapen(row));
+        }
+        let event_type = match self.plan.event_type {
+            None if self.event != ABSENT => Some(self.event_type(row)?),
+            fixed => fixed,
+        };
+        let id = self.product_id(row)?;
+        for (field, column) in TEXT_FIELDS.into_iter().zip(self.texts) {
+            if row.get(column).len() > limits::FIELD_BYTES {
+                return Err(bad(
+                    field,
+                    row.get(column),
+                    &format!("is over {} bytes long", limits::FIELD_BYTES),
+                ));
+            }
+        }
+        let (price, counts) = match (event_type, self.plan.kind) {
+            (Some(event_type), _) => self.event(row, event_type)?,
+            (None, Kind::Catalog) => self.product(row)?,
+            (None, _) => self.day_totals(row)?,
+        };
+        Ok(Reading { id, price, counts })
+    }
+
+    /// Sorts out the rows that failed only because they are not data.
+    #[cold]
+    fn unless_furniture(&self, row: Row, skip: Skip) -> Skip {
+        let Some(first) = row.filled().next() else { return Skip::Empty };
+        let is_not_data = match skip {
+            Skip::Bad(_) | Skip::Ignored(Ignored::NoProduct) if !row.is_broken => {
+                let is_note = row.filled().count() == 1
+                    && !first.starts_with(|c: char| c.is_ascii_digit())
+                    || first.starts_with("# ");
+                let has_id = !row.get(self.id).is_empty() && row.get(self.id) != first;
+                self.is_header(row)
+                    || is_note && !has_id
+                    || row.filled().take(2).any(is_total_word)
+                        && (!has_id || is_total_word(row.get(self.id)))
+            }
+            _ => false,
+        };
+        if is_not_data { Skip::Ignored(Ignored::NotData) } else { skip }
+    }
+
+    fn is_header(&self, row: Row) -> bool {
+        self.plan.columns.values().all(|&column| row.get(column) == self.plan.names[column])
+    }
+
+    #[cold]
+    fn misshapen(&self, row: Row) -> Skip {
+        Skip::Bad(format!(
+            "it has {} cells, where the file has {} columns",
+            row.len(),
+            self.plan.names.len()
+        ))
+    }
+
+    #[inline(always)]
+    fn event_type(&mut self, row: Row) -> Result<EventType, Skip> {
+        let name = row.get(self.event);
+        let meaning = match self.event_names.key(name) {
+            Some(key) => {
+                self.events[key as usize].1 += 1;
+                self.events[key as usize].0
+            }
+            None => self.new_event_type(row, name)?,
+        };
+        meaning.ok_or(Skip::Ignored(Ignored::OtherEvent))
+    }
+
+    #[cold]
+    fn new_event_type(&mut self, row: Row, name: &str) -> Result<Option<EventType>, Skip> {
+        if row.get(self.id).is_empty() && name.is_empty() {
+            return Err(Skip::Ignored(Ignored::NoProduct));
+        } else if name.is_empty() {
+            return Err(Skip::Bad("the event is empty".to_owned()));
+        } else if self.is_header(row) || is_total_word(name) {
+            return Err(Skip::Ignored(Ignored::NotData));
+        }
+        let meaning = self.plan.meaning(name);
+        let room = limits::LISTED_EVENT_NAMES * if meaning.is_some() { 2 } else { 1 };
+        if self.events.len() < room && name.len() <= limits::FIELD_BYTES {
+            self.event_names.intern(name);
+            self.events.push((meaning, 1));
+        }
+        Ok(meaning)
+    }
+
+    #[inline(always)]
+    fn product_id<'r>(&self, row: Row<'r>) -> Result<&'r str, Skip> {
+        let cell = row.get(self.id);
+        if values::is_rounded_id(cell) {
+            let problem = "was rounded by a spreadsheet; export it again, with ids as text";
+            return Err(bad(Field::ProductId, cell, problem));
+        }
+        let id = if self.plan.ids_are_whole { values::without_point_zero(cell) } else { cell };
+        let id = if cell.starts_with('\'') { values::unguarded(cell) } else { id };
+        let id = clean_product_id(id).map_err(|error| Skip::Bad(error.to_string()))?;
+        id.ok_or(Skip::Ignored(Ignored::NoProduct))
+    }
+
+    #[inline(always)]
+    fn event(&mut self, row: Row, event_type: EventType) -> Result<(Option<f64>, Counts), Skip> {
+        let bucket = self.bucket(row)?;
+        let (price, quantity) = if event_type.is_sale() {
+            if row.len() < self.numbers_width {
+                return Err(self.misshapen(row));
+            }
+            let quantity = self.quantity.read(row)?;
+            let is_cancel =
+                event_type == EventType::Cancel || quantity.is_some_and(|units| units < 0.0);
+            (self.unit_price(row, quantity.unwrap_or(1.0), is_cancel)?, quantity)
+        } else {
+            // Here a price only fills the catalog, so a bad one spoils nothing.
+            match self.price.read(row) {
+                Err(Skip::Bad(_)) => (None, None),
+                price => (price?, None),
+            }
+        };
+        match Activity::new(event_type, price, quantity) {
+            Ok(Some(activity)) => {
+                Ok((price.filter(is_shelf_price), Counts::Event(bucket, activity)))
+            }
+            Ok(None) => Err(Skip::Ignored(Ignored::ZeroPrice)),
+            Err(error) => Err(Skip::Bad(error.to_string())),
+        }
+    }
+
+    /// The price, or else the line's total over its units. A cancel's total may have either sign.
+    #[inline(always)]
+    fn unit_price(&self, row: Row, units: f64, is_cancel: bool) -> Result<Option<f64>, Skip> {
+        if let Some(price) = self.price.read(row)? {
+            return Ok(Some(price));
+        }
+        let amount =
+            self.amount.read(row)?.map(|amount| if is_cancel { amount.abs() } else { amount });
+        Ok(amount.filter(|_| units != 0.0).map(|amount| amount / units.abs()))
+    }
+
+    fn day_totals(&mut self, row: Row) -> Result<(Option<f64>, Counts), Skip> {
+        let bucket = self.bucket(row)?;
+        if row.len() < self.numbers_width {
+            return Err(self.misshapen(row));
+        }
+        self.totals.clear();
+        for at in 0..self.counts.len() {
+            let numbers = self.counts[at];
+            let (field, cell) = (numbers.field, row.get(numbers.column));
+            let decimals = if let Field::Total(metric) = field { metric.decimals() } else { 0 };
+            let too_large = || bad(field, cell, "is too large");
+            let value = match values::scaled(cell, numbers.mark, decimals) {
+                Ok(0) => continue,
+                Ok(value) => value,
+                Err(_) if values::is_missing(cell) => continue,
+                Err(Unread::Invalid) if decimals == 0 => {
+                    return Err(bad(field, cell, "is not a whole number"));
+                }
+                Err(unread) => return Err(numbers.skip(cell, unread)),
+            };
+            let size = value.checked_abs().ok_or_else(too_large)?;
+            match field {
+                Field::Total(metric) if value > 0 || self.plan.has_stored_totals() => {
+                    self.totals.push((metric, value))
+                }
+                Field::Total(metric) => {
+                    let undo = metric.undone_by().ok_or_else(|| bad(field, cell, "is negative"))?;
+                    self.totals.push((undo, size));
+                }
+                _ => {
+                    // A unit sold for nothing is a gift, here as on an order line.
+                    let price = self.unit_price(row, value as f64, value < 0)?;
+                    let unit = Activity::new(EventType::Order, price, Some(value.signum() as f64));
+                    let mut fits = true;
+                    if let Some(unit) = unit.map_err(|error| Skip::Bad(error.to_string()))? {
+                        unit.totals(|metric, each| match each.checked_mul(size) {
+                            Some(total) => self.totals.push((metric, total)),
+                            None => fits = false,
+                        });
+                    }
+                    fits.then_some(()).ok_or_else(too_large)?;
+                }
+            }
+        }
+        Ok((self.price.read(row)?.filter(is_shelf_price), Counts::Totals(bucket)))
+    }
+
+    fn product(&self, row: Row) -> Result<(Option<f64>, Counts), Skip> {
+        let has_text = self.texts.iter().any(|&column| !row.get(column).is_empty());
+        let is_alone = row.len() == 1 && self.plan.names.len() > 1;
+        if self.is_header(row) || is_alone || is_total_word(row.get(self.id)) && !has_text {
+            return Err(Skip::Ignored(Ignored::NotData));
+        }
+        let flag = |field| match row.get(self.plan.column(field)) {
+            cell if values::is_missing(cell) => Ok(None),
+            cell => {
+                values::flag(cell).map(Some).ok_or_else(|| bad(field, cell, "is not yes or no"))
+            }
+        };
+        let price = self.price.read(row)?;
+        if price.is_some_and(|price| price != 0.0 && !is_shelf_price(&price)) {
+            return Err(bad(
+                Field::Price,
+                row.get(self.price.column),
+                "is not from 0 to 1,000,000,000,000",
+            ));
+        }
+        let is_hidden = flag(Field::Hidden)?.unwrap_or(false);
+        Ok((price, Counts::Product { available: flag(Field::Available)?, is_hidden }))
+    }
+
+    #[inline(always)]
+    fn bucket(&mut self, row: Row) -> Result<Bucket, Skip> {
+        let cell = row.get(self.timestamp);
+        let bad_date = |problem| Skip::Bad(format!("the date {:?} {problem}", shown(cell)));
+        let mut time = values::time(cell, self.plan.date_order).map_err(|unread| match unread {
+            Unread::Undecided => Skip::Undecided(self.timestamp),
+            Unread::Invalid if cell.is_empty() => Skip::Bad("the date is empty".to_owned()),
+            Unread::Invalid => bad_date("cannot be read"),
+        })?;
+        if self.plan.kind == Kind::Totals && time.seconds % 86_400 == 0 {
+            // A day's totals belong to that day, in whatever zone its midnight was written.
+            time.offset = None;
+        }
+        time.has_clock &= self.plan.kind == Kind::Events;
+        if let clock = row.get(self.time)
+            && !clock.is_empty()
+        {
+            let (seconds, offset) =
+                values::clock(clock).ok_or_else(|| bad(Field::Time, clock, "cannot be read"))?;
+            time.seconds += seconds - time.seconds.rem_euclid(86_400);
+            (time.has_clock, time.offset) = (true, offset);
+        }
+        let seconds = match time.offset {
+            Some(offset) => self.shop_time(time.seconds - i64::from(offset)),
+            None => time.seconds,
+        };
+        let hour = Hour(seconds.div_euclid(3600) as i32);
+        // Exports write a missing date as the first day of 1970.
+        if hour.day() < Day(2) {
+            return Err(bad_date("is too far in the past"));
+        } else if hour.day() > self.shop.today + 1 {
+            return Err(bad_date("is in the future"));
+        }
+        let mut audience = Audience::ALL;
+        if self.gender != ABSENT || self.age != ABSENT {
+            audience.gender = Gender::recognise(row.get(self.gender));
+            audience.age = AgeBand::recognise(row.get(self.age));
+        }
+        Ok(Bucket { day: hour.day(), hour: time.has_clock.then(|| hour.of_day()), audience })
+    }
+
+    #[inline(always)]
+    fn shop_time(&mut self, utc: i64) -> i64 {
+        let day = utc.div_euclid(86_400);
+        let known = &mut self.offsets[day as usize % 1024];
+        if known.0 != day {
+            let offset_at = |second| {
+                self.shop
+                    .zone
+                    .tz()
+                    .to_offset(Timestamp::from_second(second).unwrap_or_default())
+                    .seconds()
+            };
+            let offset = offset_at(day * 86_400);
+            if offset != offset_at(day * 86_400 + 86_399) {
+                return utc + i64::from(offset_at(utc));
+            }
+            *known = (day, offset);
+        }
+        utc + i64::from(known.1)
+    }
+}
+
+impl Numbers {
+    #[inline(always)]
+    fn read(&self, row: Row) -> Result<Option<f64>, Skip> {
+        let cell = row.get(self.column);
+        if cell.is_empty() {
+            return Ok(None);
+        }
+        match values::number(cell, self.mark) {
+            Ok(number) => Ok(Some(number)),
+            Err(_) if values::is_missing(cell) => Ok(None),
+            Err(unread) => Err(self.skip(cell, unread)),
+        }
+    }
+
+    #[cold]
+    fn skip(&self, cell: &str, unread: Unread) -> Skip {
+        match (unread, self.mark) {
+            (Unread::Undecided, _) => Skip::Undecided(self.column),
+            (_, Some(mark)) if values::number(cell, None) == Err(Unread::Undecided) => bad(
+                self.field,
+                cell,
+                &format!("does not fit its column, which has a {}", mark.label()),
+            ),
+            _ => bad(self.field, cell, "is not a number"),
+        }
+    }
+}
+
+fn is_shelf_price(price: &f64) -> bool {
+    *price > 0.0 && *price <= 1e12
+}
+
+#[cold]
+fn bad(field: Field, cell: &str, problem: &str) -> Skip {
+    Skip::Bad(format!("the {} {:?} {problem}", field.label().to_lowercase(), shown(cell)))
+}
