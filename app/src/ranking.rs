@@ -156,7 +156,7 @@ fn Board(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
     let nothing = || {
         view! {
             <EmptyState title="Nothing scores here">
-                "No product has a score above zero. Try another date, a longer period or more carry-over."
+                "No product has a score above zero. Try another date, a longer period, or more weight on a signal."
             </EmptyState>
         }
     };

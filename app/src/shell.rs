@@ -34,13 +34,18 @@ pub fn use_session() -> Session {
 }
 
 pub fn document(options: LeptosOptions) -> AnyView {
+    // Inline, since browsers fetch a linked icon again at each change of the address.
+    let icon = format!(
+        "data:image/svg+xml,{}",
+        include_str!("../../public/favicon.svg").replace('#', "%23")
+    );
     view! {
         <!DOCTYPE html>
         <html lang="en">
             <head>
                 <meta charset="utf-8" />
                 <meta name="viewport" content="width=device-width, initial-scale=1" />
-                <link rel="icon" href="/favicon.svg" type="image/svg+xml" />
+                <link rel="icon" href=icon />
                 <link rel="stylesheet" href="/pkg/ranking_lab.css" />
                 <AutoReload options=options.clone() />
                 <HydrationScripts options />

@@ -79,7 +79,8 @@ test("two tabs keep their own drafts and scratch sets", async ({ page, context, 
   await check.matchesScratch(other, server);
 });
 
-test("boxes take tiny and huge weights, and refuse bad ones with the cause", async ({ page }) => {
+test("boxes take tiny and huge weights, and refuse bad ones with the cause", async ({ page, server }) => {
+  await act.open(page, server, "/?like=0&cart=0");
   await act.type(page, "Order weight", "1e-7");
   await act.type(page, "View weight", "1000");
   expect((await find.board(page)).slice(0, 2)).toEqual([["pen", 8000], ["lamp", 6.2e-7]]);
@@ -87,7 +88,7 @@ test("boxes take tiny and huge weights, and refuse bad ones with the cause", asy
   await act.type(page, "Order weight", "0");
 
   const address = page.url();
-  const causes = { "1001": "from 0 to 1000", "0,5": "is not a number", "0": "must not all be zero" };
+  const causes = { "0": "must not all be zero", "1001": "from 0 to 1000", "0,5": "is not a number" };
   for (const [text, cause] of Object.entries(causes)) {
     await act.type(page, "View weight", text);
     await expect(page.getByRole("alert")).toContainText(cause);
