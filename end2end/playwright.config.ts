@@ -21,6 +21,7 @@ export default defineConfig({
   expect: { timeout: 15_000 },
   reporter: "list",
   use: {
+    locale: "en-US",
     viewport: { width: 1440, height: 900 },
     screenshot: "only-on-failure",
     actionTimeout: 30_000,

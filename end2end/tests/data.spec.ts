@@ -63,5 +63,6 @@ test("real orders give the expected top tens", async ({ page, server }) => {
     await check.matchesScratch(page, server);
   }
   await expect(page.getByText("No views in this data")).toBeVisible();
+  await expect(page.getByText("cannot change the order")).toBeVisible();
   await check.accessible(page);
 });

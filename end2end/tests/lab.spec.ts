@@ -147,3 +147,28 @@ test("a bad link names its fault", async ({ page, server }) => {
   await act.choose(page, "COUNT");
   await check.order(page, ORDER.count);
 });
+
+test("a date can be typed digit by digit", async ({ page }) => {
+  await page.getByLabel("Date").focus();
+  await page.keyboard.type("12152023", { delay: 80 });
+  await expect(page.getByRole("heading", { name: "Fri 15 Dec 2023" })).toBeVisible();
+});
+
+test("a row slides from its old place, unless less motion is asked for", async ({ page }) => {
+  /** How many rows below its place the leader starts, after a switch to `mode`. */
+  const offset = async (mode: string): Promise<number> => {
+    await act.choose(page, mode);
+    return find.rows(page).first().evaluate((row) => {
+      const slides = row.getAnimations();
+      const from = row.getBoundingClientRect().top;
+      for (const slide of document.getAnimations()) slide.finish();
+      const { top, height } = row.getBoundingClientRect();
+      return slides.length === 0 ? NaN : Math.round((from - top) / height);
+    });
+  };
+  const browser = await page.context().newCDPSession(page);
+  await browser.send("Animation.setPlaybackRate", { playbackRate: 0.0001 });
+  expect(await offset("COUNT")).toBe(2);
+  await page.emulateMedia({ reducedMotion: "reduce" });
+  expect(await offset("LINEAR")).toBe(0);
+});

@@ -25,6 +25,7 @@ pub fn controls(overview: Memo<Arc<Overview>>) -> AnyView {
                 .into_any()
         }
     };
+    let alone = move || overview.read().signals.iter().filter(|present| **present).count() == 1;
     view! {
         <fieldset class="controls" disabled=move || !hydrated.get()>
             <Status overview />
@@ -32,6 +33,9 @@ pub fn controls(overview: Memo<Arc<Overview>>) -> AnyView {
             <div class="control-group">
                 <h3>"Weights"</h3>
                 {Kind::ALL.map(weight).into_iter().collect_view()}
+                <p class="hint" hidden=move || !alone()>
+                    "A lone signal’s weight cannot change the order. Try the mode or carry-over."
+                </p>
             </div>
             <CarryOver />
             <Presets />
