@@ -13,7 +13,9 @@ CREATE TABLE head (
     -- Events up to this position may have been deleted.
     events_pruned BIGINT NOT NULL DEFAULT 0,
     -- Blocks retired up to this position may have been deleted.
-    blocks_pruned BIGINT NOT NULL DEFAULT 0
+    blocks_pruned BIGINT NOT NULL DEFAULT 0,
+    -- When the newest event of each signal happened, as of the checkpoint.
+    feeds BYTEA
 );
 
 -- What people did: publishes, imports, keys and the like, as JSON. Kept for ever.
@@ -30,7 +32,7 @@ CREATE TABLE events (
     latest BIGINT NOT NULL,
     data BYTEA NOT NULL
 );
-CREATE INDEX events_by_time ON events (latest, earliest, position);
+CREATE INDEX events_by_time ON events (latest, position);
 
 -- The ids of the products whose keys run from first_key to just before end_key.
 CREATE TABLE product_ids (
@@ -84,13 +86,14 @@ CREATE TABLE event_id_pages (
     PRIMARY KEY (run, page)
 );
 
--- Who does a job that only one instance may do. The holder raises beat; each new holder raises token.
-CREATE TABLE leases (
-    name TEXT PRIMARY KEY,
+-- One row, held by the instance that writes boards. It raises beat; each new holder raises token.
+CREATE TABLE lease (
+    one BIGINT PRIMARY KEY CHECK (one = 1),
     held BIGINT NOT NULL,
     token BIGINT NOT NULL,
     beat BIGINT NOT NULL
 );
+INSERT INTO lease (one, held, token, beat) VALUES (1, 0, 0, 0);
 
 -- One-time sign-in links and browser sessions, by the hash of their token.
 CREATE TABLE sessions (

@@ -154,8 +154,9 @@ impl Engine {
         if position >= seen.head.position {
             return Duration::ZERO;
         }
+        // Passing times are kept to 20 ms, and for the last minute or more.
         let after = seen.passed.partition_point(|passed| passed.0 <= position);
-        seen.passed.get(after.saturating_sub(1)).map_or(Duration::MAX, |passed| passed.1.elapsed())
+        seen.passed.get(after.saturating_sub(1)).map_or(Duration::ZERO, |passed| passed.1.elapsed())
     }
 
     /// Reads what other processes have committed.

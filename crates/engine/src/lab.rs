@@ -8,11 +8,10 @@ use std::{
 use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
 use redis::Script;
 use scoring::{Board, Entry, Formula, Moment, Movement};
-use tokio::sync::Semaphore;
 
 use crate::{
     BoardSpec, Engine, Error, Redis, RedisProblem, Result, Segment, Snapshot, Version, check_name,
-    compute, memo::stamp_of, store::codec,
+    compute, memo::stamp_of, store::codec, turns::Turns,
 };
 
 /// How many products a scratch set holds, and the most that a preview lists.
@@ -44,8 +43,7 @@ static WRITE_SCRATCH: LazyLock<Script> = LazyLock::new(|| {
 pub struct Lab {
     engine: Engine,
     redis: Redis,
-    waiting: Semaphore,
-    working: Semaphore,
+    turns: Turns,
 }
 
 #[derive(Debug, Clone)]
@@ -76,20 +74,14 @@ pub struct Preview {
 
 impl Lab {
     pub fn new(engine: Engine, redis: &Redis) -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let redis = redis.lane(Duration::from_millis(500));
-        Self { engine, redis, waiting: Semaphore::new(MAX_WAITING), working: Semaphore::new(cores) }
+        let turns = Turns::new(MAX_WAITING, "The Lab is busy; try again in a moment.");
+        Self { engine, redis: redis.lane(Duration::from_millis(500)), turns }
     }
 
     /// Runs Lab work in its turn, so that however many people are in the Lab, it takes a bounded
     /// share of the machine. Refuses at once when too much is waiting.
     pub async fn in_turn<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let _waiting = self
-            .waiting
-            .try_acquire()
-            .map_err(|_| Error::Busy("The Lab is busy; try again in a moment."))?;
-        let _working = self.working.acquire().await;
-        work.await
+        self.turns.take(work).await
     }
 
     pub async fn preview(&self, request: PreviewRequest) -> Result<Preview> {

@@ -4,6 +4,8 @@
 //! process follows that log (`follow`) into immutable [`Snapshot`]s, and every board is computed
 //! from a snapshot in one way (`boards`). Redis only ever holds copies.
 
+pub mod analysis;
+mod background;
 mod boards;
 mod catalog;
 mod clock;
@@ -12,17 +14,24 @@ mod error;
 mod event;
 mod follow;
 mod generate;
+mod health;
 mod ids;
 mod imports;
+mod ingest;
 mod keys;
 mod lab;
+mod lease;
 mod memo;
+mod projector;
 mod rankings;
 mod redis;
+mod scan;
 mod settings;
 mod snapshot;
 mod store;
 mod tally;
+mod turns;
+mod upkeep;
 mod voids;
 mod write;
 
@@ -44,8 +53,10 @@ pub use self::{
     event::{Effect, Event, Shown},
     follow::Feeds,
     generate::{GeneratedShop, ShopPlan, Visit},
+    health::{Feed, Health},
     ids::{IdTable, IdTooLong, MAX_ID_BYTES, clean_product_id},
     imports::*,
+    ingest::{Batch, EventFields, Ingest, MAX_BATCH_EVENTS, Receipt, Rejection, identifier},
     keys::{ADMIN, Key, Pass, Role},
     lab::{Lab, MAX_SCRATCH_SETS, Preview, PreviewRequest, SCRATCH_DEPTH},
     rankings::{BoardQuery, Item, MAX_PAGE_SIZE, Place, RankingPage, Rankings},
@@ -54,8 +65,10 @@ pub use self::{
     snapshot::{Slot, Snapshot},
     store::blocks::{LIVE, Part},
     tally::{Bucket, OverflowGuard, Tally},
-    voids::Void,
+    upkeep::Retention,
+    voids::{MAX_VOID_EVENTS, Void, VoidScope},
 };
+use self::voids::VoidTest;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -89,6 +102,7 @@ pub struct Shared {
     caches: boards::Caches,
     /// Keeps some of the store's connections free for writes.
     block_reads: Semaphore,
+    store_problem: Mutex<Option<Error>>,
 }
 
 impl Engine {
@@ -109,8 +123,10 @@ impl Engine {
             building: Arc::default(),
             caches: boards::Caches::default(),
             block_reads: Semaphore::new(4),
+            store_problem: Mutex::default(),
         }));
         engine.refresh().await?;
+        engine.recall_feeds().await?;
         if let Some(zone) = &options.zone {
             engine.settings().check_zone(zone)?;
         }

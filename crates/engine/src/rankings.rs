@@ -1,16 +1,23 @@
-//! Reads a ranking, as the API and `rank` give it.
+//! Reads a ranking: from Redis while its marker vouches for a current board, else from the store.
+
+use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
+use redis::{Pipeline, Value, from_redis_value};
 use scoring::{Day, Entry, Formula, Moment, Period};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{BoardSpec, Engine, Error, Result, Segment, Snapshot, compute};
+use crate::{BoardSpec, Engine, Error, Redis, Result, Segment, Snapshot, compute, projector::{mirror::{self, Vouched}, schedule}, turns::Turns};
 
 pub const MAX_PAGE_SIZE: usize = 1000;
+/// A board in Redis that has missed events for longer than this is passed over.
+const MAX_LAG: Duration = Duration::from_millis(700);
 
 pub struct Rankings {
-    engine: Engine,
+    pub(crate) engine: Engine,
+    pub(crate) redis: Redis,
+    turns: Turns,
 }
 
 /// Which board to read.
@@ -33,7 +40,7 @@ pub struct RankingPage {
     pub hour: Option<u8>,
     /// Null for a draft.
     pub formula_version: Option<u32>,
-    /// When the server last took in a change.
+    /// Everything acknowledged before this time is included.
     #[schema(value_type = String, format = DateTime)]
     pub as_of: Timestamp,
     /// Products on the whole board.
@@ -41,6 +48,8 @@ pub struct RankingPage {
     pub page: usize,
     pub size: usize,
     pub items: Vec<Item>,
+    #[serde(skip)]
+    pub from_redis: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
@@ -65,70 +74,142 @@ pub struct Place {
     pub score: Option<f64>,
 }
 
-impl BoardQuery {
-    /// The board's definition, and its formula's version unless it is a draft.
-    fn resolve(&self, snapshot: &Snapshot) -> Result<(BoardSpec, Option<u32>)> {
-        let live = snapshot.settings.live(&self.ranking)?;
-        let formula = self.draft.unwrap_or(live.formula);
-        let spec = BoardSpec { formula, moment: self.moment, segment: self.segment.clone() };
-        Ok((spec, self.draft.is_none().then_some(live.version)))
-    }
+/// A board that is about to be read.
+struct Reading {
+    snapshot: Arc<Snapshot>,
+    spec: BoardSpec,
+    /// `None` for a draft.
+    version: Option<u32>,
+    /// Its key, if it is due to be in Redis.
+    key: Option<String>,
 }
 
 impl Rankings {
+    pub fn new(engine: Engine, redis: &Redis) -> Self {
+        let turns = Turns::new(1024, "Too many different rankings are being asked for at once; try again.");
+        Self { engine, redis: redis.lane(Duration::from_millis(250)), turns }
+    }
+
     /// Reads from the store alone.
     pub fn from_store(engine: Engine) -> Self {
-        Self { engine }
+        Self::new(engine, &Redis::absent())
     }
 
     /// The `page`-th `size` products, counting pages from 1.
     pub async fn page(&self, query: &BoardQuery, page: usize, size: usize) -> Result<RankingPage> {
-        let skipped = page
-            .checked_sub(1)
-            .ok_or_else(|| Error::invalid("page", "counts from 1"))?
-            .saturating_mul(size);
-        let snapshot = self.engine.snapshot().await?;
-        let (spec, formula_version) = query.resolve(&snapshot)?;
-        let board = self.engine.board(&snapshot, &spec).await?;
-        let (total, entries): (usize, Vec<Entry>) = compute(move || {
-            let total = board.count();
-            let depth = if skipped < total { skipped.saturating_add(size) } else { 0 };
-            (total, board.top(depth).into_iter().skip(skipped).collect())
-        })
-        .await;
+        let pages_before = page.checked_sub(1).ok_or_else(|| Error::invalid("page", "counts from 1"))?;
+        let skipped = pages_before.saturating_mul(size).min(u32::MAX as usize);
+        let end = skipped.saturating_add(size).min(i64::MAX as usize);
+        let Reading { snapshot, spec, version, key } = self.prepare(query).await?;
+        let (engine, catalog) = (&self.engine, &snapshot.catalog);
 
-        let before = self
-            .engine
-            .board(&snapshot, &BoardSpec { moment: spec.moment.shifted(-1), ..spec })
-            .await?;
-        let products: Vec<_> = entries.iter().map(|entry| entry.product).collect();
-        let previous_ranks = compute(move || before.ranks(&products)).await;
-        let items = entries.into_iter().zip(previous_ranks).enumerate().map(
-            |(row, (entry, previous_rank))| {
-                let details = snapshot.catalog.details(entry.product);
-                Item {
-                    rank: (skipped + row + 1) as u32,
-                    previous_rank,
-                    product_id: snapshot.catalog.id(entry.product),
-                    score: entry.score,
-                    name: details.name.map(str::to_owned),
-                    brand: details.brand.map(str::to_owned),
-                    category: details.category.map(str::to_owned),
-                    price: details.price,
-                    image_url: details.image_url.map(str::to_owned),
+        let range = |pipeline: &mut Pipeline, key: &str| _ = pipeline.zrevrange_withscores(key, skipped as isize, end as isize - 1);
+        let mirrored = self.read_redis(key.as_deref(), &spec, range).await.and_then(|(board, mut answers)| {
+            let members: Vec<(String, f64)> = from_redis_value(answers.pop()?).ok()?;
+            // Redis can be a moment ahead, with a product that this snapshot does not know.
+            let entry = |(id, score): (String, f64)| Some(Entry { product: catalog.key(&id)?, score });
+            Some((board, members.into_iter().map(entry).collect::<Option<Vec<_>>>()?))
+        });
+        let from_redis = mirrored.is_some();
+        let read = async {
+            let (board, entries) = match mirrored {
+                Some(mirrored) => mirrored,
+                None => {
+                    let (board, position) = (engine.board(&snapshot, &spec).await?, snapshot.position);
+                    compute(move || {
+                        let count = board.count();
+                        let entries = board.top(if skipped < count { end } else { 0 }).into_iter().skip(skipped);
+                        (Vouched { position, count }, entries.collect())
+                    })
+                    .await
                 }
-            },
-        );
+            };
+            let before = engine.board(&snapshot, &BoardSpec { moment: spec.moment.shifted(-1), ..spec.clone() }).await?;
+            let products: Vec<_> = entries.iter().map(|entry| entry.product).collect();
+            Ok((board, entries, compute(move || before.ranks(&products)).await))
+        };
+        let (board, entries, previous_ranks) = self.turns.take(Box::pin(read)).await?;
+
+        let items = (skipped + 1..).zip(entries).zip(previous_ranks).map(|((rank, entry), previous_rank)| {
+            let details = catalog.details(entry.product);
+            Item {
+                rank: rank as u32,
+                previous_rank,
+                product_id: catalog.id(entry.product),
+                score: entry.score,
+                name: details.name.map(str::to_owned),
+                brand: details.brand.map(str::to_owned),
+                category: details.category.map(str::to_owned),
+                price: details.price,
+                image_url: details.image_url.map(str::to_owned),
+            }
+        });
         Ok(RankingPage {
             date: query.moment.day(),
             period: query.moment.period(),
             hour: query.moment.hour(),
-            formula_version,
-            as_of: snapshot.as_of,
-            total,
+            formula_version: version,
+            as_of: engine.clock.now() - engine.age_of(board.position),
+            total: board.count,
             page,
             size,
             items: items.collect(),
+            from_redis,
         })
+    }
+
+    /// Where each of `ids` stands, in their order.
+    pub async fn places(&self, query: &BoardQuery, ids: &[&str]) -> Result<Vec<Place>> {
+        let Reading { snapshot, spec, key, .. } = self.prepare(query).await?;
+        let lookups = |pipeline: &mut Pipeline, key: &str| ids.iter().for_each(|id| _ = pipeline.zrevrank(key, id).zscore(key, id));
+        let mirrored = self.read_redis(key.as_deref(), &spec, lookups).await;
+        let mirrored = mirrored.and_then(|(_, answers)| from_redis_value::<Vec<(Option<u32>, Option<f64>)>>(Value::Array(answers)).ok());
+        let standings: Vec<Option<(u32, f64)>> = match mirrored {
+            Some(found) => found.into_iter().map(|(place, score)| Some((place? + 1, score?))).collect(),
+            None => {
+                // No product has the last key, so an unknown id has no score.
+                let products: Vec<_> = ids.iter().map(|id| snapshot.catalog.key(id).unwrap_or(u32::MAX)).collect();
+                let read = async {
+                    let board = self.engine.board(&snapshot, &spec).await?;
+                    Ok(compute(move || {
+                        let ranks = board.ranks(&products).into_iter().zip(products);
+                        ranks.map(|(rank, product)| Some((rank?, board.score(product)))).collect()
+                    })
+                    .await)
+                };
+                self.turns.take(Box::pin(read)).await?
+            }
+        };
+        let place = |(id, standing): (&&str, Option<(u32, f64)>)| {
+            let (rank, score) = standing.unzip();
+            Place { product_id: (*id).to_owned(), rank, score }
+        };
+        Ok(ids.iter().zip(standings).map(place).collect())
+    }
+
+    async fn prepare(&self, query: &BoardQuery) -> Result<Reading> {
+        let (engine, snapshot) = (&self.engine, self.engine.snapshot().await?);
+        let live = snapshot.settings.live(&query.ranking)?;
+        let formula = query.draft.unwrap_or(live.formula);
+        let version = query.draft.is_none().then_some(live.version);
+        let is_mirrored = version.is_some()
+            && query.segment == Segment::default()
+            && schedule::expiry(query.moment, &engine.zone(), engine.clock.now()).is_some();
+        let key = is_mirrored.then(|| schedule::board_key(self.redis.prefix(), &query.ranking, query.moment));
+        let spec = BoardSpec { formula, moment: query.moment, segment: query.segment.clone() };
+        Ok(Reading { snapshot, spec, version, key })
+    }
+
+    /// Redis's answers to `reads`, if its board is whole and has every decision and nearly every event.
+    async fn read_redis(
+        &self,
+        key: Option<&str>,
+        spec: &BoardSpec,
+        reads: impl FnOnce(&mut Pipeline, &str),
+    ) -> Option<(Vouched, Vec<Value>)> {
+        let (engine, key) = (&self.engine, key?);
+        let read = mirror::read(engine, &self.redis, key, &spec.formula, |pipeline| reads(pipeline, key));
+        let is_current = |position| position >= engine.decided() && engine.age_of(position) < MAX_LAG;
+        read.await.ok()?.filter(|(board, _)| is_current(board.position))
     }
 }

@@ -74,6 +74,11 @@ impl Redis {
         })
     }
 
+    /// Stands for no Redis at all.
+    pub fn absent() -> Self {
+        Self::new(&RedisOptions::default()).expect("there is no URL to be wrong")
+    }
+
     /// A connection of its own to the same Redis, which gives up on an answer after `patience`.
     pub fn lane(&self, patience: Duration) -> Self {
         Self { patience, link: Arc::new(Mutex::new(Link::Untried)), ..self.clone() }

@@ -96,6 +96,7 @@ impl Write<'_> {
     /// Stores `zone` with the store's first data, and refuses any other afterwards.
     pub fn use_zone(&mut self, author: &str, zone: &Zone) -> Result<()> {
         if self.settings.zone.is_none() {
+            Arc::make_mut(&mut self.settings).zone = Some(zone.clone());
             tracing::info!("This store's days now follow the time zone {}.", zone.name());
             self.record(author, Action::SetZone { name: zone.name().to_owned() });
         }

@@ -1,0 +1,54 @@
+//! What a server does between requests.
+
+use std::time::Duration;
+
+use tokio::time::{MissedTickBehavior, interval};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Engine, Redis, Retention, lease::Lease, projector};
+
+const FOLLOW_EVERY: Duration = Duration::from_millis(50);
+
+impl Engine {
+    /// Keeps up with what other processes commit, until `stop`.
+    pub async fn follow(self, stop: CancellationToken) {
+        let mut ticks = interval(FOLLOW_EVERY);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let follow = async {
+            for round in 0_u64.. {
+                ticks.tick().await;
+                let mut outcome = self.refresh().await;
+                // Events wait in memory for the next snapshot, so one is made even if nobody reads.
+                if outcome.is_ok() && round % 40 == 0 {
+                    outcome = self.snapshot().await.map(drop);
+                }
+                let before = std::mem::replace(&mut *self.store_problem.lock(), outcome.clone().err());
+                match (before, outcome) {
+                    (None, Err(error)) => tracing::warn!(%error, "lost the store; rankings are served as they stood"),
+                    (Some(_), Ok(())) => tracing::info!("the store is back"),
+                    _ => {}
+                }
+            }
+        };
+        stop.run_until_cancelled(follow).await;
+    }
+
+    /// Whether the last look at the log, by [`Self::follow`], succeeded.
+    pub fn store_is_up(&self) -> bool {
+        self.store_problem.lock().is_none()
+    }
+
+    /// Writes the Redis boards and tidies the store whenever no other instance does, until `stop`.
+    pub async fn lead(self, redis: Redis, retention: Retention, stop: CancellationToken) {
+        while let Some(lease) = stop.run_until_cancelled(Lease::acquire(&self)).await {
+            tracing::debug!("this instance now writes the boards");
+            tokio::select! {
+                () = stop.cancelled() => {}
+                () = lease.hold() => tracing::warn!("another instance has taken over the boards"),
+                never = projector::run(&self, &redis, &lease) => never,
+                never = self.keep_tidy(&retention) => never,
+            }
+            lease.release().await;
+        }
+    }
+}

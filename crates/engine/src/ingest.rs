@@ -1,0 +1,153 @@
+//! Live events: checked one by one, deduplicated, and committed in groups.
+
+mod event_ids;
+mod parse;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use jiff::SignedDuration;
+use scoring::{Block, Day};
+use serde::Serialize;
+use tokio::sync::{mpsc, oneshot};
+
+use self::event_ids::EventIds;
+pub use self::parse::{Batch, EventFields, MAX_BATCH_EVENTS, identifier};
+use crate::{Bucket, Effect, Engine, Error, Event, OverflowGuard, Result, VoidTest, write::Write};
+
+/// Beyond this many requests waiting for a commit, the next is refused.
+const MAX_WAITING: usize = 1024;
+/// A commit takes waiting requests until it has this many events.
+const GROUP_EVENTS: usize = 50_000;
+
+/// Takes events in. Clones share one queue, whose task ends with the last of them.
+#[derive(Clone)]
+pub struct Ingest {
+    queue: mpsc::Sender<(Batch, oneshot::Sender<Result<Receipt>>)>,
+}
+
+/// What became of a batch. Once it is given, the accepted events are on disk.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, utoipa::ToSchema)]
+pub struct Receipt {
+    pub accepted: usize,
+    /// Events whose id was already stored.
+    pub duplicates: usize,
+    /// Events with no product, and orders or cancels at a price of 0.
+    pub ignored: usize,
+    pub rejected: Vec<Rejection>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, utoipa::ToSchema)]
+pub struct Rejection {
+    /// The event's place in the request, from 0.
+    pub index: usize,
+    pub reason: String,
+}
+
+impl Ingest {
+    /// An event id is remembered for at least `id_memory`.
+    pub fn start(engine: Engine, id_memory: SignedDuration) -> Self {
+        let (queue, mut waiting) = mpsc::channel::<(Batch, oneshot::Sender<_>)>(MAX_WAITING);
+        tokio::spawn(async move {
+            let mut ids = EventIds::new(id_memory);
+            while let Some(first) = waiting.recv().await {
+                let mut events = first.0.len();
+                let mut group = vec![first];
+                while events < GROUP_EVENTS
+                    && let Ok(next) = waiting.try_recv()
+                {
+                    events += next.0.len();
+                    group.push(next);
+                }
+                let (batches, replies): (Vec<_>, Vec<_>) = group.into_iter().unzip();
+                match commit(&engine, &mut ids, batches).await {
+                    Ok(receipts) => replies.into_iter().zip(receipts).for_each(|(reply, it)| _ = reply.send(Ok(it))),
+                    Err(error) => {
+                        // Whether the commit happened is unknown, and the store is the one to say.
+                        ids.forget_recent();
+                        replies.into_iter().for_each(|reply| _ = reply.send(Err(error.clone())));
+                    }
+                }
+            }
+        });
+        Self { queue }
+    }
+
+    pub async fn submit(&self, batch: Batch) -> Result<Receipt> {
+        let (reply, receipt) = oneshot::channel();
+        let busy = || Error::Busy("Events are arriving faster than they can be stored; send these again.");
+        self.queue.try_send((batch, reply)).map_err(|_| busy())?;
+        receipt.await.map_err(|_| busy())?
+    }
+}
+
+async fn commit(engine: &Engine, ids: &mut EventIds, mut batches: Vec<Batch>) -> Result<Vec<Receipt>> {
+    let mut write = engine.write().await?;
+    for zone in batches.iter().filter(|batch| !batch.events.is_empty()).map(|batch| &batch.zone) {
+        write.use_zone("ingest", zone)?;
+    }
+    ids.catch_up(&mut write).await?;
+    let hashes = batches.iter().flat_map(|batch| &batch.events).filter_map(|new| new.event.id);
+    let sealed = ids.among_sealed(write.side_sql(), hashes.collect()).await?;
+    let large_days = large_days(engine, &batches).await?;
+
+    let mut guard = OverflowGuard::default();
+    let mut receipts = Vec::new();
+    for batch in &mut batches {
+        let keys = write.keys(batch.events.iter().map(|new| new.product_id.as_str()));
+        let voids = voids_in_force(engine, &write);
+        let mut receipt = std::mem::take(&mut batch.receipt);
+        let mut accepted = Vec::with_capacity(keys.len());
+        for (new, product) in batch.events.drain(..).zip(keys) {
+            let mut event = Event { product, ..new.event };
+            if event.id.is_some_and(|id| sealed.contains(&id) || ids.is_recent(id)) {
+                receipt.duplicates += 1;
+                continue;
+            }
+            let day = event.hour.day();
+            let stored = |metric| large_days.get(&day).map_or(0, |block| block.get(product, metric));
+            if let Err(overflow) = guard.admit(product, day, event.activity, stored) {
+                receipt.rejected.push(Rejection { index: new.index, reason: overflow.to_string() });
+                continue;
+            }
+            if voids.iter().any(|void| void.matches(&event)) {
+                event.effect = Effect::ArrivedVoid;
+            }
+            event.id.into_iter().for_each(|id| ids.remember(id, write.now));
+            accepted.push(event);
+        }
+        receipt.accepted = accepted.len();
+        receipt.rejected.sort_by_key(|rejection| rejection.index);
+        receipts.push(receipt);
+        write.add_events(accepted);
+    }
+
+    if receipts.iter().any(|receipt| receipt.accepted > 0) {
+        ids.include(&mut write).await?;
+        write.commit().await?;
+    }
+    Ok(receipts)
+}
+
+fn voids_in_force(engine: &Engine, write: &Write) -> Vec<VoidTest> {
+    let ids = engine.ids.read();
+    write.settings.voids.values().map(|void| void.test(&ids)).collect()
+}
+
+/// The totals of the days on which these batches could overflow something that is stored.
+async fn large_days(engine: &Engine, batches: &[Batch]) -> Result<BTreeMap<Day, Arc<Block>>> {
+    /// The guard's own limit leaves this much room.
+    const HARMLESS: i64 = 100_000_000_000_000_000;
+    let events = batches.iter().flat_map(|batch| &batch.events).map(|new| &new.event);
+    let days: BTreeSet<Day> = events.filter(|it| OverflowGuard::tracks(it.activity)).map(|it| it.hour.day()).collect();
+    let mut blocks = BTreeMap::new();
+    for day in days {
+        let (snapshot, bucket) = (engine.exact_snapshot().await?, Bucket::of_day(day));
+        if snapshot.summary(bucket).peak > HARMLESS {
+            blocks.extend(engine.block(&snapshot, bucket).await?.map(|block| (day, block)));
+        }
+    }
+    Ok(blocks)
+}
