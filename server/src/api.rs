@@ -1,27 +1,103 @@
 //! The JSON API: one module a resource, each route behind its role.
 
+mod events;
 mod extract;
+mod formulas;
+mod incidents;
+mod operations;
 mod previews;
 mod problem;
+mod products;
+mod rankings;
 
-use axum::{Router, http::StatusCode, middleware::from_fn_with_state, routing::any};
+use axum::{
+    Json, Router,
+    http::StatusCode,
+    middleware::from_fn_with_state,
+    routing::{any, get},
+};
 use engine::Role;
+use utoipa::openapi::{
+    self, ContentBuilder, Ref, ResponseBuilder,
+    security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
+};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-pub use self::problem::Problem;
-use crate::{access::guard, context::Context};
+pub use self::{problem::Problem, rankings::ResponseCache};
+use crate::{
+    access::guard,
+    context::{Context, Duty},
+};
+
+#[derive(utoipa::OpenApi)]
+#[openapi(
+    info(
+        title = "Ranking Lab",
+        description = "Each operation's tag is the role that its key needs."
+    ),
+    components(schemas(Problem))
+)]
+struct Description;
 
 pub fn router(context: &Context) -> Router {
-    let needing = |role: Role, routes: OpenApiRouter<Context>| {
-        routes.route_layer(from_fn_with_state((context.access.clone(), role), guard))
-    };
-    let (router, _) = OpenApiRouter::new()
-        .merge(needing(Role::Viewer, OpenApiRouter::new().routes(routes!(previews::create))))
-        .split_for_parts();
+    let mut api = OpenApiRouter::with_openapi(<Description as utoipa::OpenApi>::openapi());
+    for (duty, role, routes) in [
+        (Duty::Api, Role::Read, routes!(rankings::page)),
+        (Duty::Api, Role::Read, routes!(rankings::place)),
+        (Duty::Api, Role::Read, routes!(rankings::places)),
+        (Duty::Ingest, Role::Ingest, routes!(events::post)),
+        (Duty::Ingest, Role::Ingest, routes!(products::put)),
+        (Duty::Lab, Role::Viewer, routes!(previews::create)),
+        (Duty::Lab, Role::Viewer, routes!(formulas::list)),
+        (Duty::Lab, Role::Editor, routes!(formulas::publish, formulas::remove)),
+        (Duty::Lab, Role::Viewer, routes!(incidents::hidden)),
+        (Duty::Lab, Role::Editor, routes!(incidents::hide, incidents::show)),
+        (Duty::Lab, Role::Viewer, routes!(incidents::voids)),
+        (Duty::Lab, Role::Editor, routes!(incidents::void)),
+        (Duty::Lab, Role::Editor, routes!(incidents::reverse)),
+        (Duty::All, Role::Viewer, routes!(operations::status)),
+        (Duty::All, Role::Read, routes!(operations::metrics)),
+    ] {
+        if context.has(duty) {
+            let guard = from_fn_with_state((context.access.clone(), role), guard);
+            let mut guarded = OpenApiRouter::new().routes(routes).route_layer(guard);
+            describe_access(guarded.get_openapi_mut(), role);
+            api = api.merge(guarded);
+        }
+    }
+    let (router, mut description) =
+        api.routes(routes!(operations::live)).routes(routes!(operations::ready)).split_for_parts();
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    description.components.get_or_insert_default().add_security_scheme("key", bearer);
+    description.info.license = None;
+    let description = get(Json(description))
+        .route_layer(from_fn_with_state((context.access.clone(), Role::Read), guard));
     router
+        .route("/api/openapi.json", description)
         .route(
             "/api/{*rest}",
-            any(async || Problem::new(StatusCode::NOT_FOUND, "There is no such route.")),
+            any(async || Problem::new(StatusCode::NOT_FOUND, "This instance has no such route.")),
         )
+        .method_not_allowed_fallback(async || {
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "This route takes another method.")
+        })
         .with_state(context.clone())
+}
+
+/// Writes into the description what the guard enforces, and the form of every error.
+fn describe_access(description: &mut openapi::OpenApi, role: Role) {
+    let problem = ContentBuilder::new().schema(Some(Ref::from_schema_name("Problem"))).build();
+    let error = ResponseBuilder::new()
+        .description("An error")
+        .content("application/problem+json", problem)
+        .build();
+    for path in description.paths.paths.values_mut() {
+        for operation in
+            [&mut path.get, &mut path.put, &mut path.post, &mut path.delete].into_iter().flatten()
+        {
+            operation.tags = Some(vec![role.name().to_owned()]);
+            operation.security = Some(vec![SecurityRequirement::new("key", [""; 0])]);
+            operation.responses.responses.insert("default".to_owned(), error.clone().into());
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output; everything else to standard error.
 
+mod backtest;
 mod export;
 mod generate;
 mod hide;
@@ -9,6 +10,7 @@ mod key;
 mod output;
 mod rank;
 mod serve;
+mod tune;
 
 use std::{io::IsTerminal, path::PathBuf};
 
@@ -32,7 +34,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run the Lab, the API and the Redis boards
-    Serve(serve::Arguments),
+    Serve(Box<serve::Arguments>),
     /// Load events, daily totals or a catalog from files
     Import(import::Arguments),
     /// List imports, or undo one
@@ -43,6 +45,10 @@ enum Command {
     Hide(hide::Arguments),
     /// Print a board from the store
     Rank(rank::Arguments),
+    /// Measure how much of each next day's orders a formula's top products captured
+    Backtest(backtest::Arguments),
+    /// Search for a formula that backtests better than the live one
+    Tune(tune::Arguments),
     /// Fill an empty store with a generated shop that ends today
     Generate(generate::Arguments),
     /// Manage access keys
@@ -94,12 +100,14 @@ impl Cli {
         let global = &self.global;
         global.start_logging(matches!(self.command, Some(Command::Serve(_))));
         match self.command {
-            Some(Command::Serve(arguments)) => serve::run(global, arguments).await,
+            Some(Command::Serve(arguments)) => serve::run(global, *arguments).await,
             Some(Command::Import(arguments)) => import::run(global, arguments).await,
             Some(Command::Imports(arguments)) => imports::run(global, arguments).await,
             Some(Command::Export(arguments)) => export::run(global, arguments).await,
             Some(Command::Hide(arguments)) => hide::run(global, arguments).await,
             Some(Command::Rank(arguments)) => rank::run(global, arguments).await,
+            Some(Command::Backtest(arguments)) => backtest::run(global, arguments).await,
+            Some(Command::Tune(arguments)) => tune::run(global, arguments).await,
             Some(Command::Generate(arguments)) => generate::run(global, arguments).await,
             Some(Command::Key(command)) => key::run(global, command).await,
             None => serve::run_for_cargo_leptos(global).await,

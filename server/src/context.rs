@@ -1,37 +1,65 @@
 //! What every route and server function shares.
 
-use std::sync::Arc;
+use std::{ops::Deref, sync::Arc};
 
-use engine::{Engine, Lab, Redis};
+use engine::{Engine, Ingest, Lab, Rankings, Redis};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::access::Access;
+use crate::{access::Access, api::ResponseCache, metrics::Metrics};
 
 /// Beyond this many open sockets, the next is refused.
 pub const MAX_SOCKETS: usize = 256;
+/// Beyond this many bytes of events and products in progress, the next request is refused.
+pub const MAX_BODY_BYTES: usize = 128 << 20;
 
 #[derive(Clone)]
-pub struct Context {
+pub struct Context(pub Arc<Parts>);
+
+pub struct Parts {
     pub engine: Engine,
     pub lab: Arc<Lab>,
+    pub rankings: Rankings,
+    pub ingest: Ingest,
+    /// The Redis of the production boards.
+    pub redis: Redis,
+    pub cache: ResponseCache,
+    pub metrics: Metrics,
     pub access: Access,
     /// A permit for each open socket.
     pub sockets: Arc<Semaphore>,
+    /// A permit for each byte of a large body.
+    pub body_bytes: Arc<Semaphore>,
     /// Cancelled when the server stops; streams end with it.
     pub shutdown: CancellationToken,
+    pub duty: Duty,
     pub demo: bool,
 }
 
+/// The part of the product that an instance runs.
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Duty {
+    /// The ranking API
+    Api,
+    /// Events and products in, and boards out to Redis
+    Ingest,
+    /// The pages, previews, publishing and incident routes
+    Lab,
+    /// All three
+    All,
+}
+
 impl Context {
-    pub fn new(
-        engine: Engine,
-        redis: &Redis,
-        access: Access,
-        shutdown: CancellationToken,
-        demo: bool,
-    ) -> Self {
-        let lab = Arc::new(Lab::new(engine.clone(), redis));
-        Self { engine, lab, access, sockets: Arc::new(Semaphore::new(MAX_SOCKETS)), shutdown, demo }
+    /// Whether this instance does what belongs to `duty`; [`Duty::All`] belongs to every instance.
+    pub fn has(&self, duty: Duty) -> bool {
+        self.duty == duty || self.duty == Duty::All || duty == Duty::All
+    }
+}
+
+impl Deref for Context {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
     }
 }

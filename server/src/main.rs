@@ -6,6 +6,7 @@ mod api;
 mod commands;
 mod context;
 mod demo;
+mod metrics;
 mod selection;
 mod site;
 

@@ -22,9 +22,12 @@ impl Engine {
                 if outcome.is_ok() && round % 40 == 0 {
                     outcome = self.snapshot().await.map(drop);
                 }
-                let before = std::mem::replace(&mut *self.store_problem.lock(), outcome.clone().err());
+                let before =
+                    std::mem::replace(&mut *self.store_problem.lock(), outcome.clone().err());
                 match (before, outcome) {
-                    (None, Err(error)) => tracing::warn!(%error, "lost the store; rankings are served as they stood"),
+                    (None, Err(error)) => {
+                        tracing::warn!(%error, "lost the store; rankings are served as they stood")
+                    }
                     (Some(_), Ok(())) => tracing::info!("the store is back"),
                     _ => {}
                 }

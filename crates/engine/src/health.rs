@@ -43,10 +43,19 @@ impl Rankings {
         let (engine, redis) = (&self.engine, &self.redis);
         let (snapshot, zone, now) = (engine.snapshot().await?, engine.zone(), engine.clock.now());
         let targets = schedule::targets(&snapshot.settings, &zone, now, redis.prefix());
-        let specs = targets.iter().map(|target| target.spec(&snapshot.settings)).collect::<Result<Vec<_>>>()?;
-        let reads = (targets.iter().zip(&specs)).map(|(target, spec)| mirror::read(engine, redis, &target.key, &spec.formula, |_| {}));
+        let specs = targets
+            .iter()
+            .map(|target| target.spec(&snapshot.settings))
+            .collect::<Result<Vec<_>>>()?;
+        let reads = (targets.iter().zip(&specs))
+            .map(|(target, spec)| mirror::read(engine, redis, &target.key, &spec.formula, |_| {}));
         let markers = try_join_all(reads.collect::<Vec<_>>()).await;
-        let lags: Vec<Duration> = markers.iter().flatten().flatten().map(|(board, _)| engine.age_of(board.position)).collect();
+        let lags: Vec<Duration> = markers
+            .iter()
+            .flatten()
+            .flatten()
+            .map(|(board, _)| engine.age_of(board.position))
+            .collect();
 
         let feeds = engine.feeds();
         let feed = |signal: Signal| {
@@ -54,9 +63,15 @@ impl Rankings {
             let is_quiet = last.is_some_and(|last| {
                 let (from, to) = (zone.hour_of(last), zone.hour_of(now));
                 let silence = now.duration_since(last);
-                silence > QUIET_AFTER && usual_rate(&snapshot, signal, from, to) * silence.as_secs_f64() > QUIET_EVENTS
+                silence > QUIET_AFTER
+                    && usual_rate(&snapshot, signal, from, to) * silence.as_secs_f64()
+                        > QUIET_EVENTS
             });
-            Feed { signal, age: last.map(|last| now.duration_since(last).try_into().unwrap_or_default()), is_quiet }
+            Feed {
+                signal,
+                age: last.map(|last| now.duration_since(last).try_into().unwrap_or_default()),
+                is_quiet,
+            }
         };
         Ok(Health {
             store_is_up: engine.store_is_up(),
@@ -73,10 +88,14 @@ impl Rankings {
 /// Events a second in the hours of the day from `from` to `to`, over the week before `from`. A
 /// shop with no such week is judged by the hour in which the feed stopped.
 fn usual_rate(snapshot: &Snapshot, signal: Signal, from: Hour, to: Hour) -> f64 {
-    let events = |hour: i32| snapshot.summary(Bucket::of_hour(Hour(hour))).events[signal as usize] as f64;
+    let events =
+        |hour: i32| snapshot.summary(Bucket::of_hour(Hour(hour))).events[signal as usize] as f64;
     let hours = (to.0 - from.0 + 1).clamp(1, 24);
-    let on_day = |back: i32| (0..hours).map(|hour| events(from.0 - 24 * back + hour)).sum::<f64>() / f64::from(hours);
+    let on_day = |back: i32| {
+        (0..hours).map(|hour| events(from.0 - 24 * back + hour)).sum::<f64>() / f64::from(hours)
+    };
     let had_data = |back: &i32| snapshot.last_hour(from.day() - *back).is_some();
     let days: Vec<f64> = (1..=7).filter(had_data).map(on_day).collect();
-    (if days.is_empty() { events(from.0) } else { days.iter().sum::<f64>() / days.len() as f64 }) / 3600.0
+    (if days.is_empty() { events(from.0) } else { days.iter().sum::<f64>() / days.len() as f64 })
+        / 3600.0
 }

@@ -63,7 +63,10 @@ impl Ingest {
                 }
                 let (batches, replies): (Vec<_>, Vec<_>) = group.into_iter().unzip();
                 match commit(&engine, &mut ids, batches).await {
-                    Ok(receipts) => replies.into_iter().zip(receipts).for_each(|(reply, it)| _ = reply.send(Ok(it))),
+                    Ok(receipts) => replies
+                        .into_iter()
+                        .zip(receipts)
+                        .for_each(|(reply, it)| _ = reply.send(Ok(it))),
                     Err(error) => {
                         // Whether the commit happened is unknown, and the store is the one to say.
                         ids.forget_recent();
@@ -77,13 +80,18 @@ impl Ingest {
 
     pub async fn submit(&self, batch: Batch) -> Result<Receipt> {
         let (reply, receipt) = oneshot::channel();
-        let busy = || Error::Busy("Events are arriving faster than they can be stored; send these again.");
+        let busy =
+            || Error::Busy("Events are arriving faster than they can be stored; send these again.");
         self.queue.try_send((batch, reply)).map_err(|_| busy())?;
         receipt.await.map_err(|_| busy())?
     }
 }
 
-async fn commit(engine: &Engine, ids: &mut EventIds, mut batches: Vec<Batch>) -> Result<Vec<Receipt>> {
+async fn commit(
+    engine: &Engine,
+    ids: &mut EventIds,
+    mut batches: Vec<Batch>,
+) -> Result<Vec<Receipt>> {
     let mut write = engine.write().await?;
     for zone in batches.iter().filter(|batch| !batch.events.is_empty()).map(|batch| &batch.zone) {
         write.use_zone("ingest", zone)?;
@@ -107,7 +115,8 @@ async fn commit(engine: &Engine, ids: &mut EventIds, mut batches: Vec<Batch>) ->
                 continue;
             }
             let day = event.hour.day();
-            let stored = |metric| large_days.get(&day).map_or(0, |block| block.get(product, metric));
+            let stored =
+                |metric| large_days.get(&day).map_or(0, |block| block.get(product, metric));
             if let Err(overflow) = guard.admit(product, day, event.activity, stored) {
                 receipt.rejected.push(Rejection { index: new.index, reason: overflow.to_string() });
                 continue;
@@ -141,7 +150,8 @@ async fn large_days(engine: &Engine, batches: &[Batch]) -> Result<BTreeMap<Day, 
     /// The guard's own limit leaves this much room.
     const HARMLESS: i64 = 100_000_000_000_000_000;
     let events = batches.iter().flat_map(|batch| &batch.events).map(|new| &new.event);
-    let days: BTreeSet<Day> = events.filter(|it| OverflowGuard::tracks(it.activity)).map(|it| it.hour.day()).collect();
+    let days: BTreeSet<Day> =
+        events.filter(|it| OverflowGuard::tracks(it.activity)).map(|it| it.hour.day()).collect();
     let mut blocks = BTreeMap::new();
     for day in days {
         let (snapshot, bucket) = (engine.exact_snapshot().await?, Bucket::of_day(day));

@@ -44,6 +44,7 @@ use tokio::{
     time::Instant,
 };
 
+use self::voids::VoidTest;
 pub use self::{
     boards::{BoardSpec, Counts, Segment},
     catalog::{Catalog, ProductPatch},
@@ -68,7 +69,6 @@ pub use self::{
     upkeep::Retention,
     voids::{MAX_VOID_EVENTS, Void, VoidScope},
 };
-use self::voids::VoidTest;
 
 #[derive(Clone, Default)]
 pub struct Options {

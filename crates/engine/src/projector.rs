@@ -42,7 +42,8 @@ pub(crate) async fn run(engine: &Engine, redis: &Redis, lease: &Lease) -> ! {
         building: Semaphore::new(1),
         reported: parking_lot::Mutex::default(),
     });
-    let (snapshots, mut positions) = (watch::Sender::new(engine.latest.read().0.clone()), engine.positions());
+    let (snapshots, mut positions) =
+        (watch::Sender::new(engine.latest.read().0.clone()), engine.positions());
     let mut tasks = BTreeMap::<String, AbortOnDropHandle<()>>::new();
     loop {
         let Ok(snapshot) = engine.exact_snapshot().await else {
@@ -54,8 +55,14 @@ pub(crate) async fn run(engine: &Engine, redis: &Redis, lease: &Lease) -> ! {
             snapshots.send_replace(snapshot.clone());
         }
 
-        let wanted = schedule::targets(&snapshot.settings, &engine.zone(), engine.clock.now(), redis.prefix());
-        let ended: Vec<_> = tasks.extract_if(.., |key, _| wanted.iter().all(|target| target.key != *key)).collect();
+        let wanted = schedule::targets(
+            &snapshot.settings,
+            &engine.zone(),
+            engine.clock.now(),
+            redis.prefix(),
+        );
+        let ended: Vec<_> =
+            tasks.extract_if(.., |key, _| wanted.iter().all(|target| target.key != *key)).collect();
         for (key, task) in ended {
             task.abort();
             _ = task.await;
@@ -64,7 +71,8 @@ pub(crate) async fn run(engine: &Engine, redis: &Redis, lease: &Lease) -> ! {
         }
         for target in wanted {
             if tasks.get(&target.key).is_none_or(AbortOnDropHandle::is_finished) {
-                let (key, task) = (target.key.clone(), projector.clone().keep(target, snapshots.subscribe()));
+                let (key, task) =
+                    (target.key.clone(), projector.clone().keep(target, snapshots.subscribe()));
                 tasks.insert(key, AbortOnDropHandle::new(tokio::spawn(task)));
             }
         }
@@ -88,7 +96,11 @@ impl Projector {
                 Err(fault) => {
                     mirror = None;
                     self.report(&fault);
-                    if matches!(fault, Fault::Changed) { ROUND / 10 } else { started.elapsed().clamp(ROUND, 20 * ROUND) }
+                    if matches!(fault, Fault::Changed) {
+                        ROUND / 10
+                    } else {
+                        started.elapsed().clamp(ROUND, 20 * ROUND)
+                    }
                 }
             };
             sleep(rest).await;
@@ -98,19 +110,31 @@ impl Projector {
         }
     }
 
-    async fn sync(&self, target: &Target, mirror: &mut Option<Mirror>, mut snapshot: Arc<Snapshot>) -> Result<Synced, Fault> {
-        let (engine, lifetime) = (&self.engine, || target.expires.duration_since(self.engine.clock.now()));
+    async fn sync(
+        &self,
+        target: &Target,
+        mirror: &mut Option<Mirror>,
+        mut snapshot: Arc<Snapshot>,
+    ) -> Result<Synced, Fault> {
+        let (engine, lifetime) =
+            (&self.engine, || target.expires.duration_since(self.engine.clock.now()));
         let mirror = match mirror {
             Some(mirror) => mirror,
-            None => mirror.insert(Mirror::claim(engine, &self.redis, &self.lease, &target.key, lifetime()).await?),
+            None => mirror.insert(
+                Mirror::claim(engine, &self.redis, &self.lease, &target.key, lifetime()).await?,
+            ),
         };
         if mirror.holds().is_some_and(|(_, position)| position > snapshot.position) {
             snapshot = engine.exact_snapshot().await?;
         }
         let spec = target.spec(&snapshot.settings)?;
         let changed = (mirror.holds())
-            .filter(|&(formula, position)| formula == formula_mark(&spec.formula) && position <= snapshot.position)
-            .and_then(|(_, position)| snapshot.changed_since(position, &Window::new(&spec.formula, spec.moment)));
+            .filter(|&(formula, position)| {
+                formula == formula_mark(&spec.formula) && position <= snapshot.position
+            })
+            .and_then(|(_, position)| {
+                snapshot.changed_since(position, &Window::new(&spec.formula, spec.moment))
+            });
         if let Some(products) = changed {
             let scores = engine.rescore(&snapshot, &spec, products).await?;
             mirror.update(&snapshot, &scores, lifetime()).await?;
@@ -136,7 +160,10 @@ impl Projector {
             return;
         }
         let (message, mut reported) = (fault.to_string(), self.reported.lock());
-        if reported.as_ref().is_none_or(|(last, at)| at.elapsed().as_secs() > if *last == message { 60 } else { 5 }) {
+        if reported
+            .as_ref()
+            .is_none_or(|(last, at)| at.elapsed().as_secs() > if *last == message { 60 } else { 5 })
+        {
             tracing::warn!("Boards are not being written. {message}");
             *reported = Some((message, Instant::now()));
         }
@@ -150,17 +177,28 @@ enum Synced {
 
 impl Engine {
     /// The scores of some products, in key order, from their integers. Not above zero is off the board.
-    async fn rescore(&self, snapshot: &Snapshot, spec: &BoardSpec, products: Vec<ProductKey>) -> Result<Vec<Entry>> {
+    async fn rescore(
+        &self,
+        snapshot: &Snapshot,
+        spec: &BoardSpec,
+        products: Vec<ProductKey>,
+    ) -> Result<Vec<Entry>> {
         if products.is_empty() {
             return Ok(Vec::new());
         }
         let (formula, catalog) = (spec.formula, snapshot.catalog.clone());
-        let terms = self.terms(snapshot, &Window::new(&formula, spec.moment), spec.segment.audience).await?;
+        let terms = self
+            .terms(snapshot, &Window::new(&formula, spec.moment), spec.segment.audience)
+            .await?;
         Ok(compute(move || {
             let prices = &catalog.products().prices;
-            let signals = Signal::ALL.map(|signal| Measure::new(&formula, signal).fold_products(&products, &terms, prices));
+            let signals = Signal::ALL.map(|signal| {
+                Measure::new(&formula, signal).fold_products(&products, &terms, prices)
+            });
             let entry = |(row, &product): (usize, &ProductKey)| {
-                let score = round_score(formula.weights.apply(signals.each_ref().map(|values| values[row])));
+                let score = round_score(
+                    formula.weights.apply(signals.each_ref().map(|values| values[row])),
+                );
                 Entry { product, score: if catalog.is_excluded(product) { 0.0 } else { score } }
             };
             products.iter().enumerate().map(entry).collect()

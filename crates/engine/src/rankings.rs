@@ -8,7 +8,14 @@ use scoring::{Day, Entry, Formula, Moment, Period};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{BoardSpec, Engine, Error, Redis, Result, Segment, Snapshot, compute, projector::{mirror::{self, Vouched}, schedule}, turns::Turns};
+use crate::{
+    BoardSpec, Engine, Error, Redis, Result, Segment, Snapshot, compute,
+    projector::{
+        mirror::{self, Vouched},
+        schedule,
+    },
+    turns::Turns,
+};
 
 pub const MAX_PAGE_SIZE: usize = 1000;
 /// A board in Redis that has missed events for longer than this is passed over.
@@ -86,7 +93,8 @@ struct Reading {
 
 impl Rankings {
     pub fn new(engine: Engine, redis: &Redis) -> Self {
-        let turns = Turns::new(1024, "Too many different rankings are being asked for at once; try again.");
+        let turns =
+            Turns::new(1024, "Too many different rankings are being asked for at once; try again.");
         Self { engine, redis: redis.lane(Duration::from_millis(250)), turns }
     }
 
@@ -97,53 +105,66 @@ impl Rankings {
 
     /// The `page`-th `size` products, counting pages from 1.
     pub async fn page(&self, query: &BoardQuery, page: usize, size: usize) -> Result<RankingPage> {
-        let pages_before = page.checked_sub(1).ok_or_else(|| Error::invalid("page", "counts from 1"))?;
+        let pages_before =
+            page.checked_sub(1).ok_or_else(|| Error::invalid("page", "counts from 1"))?;
         let skipped = pages_before.saturating_mul(size).min(u32::MAX as usize);
         let end = skipped.saturating_add(size).min(i64::MAX as usize);
         let Reading { snapshot, spec, version, key } = self.prepare(query).await?;
         let (engine, catalog) = (&self.engine, &snapshot.catalog);
 
-        let range = |pipeline: &mut Pipeline, key: &str| _ = pipeline.zrevrange_withscores(key, skipped as isize, end as isize - 1);
-        let mirrored = self.read_redis(key.as_deref(), &spec, range).await.and_then(|(board, mut answers)| {
-            let members: Vec<(String, f64)> = from_redis_value(answers.pop()?).ok()?;
-            // Redis can be a moment ahead, with a product that this snapshot does not know.
-            let entry = |(id, score): (String, f64)| Some(Entry { product: catalog.key(&id)?, score });
-            Some((board, members.into_iter().map(entry).collect::<Option<Vec<_>>>()?))
-        });
+        let range = |pipeline: &mut Pipeline, key: &str| {
+            _ = pipeline.zrevrange_withscores(key, skipped as isize, end as isize - 1)
+        };
+        let mirrored =
+            self.read_redis(key.as_deref(), &spec, range).await.and_then(|(board, mut answers)| {
+                let members: Vec<(String, f64)> = from_redis_value(answers.pop()?).ok()?;
+                // Redis can be a moment ahead, with a product that this snapshot does not know.
+                let entry =
+                    |(id, score): (String, f64)| Some(Entry { product: catalog.key(&id)?, score });
+                Some((board, members.into_iter().map(entry).collect::<Option<Vec<_>>>()?))
+            });
         let from_redis = mirrored.is_some();
         let read = async {
             let (board, entries) = match mirrored {
                 Some(mirrored) => mirrored,
                 None => {
-                    let (board, position) = (engine.board(&snapshot, &spec).await?, snapshot.position);
+                    let (board, position) =
+                        (engine.board(&snapshot, &spec).await?, snapshot.position);
                     compute(move || {
                         let count = board.count();
-                        let entries = board.top(if skipped < count { end } else { 0 }).into_iter().skip(skipped);
+                        let entries = board
+                            .top(if skipped < count { end } else { 0 })
+                            .into_iter()
+                            .skip(skipped);
                         (Vouched { position, count }, entries.collect())
                     })
                     .await
                 }
             };
-            let before = engine.board(&snapshot, &BoardSpec { moment: spec.moment.shifted(-1), ..spec.clone() }).await?;
+            let before = engine
+                .board(&snapshot, &BoardSpec { moment: spec.moment.shifted(-1), ..spec.clone() })
+                .await?;
             let products: Vec<_> = entries.iter().map(|entry| entry.product).collect();
             Ok((board, entries, compute(move || before.ranks(&products)).await))
         };
         let (board, entries, previous_ranks) = self.turns.take(Box::pin(read)).await?;
 
-        let items = (skipped + 1..).zip(entries).zip(previous_ranks).map(|((rank, entry), previous_rank)| {
-            let details = catalog.details(entry.product);
-            Item {
-                rank: rank as u32,
-                previous_rank,
-                product_id: catalog.id(entry.product),
-                score: entry.score,
-                name: details.name.map(str::to_owned),
-                brand: details.brand.map(str::to_owned),
-                category: details.category.map(str::to_owned),
-                price: details.price,
-                image_url: details.image_url.map(str::to_owned),
-            }
-        });
+        let items = (skipped + 1..).zip(entries).zip(previous_ranks).map(
+            |((rank, entry), previous_rank)| {
+                let details = catalog.details(entry.product);
+                Item {
+                    rank: rank as u32,
+                    previous_rank,
+                    product_id: catalog.id(entry.product),
+                    score: entry.score,
+                    name: details.name.map(str::to_owned),
+                    brand: details.brand.map(str::to_owned),
+                    category: details.category.map(str::to_owned),
+                    price: details.price,
+                    image_url: details.image_url.map(str::to_owned),
+                }
+            },
+        );
         Ok(RankingPage {
             date: query.moment.day(),
             period: query.moment.period(),
@@ -161,14 +182,21 @@ impl Rankings {
     /// Where each of `ids` stands, in their order.
     pub async fn places(&self, query: &BoardQuery, ids: &[&str]) -> Result<Vec<Place>> {
         let Reading { snapshot, spec, key, .. } = self.prepare(query).await?;
-        let lookups = |pipeline: &mut Pipeline, key: &str| ids.iter().for_each(|id| _ = pipeline.zrevrank(key, id).zscore(key, id));
+        let lookups = |pipeline: &mut Pipeline, key: &str| {
+            ids.iter().for_each(|id| _ = pipeline.zrevrank(key, id).zscore(key, id))
+        };
         let mirrored = self.read_redis(key.as_deref(), &spec, lookups).await;
-        let mirrored = mirrored.and_then(|(_, answers)| from_redis_value::<Vec<(Option<u32>, Option<f64>)>>(Value::Array(answers)).ok());
+        let mirrored = mirrored.and_then(|(_, answers)| {
+            from_redis_value::<Vec<(Option<u32>, Option<f64>)>>(Value::Array(answers)).ok()
+        });
         let standings: Vec<Option<(u32, f64)>> = match mirrored {
-            Some(found) => found.into_iter().map(|(place, score)| Some((place? + 1, score?))).collect(),
+            Some(found) => {
+                found.into_iter().map(|(place, score)| Some((place? + 1, score?))).collect()
+            }
             None => {
                 // No product has the last key, so an unknown id has no score.
-                let products: Vec<_> = ids.iter().map(|id| snapshot.catalog.key(id).unwrap_or(u32::MAX)).collect();
+                let products: Vec<_> =
+                    ids.iter().map(|id| snapshot.catalog.key(id).unwrap_or(u32::MAX)).collect();
                 let read = async {
                     let board = self.engine.board(&snapshot, &spec).await?;
                     Ok(compute(move || {
@@ -195,7 +223,8 @@ impl Rankings {
         let is_mirrored = version.is_some()
             && query.segment == Segment::default()
             && schedule::expiry(query.moment, &engine.zone(), engine.clock.now()).is_some();
-        let key = is_mirrored.then(|| schedule::board_key(self.redis.prefix(), &query.ranking, query.moment));
+        let key = is_mirrored
+            .then(|| schedule::board_key(self.redis.prefix(), &query.ranking, query.moment));
         let spec = BoardSpec { formula, moment: query.moment, segment: query.segment.clone() };
         Ok(Reading { snapshot, spec, version, key })
     }
@@ -208,8 +237,10 @@ impl Rankings {
         reads: impl FnOnce(&mut Pipeline, &str),
     ) -> Option<(Vouched, Vec<Value>)> {
         let (engine, key) = (&self.engine, key?);
-        let read = mirror::read(engine, &self.redis, key, &spec.formula, |pipeline| reads(pipeline, key));
-        let is_current = |position| position >= engine.decided() && engine.age_of(position) < MAX_LAG;
+        let read =
+            mirror::read(engine, &self.redis, key, &spec.formula, |pipeline| reads(pipeline, key));
+        let is_current =
+            |position| position >= engine.decided() && engine.age_of(position) < MAX_LAG;
         read.await.ok()?.filter(|(board, _)| is_current(board.position))
     }
 }

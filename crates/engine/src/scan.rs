@@ -15,8 +15,11 @@ pub(crate) async fn scan(
     times: &Range<i64>,
     mut visit: impl FnMut(i64, Event),
 ) -> Result<()> {
-    let first = sqlx::query_scalar("SELECT MIN(position + 0) FROM events WHERE latest >= $1 AND position > $2");
-    let first: Option<i64> = first.bind(times.start).bind(after).fetch_one(&mut *connection).await?;
+    let first = sqlx::query_scalar(
+        "SELECT MIN(position + 0) FROM events WHERE latest >= $1 AND position > $2",
+    );
+    let first: Option<i64> =
+        first.bind(times.start).bind(after).fetch_one(&mut *connection).await?;
     let Some(mut next) = first else { return Ok(()) };
     loop {
         let rows: Vec<(i64, Vec<u8>)> = sqlx::query_as(
@@ -31,9 +34,13 @@ pub(crate) async fn scan(
         .await?;
         let Some(last) = rows.last() else { return Ok(()) };
         next = last.0 + 1;
-        let decode = |(position, data): (i64, Vec<u8>)| Ok((position, codec::decode::<Vec<Event>>(&data)?));
-        for (position, events) in compute(move || rows.into_iter().map(decode).collect::<Result<Vec<_>>>()).await? {
-            let wanted = events.into_iter().filter(|event| event.is_original() && times.contains(&event.at));
+        let decode =
+            |(position, data): (i64, Vec<u8>)| Ok((position, codec::decode::<Vec<Event>>(&data)?));
+        for (position, events) in
+            compute(move || rows.into_iter().map(decode).collect::<Result<Vec<_>>>()).await?
+        {
+            let wanted =
+                events.into_iter().filter(|event| event.is_original() && times.contains(&event.at));
             wanted.for_each(|event| visit(position, event));
         }
     }
@@ -41,7 +48,12 @@ pub(crate) async fn scan(
 
 impl Engine {
     /// Visits the live events that happened from `from` until just before `to` and are not void.
-    pub async fn scan_events(&self, from: Timestamp, to: Timestamp, visit: impl FnMut(Event)) -> Result<()> {
+    pub async fn scan_events(
+        &self,
+        from: Timestamp,
+        to: Timestamp,
+        visit: impl FnMut(Event),
+    ) -> Result<()> {
         self.scan_events_after(0, from, to, visit).await.map(drop)
     }
 
@@ -54,7 +66,8 @@ impl Engine {
         mut visit: impl FnMut(Event),
     ) -> Result<i64> {
         let (through, settings) = (self.position(), self.settings());
-        let voids: Vec<VoidTest> = settings.voids.values().map(|void| void.test(&self.ids.read())).collect();
+        let voids: Vec<VoidTest> =
+            settings.voids.values().map(|void| void.test(&self.ids.read())).collect();
         let _reading = self.block_reads.acquire().await;
         let times = from.as_millisecond()..to.as_millisecond();
         scan(&mut *self.store.pool.acquire().await?, (position, through), &times, |_, event| {

@@ -29,7 +29,9 @@ impl Engine {
         let (mut last, mut events) = (Instant::now(), self.feeds().events);
         loop {
             sleep(Duration::from_secs(1)).await;
-            if last.elapsed() >= CHECKPOINT_EVERY || self.feeds().events - events >= CHECKPOINT_EVENTS {
+            if last.elapsed() >= CHECKPOINT_EVERY
+                || self.feeds().events - events >= CHECKPOINT_EVENTS
+            {
                 (last, events) = (Instant::now(), self.feeds().events);
                 if let Err(error) = self.tidy(retention).await {
                     tracing::warn!(%error, "upkeep failed, and will be tried again");

@@ -80,11 +80,19 @@ impl Engine {
         self.refresh().await?;
         if let Some(id) = &mut scope.product_id {
             *id = product_id(id)?.to_owned();
-            self.ids.read().key(id).ok_or_else(|| Error::invalid("product_id", "is not a product of this shop"))?;
+            self.ids
+                .read()
+                .key(id)
+                .ok_or_else(|| Error::invalid("product_id", "is not a product of this shop"))?;
         } else if scope.user_id.is_none() {
             return Err(Error::invalid("user_id", "or product_id is needed"));
         }
-        self.correct(author, Void { id: random_id(), scope, events: 0, first_position: 0 }, Effect::Voids).await
+        self.correct(
+            author,
+            Void { id: random_id(), scope, events: 0, first_position: 0 },
+            Effect::Voids,
+        )
+        .await
     }
 
     /// Makes a void's events count again, except those that another void covers.
@@ -105,24 +113,31 @@ impl Engine {
         };
         // The long scan holds no lock. Only what arrived meanwhile is read with ingest waiting.
         let scanned = self.position();
-        scan(&mut *self.store.pool.acquire().await?, (0, scanned), &test.times, &mut collect).await?;
+        scan(&mut *self.store.pool.acquire().await?, (0, scanned), &test.times, &mut collect)
+            .await?;
         let mut write = self.write().await?;
         let head = write.head;
         scan(write.side_sql(), (scanned, head.position), &test.times, &mut collect).await?;
         if matched.len() > MAX_VOID_EVENTS {
-            return Err(Error::invalid("to", format!("covers more than {MAX_VOID_EVENTS} events; use shorter ranges")));
+            return Err(Error::invalid(
+                "to",
+                format!("covers more than {MAX_VOID_EVENTS} events; use shorter ranges"),
+            ));
         }
 
         let others = write.settings.voids.values().filter(|other| other.id != void.id);
         let others: Vec<VoidTest> = others.map(|other| other.test(&self.ids.read())).collect();
         matched.retain(|event| !others.iter().any(|other| other.matches(event)));
         if effect == Effect::Voids {
-            (void.events, void.first_position) = (matched.len(), first_position.unwrap_or(write.position));
+            (void.events, void.first_position) =
+                (matched.len(), first_position.unwrap_or(write.position));
             write.record(author, Action::Void(void.clone()));
         } else if !write.settings.voids.contains_key(&void.id) {
             return Err(no_void(void.id));
         } else if void.first_position <= head.events_pruned {
-            return Err(Error::Conflict("This void's raw events are no longer kept, so it cannot be reversed.".to_owned()));
+            return Err(Error::Conflict(
+                "This void's raw events are no longer kept, so it cannot be reversed.".to_owned(),
+            ));
         } else {
             write.record(author, Action::ReverseVoid { id: void.id });
         }

@@ -53,7 +53,7 @@ struct Movement {
 }
 
 /// Compare a draft formula with the live one
-#[utoipa::path(post, path = "/api/v1/previews", tag = "viewer", operation_id = "preview",
+#[utoipa::path(post, path = "/api/v1/previews", operation_id = "preview",
     request_body = NewPreview, responses((status = 200, body = Preview)))]
 pub async fn create(
     State(context): State<Context>,

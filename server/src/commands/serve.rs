@@ -1,23 +1,27 @@
 //! `serve`: starts the parts, answers until told to stop, then drains.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context as _, Result};
 use axum::{Router, http::Uri, serve::ListenerExt};
 use clap::{CommandFactory, Parser};
-use engine::{Engine, PrivateRedis, Redis, RedisOptions, RedisProblem};
+use engine::{Ingest, Lab, PrivateRedis, Rankings, Redis, RedisOptions, RedisProblem, Retention};
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
+    sync::Semaphore,
 };
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tower_http::catch_panic::CatchPanicLayer;
 
 use super::{Cli, Global};
 use crate::{
     access::{self, Access},
-    api,
-    context::Context,
-    demo, site,
+    api::{self, ResponseCache},
+    context::{Context, Duty, MAX_BODY_BYTES, MAX_SOCKETS, Parts},
+    demo,
+    metrics::Metrics,
+    site,
 };
 
 /// How long requests in progress get to finish after a signal.
@@ -37,6 +41,44 @@ pub struct Arguments {
     /// Goes before every Redis key
     #[arg(long, env = "RANKING_LAB_REDIS_PREFIX", value_name = "TEXT", default_value = "")]
     redis_prefix: String,
+    /// The part of the product that this instance runs
+    #[arg(long, env = "RANKING_LAB_ROLE", default_value = "all")]
+    role: Duty,
+    /// How long a ranking page may be served again, from 0 to 30
+    #[arg(long, env = "RANKING_LAB_CACHE_SECONDS", value_name = "N", default_value = "1", value_parser = clap::value_parser!(u64).range(..=30))]
+    cache_seconds: u64,
+    #[command(flatten)]
+    keep: Keep,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Retention of live data, in days")]
+struct Keep {
+    /// Voids and shopper counts need these
+    #[arg(long, env = "RANKING_LAB_KEEP_RAW_EVENTS", value_name = "DAYS", default_value_t = Retention::default().raw_events)]
+    keep_raw_events: u16,
+    /// An event id counts once within this time
+    #[arg(long, env = "RANKING_LAB_KEEP_EVENT_IDS", value_name = "DAYS", default_value_t = Retention::default().event_ids)]
+    keep_event_ids: u16,
+    /// Hour boards and replays need these
+    #[arg(long, env = "RANKING_LAB_KEEP_HOURLY_TOTALS", value_name = "DAYS", default_value_t = Retention::default().hourly_totals)]
+    keep_hourly_totals: u16,
+    /// [default: for ever]
+    #[arg(long, env = "RANKING_LAB_KEEP_DAILY_TOTALS", value_name = "DAYS")]
+    keep_daily_totals: Option<u16>,
+}
+
+impl Keep {
+    fn retention(&self) -> Result<Retention> {
+        let retention = Retention {
+            raw_events: self.keep_raw_events,
+            event_ids: self.keep_event_ids,
+            hourly_totals: self.keep_hourly_totals,
+            daily_totals: self.keep_daily_totals,
+        };
+        retention.validate()?;
+        Ok(retention)
+    }
 }
 
 /// `cargo leptos watch` starts the binary with no arguments, and names its address in a variable.
@@ -48,6 +90,7 @@ pub async fn run_for_cargo_leptos(global: &Global) -> Result<()> {
 }
 
 pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
+    let retention = arguments.keep.retention()?;
     let listener = TcpListener::bind(&arguments.addr).await.with_context(|| {
         format!("cannot listen on {}; choose another with --addr", arguments.addr)
     })?;
@@ -59,35 +102,66 @@ pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
     let url = global.redis_url.clone().or(private_redis.as_ref().map(PrivateRedis::url));
     let redis = Redis::new(&RedisOptions { url, prefix: arguments.redis_prefix })?;
 
-    let access = Access::new(engine.clone(), arguments.public_url)?;
-    let context = Context::new(engine.clone(), &redis, access, shutdown.clone(), arguments.demo);
-    tokio::spawn(follow(engine.clone()));
+    let context = Context(Arc::new(Parts {
+        lab: Arc::new(Lab::new(engine.clone(), &redis)),
+        rankings: Rankings::new(engine.clone(), &redis),
+        ingest: Ingest::start(engine.clone(), retention.id_memory()),
+        cache: ResponseCache::new(Duration::from_secs(arguments.cache_seconds)),
+        metrics: Metrics::default(),
+        access: Access::new(engine.clone(), arguments.public_url)?,
+        sockets: Arc::new(Semaphore::new(MAX_SOCKETS)),
+        body_bytes: Arc::new(Semaphore::new(MAX_BODY_BYTES)),
+        shutdown: shutdown.clone(),
+        duty: arguments.role,
+        demo: arguments.demo,
+        engine: engine.clone(),
+        redis,
+    }));
+    engine.snapshot().await?;
+    let tasks = start_tasks(&context, retention);
     announce(&context, listener.local_addr()?).await?;
 
     let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
     let server = axum::serve(listener, router(&context))
         .with_graceful_shutdown(shutdown.clone().cancelled_owned());
+    let drained = async {
+        server.await?;
+        tasks.wait().await;
+        engine.close().await;
+        anyhow::Ok(())
+    };
     tokio::select! {
-        outcome = server => outcome?,
+        outcome = drained => outcome?,
         () = async { shutdown.cancelled().await; tokio::time::sleep(DRAIN).await } => {}
     }
     tracing::info!("stopped");
     Ok(())
 }
 
-async fn follow(engine: Engine) {
-    loop {
-        tokio::time::sleep(Duration::from_millis(50)).await;
-        _ = engine.refresh().await;
+/// Starts what runs between requests. Each task ends at shutdown.
+fn start_tasks(context: &Context, retention: Retention) -> TaskTracker {
+    let (tasks, engine, stop) =
+        (TaskTracker::new(), || context.engine.clone(), || context.shutdown.clone());
+    tasks.spawn(engine().follow(stop()));
+    if context.has(Duty::Ingest) {
+        tasks.spawn(engine().lead(context.redis.clone(), retention, stop()));
+        if context.demo {
+            tasks.spawn(demo::send_traffic(context.clone()));
+        }
     }
+    tasks.close();
+    tasks
 }
 
 fn router(context: &Context) -> Router {
-    Router::new()
-        .merge(api::router(context))
-        .merge(access::sign_in_routes(&context.access))
-        .merge(site::assets())
-        .merge(access::guard_pages(&context.access, site::pages(context.clone())))
+    let mut router = api::router(context);
+    if context.has(Duty::Lab) {
+        router = router
+            .merge(access::sign_in_routes(&context.access))
+            .merge(site::assets())
+            .merge(access::guard_pages(&context.access, site::pages(context.clone())));
+    }
+    router.layer(CatchPanicLayer::new())
 }
 
 async fn start_private_redis() -> Option<PrivateRedis> {
@@ -107,7 +181,7 @@ async fn start_private_redis() -> Option<PrivateRedis> {
 async fn announce(context: &Context, address: SocketAddr) -> Result<()> {
     let origin =
         context.access.public_origin().map_or_else(|| format!("http://{address}"), str::to_owned);
-    let link = context.access.one_time_link().await?;
+    let link = if context.has(Duty::Lab) { context.access.one_time_link().await? } else { None };
     tracing::info!(
         timezone = context.engine.zone().name(),
         "Ranking Lab is listening on http://{address}"
@@ -115,7 +189,10 @@ async fn announce(context: &Context, address: SocketAddr) -> Result<()> {
     // Not through the logger: whoever collects logs has no business signing in.
     match link {
         Some(path) => eprintln!("Sign in with this link, which works once: {origin}{path}"),
-        None => tracing::info!("Sign in with the key in RANKING_LAB_ADMIN_KEY."),
+        None if context.has(Duty::Lab) => {
+            tracing::info!("Sign in with the key in RANKING_LAB_ADMIN_KEY.")
+        }
+        None => {}
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Remembers event ids: recent ones in a set, older ones in sorted runs in the store, each behind
 //! a filter in memory. The set is rebuilt from the log, so both survive any crash.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map::Entry};
 
 use foldhash::HashSet;
 use jiff::{SignedDuration, Timestamp};
@@ -49,7 +49,13 @@ fn page_of(hash: &Hash, pages: i64) -> i64 {
 
 impl EventIds {
     pub fn new(memory: SignedDuration) -> Self {
-        Self { memory, recent: HashSet::default(), oldest: None, covers: None, runs: BTreeMap::new() }
+        Self {
+            memory,
+            recent: HashSet::default(),
+            oldest: None,
+            covers: None,
+            runs: BTreeMap::new(),
+        }
     }
 
     pub fn is_recent(&self, hash: Hash) -> bool {
@@ -91,36 +97,53 @@ impl EventIds {
     }
 
     async fn load_runs(&mut self, connection: &mut AnyConnection, expired: i64) -> Result<()> {
-        let stored: Vec<(i64, i64, i64)> = sqlx::query_as("SELECT run, sealed_at, pages FROM event_id_runs WHERE sealed_at >= $1")
-            .bind(expired)
-            .fetch_all(&mut *connection)
-            .await?;
+        let stored: Vec<(i64, i64, i64)> =
+            sqlx::query_as("SELECT run, sealed_at, pages FROM event_id_runs WHERE sealed_at >= $1")
+                .bind(expired)
+                .fetch_all(&mut *connection)
+                .await?;
         // A run whose commit failed is not among them.
         self.runs.retain(|run, known| stored.contains(&(*run, known.sealed_at, known.pages)));
         for (run, sealed_at, pages) in stored {
-            if !self.runs.contains_key(&run) {
-                let query = sqlx::query_scalar("SELECT data FROM event_id_runs WHERE run = $1").bind(run);
+            if let Entry::Vacant(unknown) = self.runs.entry(run) {
+                let query =
+                    sqlx::query_scalar("SELECT data FROM event_id_runs WHERE run = $1").bind(run);
                 let data: Vec<u8> = query.fetch_one(&mut *connection).await?;
-                self.runs.insert(run, Run { sealed_at, pages, filter: codec::decode(&data)? });
+                unknown.insert(Run { sealed_at, pages, filter: codec::decode(&data)? });
             }
         }
         Ok(())
     }
 
     /// Those of `hashes` that are in a run.
-    pub async fn among_sealed(&self, connection: &mut AnyConnection, hashes: Vec<Hash>) -> Result<HashSet<Hash>> {
+    pub async fn among_sealed(
+        &self,
+        connection: &mut AnyConnection,
+        hashes: Vec<Hash>,
+    ) -> Result<HashSet<Hash>> {
         let mut found = HashSet::default();
         for (number, run) in &self.runs {
-            let suspects: HashSet<&Hash> = hashes.iter().filter(|hash| run.filter.contains(&prefix(hash))).collect();
+            let suspects: HashSet<&Hash> =
+                hashes.iter().filter(|hash| run.filter.contains(&prefix(hash))).collect();
             if suspects.is_empty() {
                 continue;
             }
-            let pages: HashSet<i64> = suspects.iter().map(|hash| page_of(hash, run.pages)).collect();
+            let pages: HashSet<i64> =
+                suspects.iter().map(|hash| page_of(hash, run.pages)).collect();
             let pages = pages.iter().map(i64::to_string).collect::<Vec<_>>().join(",");
-            let sql = format!("SELECT data FROM event_id_pages WHERE run = {number} AND page IN ({pages})");
-            let pages: Vec<Vec<u8>> =
-                sqlx::query_scalar(AssertSqlSafe(sql)).persistent(false).fetch_all(&mut *connection).await?;
-            found.extend(pages.iter().flat_map(|page| page.as_chunks().0).filter(|hash| suspects.contains(hash)));
+            let sql = format!(
+                "SELECT data FROM event_id_pages WHERE run = {number} AND page IN ({pages})"
+            );
+            let pages: Vec<Vec<u8>> = sqlx::query_scalar(AssertSqlSafe(sql))
+                .persistent(false)
+                .fetch_all(&mut *connection)
+                .await?;
+            found.extend(
+                pages
+                    .iter()
+                    .flat_map(|page| page.as_chunks().0)
+                    .filter(|hash| suspects.contains(hash)),
+            );
         }
         Ok(found)
     }
@@ -137,13 +160,21 @@ impl EventIds {
             let run = seal(write.side_sql(), position, now, self.recent.drain().collect()).await?;
             self.runs.insert(position, run);
         }
-        sqlx::query("UPDATE head SET ids_sealed = $1").bind(position).execute(write.side_sql()).await?;
+        sqlx::query("UPDATE head SET ids_sealed = $1")
+            .bind(position)
+            .execute(write.side_sql())
+            .await?;
         (self.covers, self.oldest) = (Some((position, position)), None);
         Ok(())
     }
 }
 
-async fn seal(connection: &mut AnyConnection, run: i64, sealed_at: i64, mut hashes: Vec<Hash>) -> Result<Run> {
+async fn seal(
+    connection: &mut AnyConnection,
+    run: i64,
+    sealed_at: i64,
+    mut hashes: Vec<Hash>,
+) -> Result<Run> {
     let pages = hashes.len().div_ceil(PAGE_IDS) as i64;
     let (hashes, filter) = compute(move || {
         hashes.sort_unstable_by_key(prefix);
@@ -153,12 +184,24 @@ async fn seal(connection: &mut AnyConnection, run: i64, sealed_at: i64, mut hash
     })
     .await;
     let filter = filter.map_err(|problem| Error::Store(problem.to_owned()))?;
-    let insert = sqlx::query("INSERT INTO event_id_runs (run, sealed_at, pages, data) VALUES ($1, $2, $3, $4)");
-    insert.bind(run).bind(sealed_at).bind(pages).bind(codec::encode(&filter)).execute(&mut *connection).await?;
+    let insert = sqlx::query(
+        "INSERT INTO event_id_runs (run, sealed_at, pages, data) VALUES ($1, $2, $3, $4)",
+    );
+    insert
+        .bind(run)
+        .bind(sealed_at)
+        .bind(pages)
+        .bind(codec::encode(&filter))
+        .execute(&mut *connection)
+        .await?;
 
-    let filled: Vec<&[Hash]> = hashes.chunk_by(|a, b| page_of(a, pages) == page_of(b, pages)).collect();
+    let filled: Vec<&[Hash]> =
+        hashes.chunk_by(|a, b| page_of(a, pages) == page_of(b, pages)).collect();
     for some in filled.chunks(32) {
-        let sql = format!("INSERT INTO event_id_pages (run, page, data) VALUES {}", placeholders(some.len(), 3));
+        let sql = format!(
+            "INSERT INTO event_id_pages (run, page, data) VALUES {}",
+            placeholders(some.len(), 3)
+        );
         let insert = some.iter().fold(sqlx::query(AssertSqlSafe(sql)), |insert, page| {
             insert.bind(run).bind(page_of(&page[0], pages)).bind(page.as_flattened().to_vec())
         });

@@ -53,7 +53,12 @@ pub struct EventFields<'a> {
 impl Batch {
     pub fn new(engine: &Engine) -> Self {
         let latest_allowed = engine.clock.now() + AHEAD;
-        Self { events: Vec::new(), receipt: Receipt::default(), zone: engine.zone(), latest_allowed }
+        Self {
+            events: Vec::new(),
+            receipt: Receipt::default(),
+            zone: engine.zone(),
+            latest_allowed,
+        }
     }
 
     /// Reads a JSON array of events.
@@ -67,19 +72,27 @@ impl Batch {
 
     /// Reads one event a line. Empty lines do not count.
     pub fn from_json_lines(engine: &Engine, lines: &[u8]) -> Result<Self> {
-        let lines = lines.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+        let lines = lines
+            .split(|&byte| byte == b'\n')
+            .map(<[u8]>::trim_ascii)
+            .filter(|line| !line.is_empty());
         Self::from_objects(engine, lines.collect())
     }
 
     fn from_objects(engine: &Engine, objects: Vec<&[u8]>) -> Result<Self> {
         if objects.len() > MAX_BATCH_EVENTS {
-            return Err(Error::invalid("body", format!("holds more than {MAX_BATCH_EVENTS} events")));
+            return Err(Error::invalid(
+                "body",
+                format!("holds more than {MAX_BATCH_EVENTS} events"),
+            ));
         }
         let mut batch = Self::new(engine);
         batch.events.reserve(objects.len());
         for (index, object) in objects.into_iter().enumerate() {
             match serde_json::from_slice(object) {
-                _ if !object.starts_with(b"{") => batch.reject(index, "an event must be a JSON object".to_owned()),
+                _ if !object.starts_with(b"{") => {
+                    batch.reject(index, "an event must be a JSON object".to_owned())
+                }
                 Ok(fields) => batch.push(index, &fields),
                 Err(error) => batch.reject(index, error.to_string()),
             }
@@ -111,24 +124,32 @@ impl Batch {
 
     fn check(&self, index: usize, fields: &EventFields) -> Result<Option<NewEvent>, String> {
         let needed = |name, value| text(name, value)?.ok_or_else(|| format!("{name} is missing"));
-        let kind: EventType = needed("type", fields.r#type)?.parse().map_err(|error| format!("type {error}"))?;
+        let kind: EventType =
+            needed("type", fields.r#type)?.parse().map_err(|error| format!("type {error}"))?;
         let (at, hour) = self.time(&needed("timestamp", fields.timestamp)?)?;
-        let product_id = identifier("product_id", fields.product_id)?.ok_or("product_id is missing")?;
+        let product_id =
+            identifier("product_id", fields.product_id)?.ok_or("product_id is missing")?;
         let (price, quantity) = if kind.is_sale() {
             (number("price", fields.price)?, number("quantity", fields.quantity)?)
         } else {
             (None, None)
         };
         let activity = Activity::new(kind, price, quantity).map_err(|error| error.to_string())?;
-        let (Some(activity), Ok(Some(product_id))) = (activity, clean_product_id(&product_id)) else {
+        let (Some(activity), Ok(Some(product_id))) = (activity, clean_product_id(&product_id))
+        else {
             return Ok(None);
         };
 
-        let named = |name, value| Ok::<_, String>(identifier(name, value)?.filter(|text| !text.is_empty()));
-        let id = named("event_id", fields.event_id)?.map(|id| xxhash_rust::xxh3::xxh3_128(id.as_bytes()).to_be_bytes());
+        let named =
+            |name, value| Ok::<_, String>(identifier(name, value)?.filter(|text| !text.is_empty()));
+        let id = named("event_id", fields.event_id)?
+            .map(|id| xxhash_rust::xxh3::xxh3_128(id.as_bytes()).to_be_bytes());
         let shown = named("experiment", fields.experiment)?.zip(named("arm", fields.arm)?);
         let audience = Audience {
-            gender: text("gender", fields.gender).ok().flatten().and_then(|text| Gender::recognise(&text)),
+            gender: text("gender", fields.gender)
+                .ok()
+                .flatten()
+                .and_then(|text| Gender::recognise(&text)),
             age: text("age", fields.age).ok().flatten().and_then(|text| AgeBand::recognise(&text)),
         };
         let event = Event {
@@ -138,7 +159,9 @@ impl Batch {
             activity,
             audience,
             user: named("user_id", fields.user_id)?.unwrap_or_default().into(),
-            shown: shown.map(|(experiment, arm)| Box::new(Shown { experiment: experiment.into(), arm: arm.into() })),
+            shown: shown.map(|(experiment, arm)| {
+                Box::new(Shown { experiment: experiment.into(), arm: arm.into() })
+            }),
             id,
             effect: Effect::Counts,
         };
@@ -164,7 +187,9 @@ impl Zone {
     /// milliseconds, microseconds or nanoseconds since 1970, which from 1973 on cannot be confused.
     pub fn read_time(&self, text: &str) -> Option<(Timestamp, Hour)> {
         let at = if let Ok(count) = text.parse::<f64>() {
-            let unit = [1.0, 1e3, 1e6, 1e9].into_iter().find(|unit| (1e8..1e11).contains(&(count / unit)))?;
+            let unit = [1.0, 1e3, 1e6, 1e9]
+                .into_iter()
+                .find(|unit| (1e8..1e11).contains(&(count / unit)))?;
             Timestamp::from_millisecond((count * (1e3 / unit)) as i64).ok()?
         } else if let Ok(at) = text.parse() {
             at
@@ -184,18 +209,30 @@ fn short(text: &str) -> String {
 fn text<'a>(name: &str, value: Option<&'a RawValue>) -> Result<Option<Cow<'a, str>>, String> {
     let Some(json) = value.map(RawValue::get) else { return Ok(None) };
     match json.as_bytes() {
-        [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => Ok(Some(json[1..json.len() - 1].into())),
-        [b'"', ..] => serde_json::from_str(json).map(|text| Some(Cow::Owned(text))).map_err(|it| format!("{name}: {it}")),
+        [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => {
+            Ok(Some(json[1..json.len() - 1].into()))
+        }
+        [b'"', ..] => serde_json::from_str(json)
+            .map(|text| Some(Cow::Owned(text)))
+            .map_err(|it| format!("{name}: {it}")),
         [b'-' | b'0'..=b'9', ..] => Ok(Some(json.into())),
         _ => Err(format!("{name} must be a string or a number")),
     }
 }
 
 /// An id, given as a string or an integer.
-pub fn identifier<'a>(name: &str, value: Option<&'a RawValue>) -> Result<Option<Cow<'a, str>>, String> {
+pub fn identifier<'a>(
+    name: &str,
+    value: Option<&'a RawValue>,
+) -> Result<Option<Cow<'a, str>>, String> {
     match text(name, value)? {
-        Some(id) if id.len() > MAX_ID_BYTES => Err(format!("{name} is longer than {MAX_ID_BYTES} bytes")),
-        Some(id) if value.is_some_and(|json| !json.get().starts_with('"')) && id.contains(['.', 'e', 'E']) => {
+        Some(id) if id.len() > MAX_ID_BYTES => {
+            Err(format!("{name} is longer than {MAX_ID_BYTES} bytes"))
+        }
+        Some(id)
+            if value.is_some_and(|json| !json.get().starts_with('"'))
+                && id.contains(['.', 'e', 'E']) =>
+        {
             Err(format!("{name} must be a string or an integer"))
         }
         id => Ok(id),
@@ -203,6 +240,8 @@ pub fn identifier<'a>(name: &str, value: Option<&'a RawValue>) -> Result<Option<
 }
 
 fn number(name: &str, value: Option<&RawValue>) -> Result<Option<f64>, String> {
-    let parse = |text: Cow<str>| text.parse().map_err(|_| format!("{name} {:?} is not a number", short(&text)));
+    let parse = |text: Cow<str>| {
+        text.parse().map_err(|_| format!("{name} {:?} is not a number", short(&text)))
+    };
     text(name, value)?.map(parse).transpose()
 }

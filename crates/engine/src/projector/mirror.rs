@@ -10,7 +10,9 @@ use jiff::SignedDuration;
 use redis::{Pipeline, Script};
 use scoring::{Entry, Formula};
 
-use crate::{Engine, Error, Redis, RedisProblem, Snapshot, lease::Lease, random_token, store::codec};
+use crate::{
+    Engine, Error, Redis, RedisProblem, Snapshot, lease::Lease, random_token, store::codec,
+};
 
 /// Members to a command: a millisecond or two of Redis's time.
 const CHUNK: usize = 400;
@@ -110,11 +112,19 @@ pub(crate) async fn remove(redis: &Redis, key: &str) -> Result<(), RedisProblem>
 impl Mirror {
     /// Shuts every earlier writer out, and only then confirms the lease: an instance that lost the
     /// lease while stalled either fails here, or has its token replaced by its successor's.
-    pub async fn claim(engine: &Engine, redis: &Redis, lease: &Lease, key: &str, lifetime: SignedDuration) -> Result<Self, Fault> {
+    pub async fn claim(
+        engine: &Engine,
+        redis: &Redis,
+        lease: &Lease,
+        key: &str,
+        lifetime: SignedDuration,
+    ) -> Result<Self, Fault> {
         let token = random_token();
         let mut claim = CLAIM.key(key);
         claim.key(marker_key(key)).arg(&token).arg(&engine.store.id);
-        claim.arg(if engine.settings().is_generated() { "generated" } else { "" }).arg(milliseconds(lifetime));
+        claim
+            .arg(if engine.settings().is_generated() { "generated" } else { "" })
+            .arg(milliseconds(lifetime));
         let (state, formula, position): (String, String, String) = redis.invoke(&claim).await?;
         if state == "taken" {
             return Err(Fault::Taken);
@@ -134,17 +144,24 @@ impl Mirror {
     }
 
     /// Brings a whole board up to `snapshot`, given the score of every product that may have changed.
-    pub async fn update(&mut self, snapshot: &Snapshot, scores: &[Entry], lifetime: SignedDuration) -> Result<(), Fault> {
+    pub async fn update(
+        &mut self,
+        snapshot: &Snapshot,
+        scores: &[Entry],
+        lifetime: SignedDuration,
+    ) -> Result<(), Fault> {
         let (formula, before) = self.holds.clone().ok_or(Fault::Changed)?;
         let mut rest = scores;
         loop {
             let some = rest.split_off(..CHUNK.min(rest.len())).unwrap_or_default();
             let position = if rest.is_empty() { snapshot.position } else { before };
-            let (on, off): (Vec<&Entry>, Vec<&Entry>) = some.iter().partition(|entry| entry.score > 0.0);
+            let (on, off): (Vec<&Entry>, Vec<&Entry>) =
+                some.iter().partition(|entry| entry.score > 0.0);
             self.write(&UPDATE, &formula, position, lifetime, |call| {
                 snapshot.catalog.with_ids(|ids| {
                     call.arg(2 * on.len());
-                    on.iter().for_each(|entry| _ = call.arg(entry.score).arg(ids.id(entry.product)));
+                    on.iter()
+                        .for_each(|entry| _ = call.arg(entry.score).arg(ids.id(entry.product)));
                     off.iter().for_each(|entry| _ = call.arg(ids.id(entry.product)));
                 });
             })
@@ -170,7 +187,9 @@ impl Mirror {
                 let mut pipeline = redis::pipe();
                 for (number, some) in trip.chunks(CHUNK).enumerate() {
                     let add = pipeline.cmd("ZADD").arg(&staging);
-                    snapshot.catalog.with_ids(|ids| some.iter().for_each(|it| _ = add.arg(it.score).arg(ids.id(it.product))));
+                    snapshot.catalog.with_ids(|ids| {
+                        some.iter().for_each(|it| _ = add.arg(it.score).arg(ids.id(it.product)))
+                    });
                     add.ignore();
                     if number == 0 {
                         pipeline.expire(&staging, STAGING_SECONDS).ignore();
@@ -178,7 +197,8 @@ impl Mirror {
                 }
                 self.redis.query::<()>(&pipeline).await?;
             }
-            let add_own = |call: &mut redis::ScriptInvocation| _ = call.key(&staging).arg(entries.len());
+            let add_own =
+                |call: &mut redis::ScriptInvocation| _ = call.key(&staging).arg(entries.len());
             self.write(&SWAP, &formula_mark(formula), snapshot.position, lifetime, add_own).await
         };
         let outcome = build.await;
@@ -228,12 +248,21 @@ pub(crate) async fn read(
     reads: impl FnOnce(&mut Pipeline),
 ) -> Result<Option<(Vouched, Vec<redis::Value>)>, RedisProblem> {
     let mut pipeline = redis::pipe();
-    pipeline.atomic().cmd("HMGET").arg(marker_key(key)).arg(&["store", "formula", "position", "count"]).zcard(key);
+    pipeline
+        .atomic()
+        .cmd("HMGET")
+        .arg(marker_key(key))
+        .arg(&["store", "formula", "position", "count"])
+        .zcard(key);
     reads(&mut pipeline);
     let mut answers = redis.query::<Vec<redis::Value>>(&pipeline).await?.into_iter();
-    let marker = answers.next().and_then(|it| redis::from_redis_value::<(String, String, i64, usize)>(it).ok());
+    let marker = answers
+        .next()
+        .and_then(|it| redis::from_redis_value::<(String, String, i64, usize)>(it).ok());
     let size = answers.next().and_then(|it| redis::from_redis_value::<usize>(it).ok());
     Ok(marker
-        .filter(|(store, mark, _, count)| *store == engine.store.id && *mark == formula_mark(formula) && size == Some(*count))
+        .filter(|(store, mark, _, count)| {
+            *store == engine.store.id && *mark == formula_mark(formula) && size == Some(*count)
+        })
         .map(|(_, _, position, count)| (Vouched { position, count }, answers.collect())))
 }

@@ -41,7 +41,8 @@ pub(crate) fn board_key(prefix: &str, ranking: &str, moment: Moment) -> String {
 /// When the board of `moment` leaves Redis, if it is there at `now`.
 pub(crate) fn expiry(moment: Moment, zone: &Zone, now: Timestamp) -> Option<Timestamp> {
     let (start, end) = (zone.start_of(moment.start()), zone.start_of(moment.shifted(1).start()));
-    let expires = if moment.period() == Period::Day { start + DAY_BOARD_LIFE } else { end + MARGIN };
+    let expires =
+        if moment.period() == Period::Day { start + DAY_BOARD_LIFE } else { end + MARGIN };
     // An hour that daylight saving skips ends as it starts.
     (start < end && start - MARGIN <= now && now < expires - REMOVAL).then_some(expires)
 }
@@ -49,13 +50,23 @@ pub(crate) fn expiry(moment: Moment, zone: &Zone, now: Timestamp) -> Option<Time
 /// The boards of one ranking at `now`, each with its expiry.
 pub(crate) fn moments(zone: &Zone, now: Timestamp) -> Vec<(Moment, Timestamp)> {
     let hour: Hour = zone.hour_of(now);
-    let near = Period::ALL.into_iter().flat_map(|period| (-2..=2).map(move |step| Moment::new(period, hour).shifted(step)));
+    let near = Period::ALL
+        .into_iter()
+        .flat_map(|period| (-2..=2).map(move |step| Moment::new(period, hour).shifted(step)));
     near.filter_map(|moment| Some((moment, expiry(moment, zone, now)?))).collect()
 }
 
-pub(crate) fn targets(settings: &Settings, zone: &Zone, now: Timestamp, prefix: &str) -> Vec<Target> {
+pub(crate) fn targets(
+    settings: &Settings,
+    zone: &Zone,
+    now: Timestamp,
+    prefix: &str,
+) -> Vec<Target> {
     let moments = moments(zone, now);
-    let boards = settings.rankings.keys().flat_map(|ranking| moments.iter().map(move |moment| (ranking, moment)));
+    let boards = settings
+        .rankings
+        .keys()
+        .flat_map(|ranking| moments.iter().map(move |moment| (ranking, moment)));
     boards
         .map(|(ranking, &(moment, expires))| Target {
             key: board_key(prefix, ranking, moment),
@@ -72,22 +83,32 @@ mod tests {
 
     #[track_caller]
     fn check(zone: &str, now: &str, expected: &str) {
-        let targets = targets(&Settings::default(), &Zone::named(zone).unwrap(), now.parse().unwrap(), "");
-        let keys: Vec<&str> = targets.iter().map(|target| &target.key["ranking:all:".len()..]).collect();
+        let targets =
+            targets(&Settings::default(), &Zone::named(zone).unwrap(), now.parse().unwrap(), "");
+        let keys: Vec<&str> =
+            targets.iter().map(|target| &target.key["ranking:all:".len()..]).collect();
         assert_eq!(keys.join(" "), expected);
     }
 
     #[test]
     fn boards_come_ten_minutes_early_and_leave_when_over() {
         let seoul = "Asia/Seoul";
-        check(seoul, "2026-04-10T23:49:59+09", "20260409 20260410 week:20260410 month:20260410 hour:2026041023");
+        check(
+            seoul,
+            "2026-04-10T23:49:59+09",
+            "20260409 20260410 week:20260410 month:20260410 hour:2026041023",
+        );
         check(
             seoul,
             "2026-04-10T23:50:00+09",
             "20260409 20260410 20260411 week:20260410 week:20260411 month:20260410 month:20260411 \
              hour:2026041023 hour:2026041100",
         );
-        check(seoul, "2026-04-11T00:10:00+09", "20260410 20260411 week:20260411 month:20260411 hour:2026041100");
+        check(
+            seoul,
+            "2026-04-11T00:10:00+09",
+            "20260410 20260411 week:20260411 month:20260411 hour:2026041100",
+        );
     }
 
     #[test]

@@ -10,7 +10,8 @@ use crate::{
 impl Engine {
     pub(super) async fn checkpoint(&self) -> Result<()> {
         let snapshot = self.exact_snapshot().await?;
-        let newer = sqlx::query("SELECT position FROM events WHERE position > $1 LIMIT 1").bind(snapshot.checkpoint);
+        let newer = sqlx::query("SELECT position FROM events WHERE position > $1 LIMIT 1")
+            .bind(snapshot.checkpoint);
         if newer.fetch_optional(&self.store.pool).await?.is_none() {
             return Ok(());
         }
@@ -22,7 +23,8 @@ impl Engine {
         for some in unsaved.chunks(32) {
             let mut sums = Vec::new();
             for (bucket, unsaved, parts) in some {
-                let live: Vec<Part> = parts.iter().copied().filter(|part| part.source == LIVE).collect();
+                let live: Vec<Part> =
+                    parts.iter().copied().filter(|part| part.source == LIVE).collect();
                 let (saved, unsaved) = (self.load_parts(&live).await?, unsaved.clone());
                 sums.push((*bucket, compute(move || Block::sum([&saved, &unsaved])).await));
                 replaced.extend(live.iter().map(|part| part.id));
@@ -33,20 +35,24 @@ impl Engine {
         let mut write = self.write().await?;
         let (position, now) = (write.position, write.now);
         let meanwhile = blocks::changes(write.sql(), snapshot.position).await?;
-        if write.head.checkpoint != snapshot.checkpoint || meanwhile.iter().any(|change| change.part.source == LIVE) {
+        if write.head.checkpoint != snapshot.checkpoint
+            || meanwhile.iter().any(|change| change.part.source == LIVE)
+        {
             // The staged blocks expire by themselves.
             return Ok(());
         }
         blocks::activate(write.sql(), &added, position).await?;
         blocks::retire(write.sql(), &replaced, position, now).await?;
-        let update = sqlx::query("UPDATE head SET checkpoint = $1, feeds = $2").bind(snapshot.position);
+        let update =
+            sqlx::query("UPDATE head SET checkpoint = $1, feeds = $2").bind(snapshot.position);
         update.bind(codec::encode(&self.feeds().latest)).execute(write.sql()).await?;
         write.commit().await
     }
 
     /// Recalls when each signal was last heard from, as of the last checkpoint.
     pub(crate) async fn recall_feeds(&self) -> Result<()> {
-        let stored: Option<Vec<u8>> = sqlx::query_scalar("SELECT feeds FROM head").fetch_one(&self.store.pool).await?;
+        let stored: Option<Vec<u8>> =
+            sqlx::query_scalar("SELECT feeds FROM head").fetch_one(&self.store.pool).await?;
         if let Some(stored) = stored {
             self.seen.lock().feeds.note_latest(codec::decode(&stored)?);
         }

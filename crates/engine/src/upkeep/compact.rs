@@ -33,9 +33,16 @@ impl Engine {
             (first..end).map(|key| known.id(key as ProductKey).to_owned()).collect()
         };
         let mut transaction = self.store.write().await?;
-        let delete = sqlx::query("DELETE FROM product_ids WHERE end_key > $1 AND end_key <= $2").bind(first).bind(end);
+        let delete = sqlx::query("DELETE FROM product_ids WHERE end_key > $1 AND end_key <= $2")
+            .bind(first)
+            .bind(end);
         if delete.execute(&mut *transaction).await?.rows_affected() == rows.len() as u64 {
-            log::append_ids(&mut transaction, first as usize, &ids.iter().map(String::as_str).collect::<Vec<_>>()).await?;
+            log::append_ids(
+                &mut transaction,
+                first as usize,
+                &ids.iter().map(String::as_str).collect::<Vec<_>>(),
+            )
+            .await?;
             transaction.commit().await?;
         }
         Ok(())
@@ -51,21 +58,24 @@ impl Engine {
         .fetch_all(&self.store.pool)
         .await?;
         let [(first, joined_before), rest @ ..] = &sizes[..] else { return Ok(()) };
-        let (last, added) = (rest.last().map_or(*first, |row| row.0), rest.iter().map(|row| row.1).sum::<i64>());
+        let (last, added) =
+            (rest.last().map_or(*first, |row| row.0), rest.iter().map(|row| row.1).sum::<i64>());
         // A large joined row is rewritten only once enough has gathered behind it.
         if added + 1000 * (rest.len() as i64) < (*joined_before / 2).max(1000 * SMALL_ROWS as i64) {
             return Ok(());
         }
-        let rows: Vec<Vec<u8>> =
-            sqlx::query_scalar("SELECT data FROM catalog WHERE position >= $1 AND position <= $2 ORDER BY position")
-                .bind(first)
-                .bind(last)
-                .fetch_all(&self.store.pool)
-                .await?;
+        let rows: Vec<Vec<u8>> = sqlx::query_scalar(
+            "SELECT data FROM catalog WHERE position >= $1 AND position <= $2 ORDER BY position",
+        )
+        .bind(first)
+        .bind(last)
+        .fetch_all(&self.store.pool)
+        .await?;
         let joined = compute(move || -> Result<Vec<u8>> {
             let mut joined = BTreeMap::<ProductKey, ProductPatch<&str>>::new();
             for row in &rows {
-                for (product, patch) in codec::decode::<Vec<(ProductKey, ProductPatch<&str>)>>(row)? {
+                for (product, patch) in codec::decode::<Vec<(ProductKey, ProductPatch<&str>)>>(row)?
+                {
                     let older = joined.entry(product).or_default();
                     *older = patch.over(older.clone());
                 }
@@ -74,7 +84,9 @@ impl Engine {
         })
         .await?;
         let mut transaction = self.store.write().await?;
-        let delete = sqlx::query("DELETE FROM catalog WHERE position >= $1 AND position <= $2").bind(first).bind(last);
+        let delete = sqlx::query("DELETE FROM catalog WHERE position >= $1 AND position <= $2")
+            .bind(first)
+            .bind(last);
         if delete.execute(&mut *transaction).await?.rows_affected() == sizes.len() as u64 {
             log::append_patches(&mut transaction, last, LIVE, joined).await?;
             transaction.commit().await?;

@@ -30,12 +30,24 @@ fn days(count: u16) -> SignedDuration {
 impl Retention {
     pub fn validate(&self) -> Result<()> {
         let at_least = |field, value: u16, least: u16, reason| {
-            (value >= least).then_some(()).ok_or_else(|| Error::invalid(field, format!("must be at least {least}, {reason}")))
+            (value >= least)
+                .then_some(())
+                .ok_or_else(|| Error::invalid(field, format!("must be at least {least}, {reason}")))
         };
         at_least("keep-event-ids", self.event_ids, 1, "so that a retry is recognised")?;
-        at_least("keep-raw-events", self.raw_events, self.event_ids, "as event ids are recovered from them")?;
+        at_least(
+            "keep-raw-events",
+            self.raw_events,
+            self.event_ids,
+            "as event ids are recovered from them",
+        )?;
         at_least("keep-hourly-totals", self.hourly_totals, 3, "for the hour boards' carry-over")?;
-        at_least("keep-daily-totals", self.daily_totals.unwrap_or(u16::MAX), 32, "for the day boards' carry-over")
+        at_least(
+            "keep-daily-totals",
+            self.daily_totals.unwrap_or(u16::MAX),
+            32,
+            "for the day boards' carry-over",
+        )
     }
 
     pub fn id_memory(&self) -> SignedDuration {
@@ -63,7 +75,8 @@ impl Engine {
 
     /// Deletes some rows from `before` (milliseconds). Returns whether there were any.
     async fn prune(&self, [find, mark, delete]: [&'static str; 3], before: i64) -> Result<bool> {
-        let found: Option<i64> = sqlx::query_scalar(find).bind(before).fetch_one(&self.store.pool).await?;
+        let found: Option<i64> =
+            sqlx::query_scalar(find).bind(before).fetch_one(&self.store.pool).await?;
         let Some(through) = found else { return Ok(false) };
         let mut transaction = self.store.write().await?;
         sqlx::query(mark).bind(through).execute(&mut *transaction).await?;
@@ -81,7 +94,9 @@ impl Engine {
                 retention.daily_totals.is_some_and(|kept| is_old(bucket.day, kept))
                     || bucket.hour.is_some() && is_old(bucket.day, retention.hourly_totals)
             })
-            .flat_map(|(_, slot)| slot.parts.iter().filter(|part| part.source == LIVE).map(|part| part.id))
+            .flat_map(|(_, slot)| {
+                slot.parts.iter().filter(|part| part.source == LIVE).map(|part| part.id)
+            })
             .collect();
         if old.is_empty() {
             return Ok(());

@@ -1,0 +1,61 @@
+//! `POST /api/v1/events`.
+
+use axum::{
+    Json,
+    extract::State,
+    http::{HeaderMap, header},
+};
+use engine::{Batch, Receipt, compute};
+use scoring::EventType;
+
+use super::{Problem, extract::LargeBody};
+use crate::context::Context;
+
+/// Describes an event. [`Batch`] reads it, so that one bad event spoils no other.
+#[derive(utoipa::ToSchema)]
+#[expect(dead_code)]
+struct Event {
+    /// Makes a repeat harmless. A string or an integer, as are all ids.
+    event_id: Option<String>,
+    r#type: EventType,
+    product_id: String,
+    /// ISO 8601, in shop time if it has no offset; or seconds, milliseconds or microseconds since 1970.
+    timestamp: String,
+    /// Of one unit, on orders and cancels.
+    price: Option<f64>,
+    /// 1 by default. Negative on an order makes it a cancel.
+    quantity: Option<f64>,
+    user_id: Option<String>,
+    gender: Option<String>,
+    /// Years, or a band such as `20s`.
+    age: Option<String>,
+    /// With `arm`, on an impression or click: what the shopper was shown.
+    experiment: Option<String>,
+    arm: Option<String>,
+}
+
+/// Store events; the answer comes after the commit
+#[utoipa::path(post, path = "/api/v1/events", operation_id = "ingest",
+    request_body(content((Vec<Event> = "application/json"), (Event = "application/x-ndjson"))),
+    responses((status = 200, body = Receipt)))]
+pub async fn post(
+    State(context): State<Context>,
+    headers: HeaderMap,
+    LargeBody(body, _share): LargeBody,
+) -> Result<Json<Receipt>, Problem> {
+    let kind =
+        headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let is_lines = kind.to_ascii_lowercase().starts_with("application/x-ndjson");
+    let (engine, is_small) = (context.engine.clone(), body.len() < 8192);
+    let read = move || {
+        if is_lines {
+            Batch::from_json_lines(&engine, &body)
+        } else {
+            Batch::from_json(&engine, &body)
+        }
+    };
+    let batch = if is_small { read() } else { compute(read).await }?;
+    let receipt = context.ingest.submit(batch).await?;
+    context.metrics.count_receipt(&receipt);
+    Ok(Json(receipt))
+}

@@ -1,0 +1,149 @@
+//! Hiding products and voiding events.
+
+use axum::{Extension, Json, extract::State, http::StatusCode};
+use engine::{Action, Error, Record, Void, VoidScope, identifier};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use super::{
+    Problem,
+    extract::{Body, PathId},
+};
+use crate::{access::Caller, context::Context};
+
+/// Who did it, and when.
+#[derive(Serialize, ToSchema)]
+struct Signature {
+    author: String,
+    #[schema(format = DateTime)]
+    at: String,
+}
+
+impl From<&Record> for Signature {
+    fn from(record: &Record) -> Self {
+        Self { author: record.author.clone(), at: record.at.to_string() }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Hidden {
+    product_id: String,
+    #[serde(flatten)]
+    signature: Signature,
+}
+
+/// The hidden products
+#[utoipa::path(get, path = "/api/v1/hidden", responses((status = 200, body = Vec<Hidden>)))]
+pub async fn hidden(State(context): State<Context>) -> Json<Vec<Hidden>> {
+    let settings = context.engine.settings();
+    Json(
+        settings
+            .hidden
+            .iter()
+            .map(|(id, record)| Hidden { product_id: id.clone(), signature: (&**record).into() })
+            .collect(),
+    )
+}
+
+/// Take a product off every board
+#[utoipa::path(put, path = "/api/v1/hidden/{product_id}", params(("product_id" = String, Path)),
+    responses((status = 204, description = "Hidden")))]
+pub async fn hide(
+    State(context): State<Context>,
+    Extension(caller): Extension<Caller>,
+    PathId(id): PathId<String>,
+) -> Result<StatusCode, Problem> {
+    context.engine.hide(&caller.name, &id, true).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Let a hidden product back on the boards
+#[utoipa::path(delete, path = "/api/v1/hidden/{product_id}", params(("product_id" = String, Path)),
+    responses((status = 204, description = "Shown")))]
+pub async fn show(
+    State(context): State<Context>,
+    Extension(caller): Extension<Caller>,
+    PathId(id): PathId<String>,
+) -> Result<StatusCode, Problem> {
+    context.engine.hide(&caller.name, &id, false).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct SignedVoid {
+    #[serde(flatten)]
+    void: Void,
+    #[serde(flatten)]
+    signature: Signature,
+}
+
+/// The voids in force, oldest first
+#[utoipa::path(get, path = "/api/v1/voids", responses((status = 200, body = Vec<SignedVoid>)))]
+pub async fn voids(State(context): State<Context>) -> Json<Vec<SignedVoid>> {
+    let settings = context.engine.settings();
+    let in_force = settings.history.iter().filter_map(|record| match &record.action {
+        Action::Void(void) if settings.voids.contains_key(&void.id) => {
+            Some(SignedVoid { void: void.clone(), signature: (&**record).into() })
+        }
+        _ => None,
+    });
+    Json(in_force.collect())
+}
+
+/// A user, a product, or both for that user's events on that product.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewVoid {
+    #[schema(value_type = Option<String>)]
+    user_id: Option<Box<RawValue>>,
+    #[schema(value_type = Option<String>)]
+    product_id: Option<Box<RawValue>>,
+    /// A time as on an event.
+    from: String,
+    /// Not included; now by default. If it lies ahead, events are voided as they arrive.
+    to: Option<String>,
+    #[serde(default)]
+    note: String,
+}
+
+/// Stop counting the live events of a user or product in a time range
+#[utoipa::path(post, path = "/api/v1/voids", request_body = NewVoid, responses((status = 200, body = Void)))]
+pub async fn void(
+    State(context): State<Context>,
+    Extension(caller): Extension<Caller>,
+    Body(new): Body<NewVoid>,
+) -> Result<Json<Void>, Problem> {
+    let (engine, zone) = (&context.engine, context.engine.zone());
+    let id = |field, value: &Option<Box<RawValue>>| {
+        identifier("it", value.as_deref())
+            .map(|id| id.map(String::from))
+            .map_err(|problem| Error::invalid(field, problem))
+    };
+    let time = |field, text: &str| {
+        let time = zone.read_time(text).map(|time| time.0);
+        time.ok_or_else(|| {
+            Error::invalid(field, "must be a time such as 2026-04-10T09:30:00+09:00")
+        })
+    };
+    let scope = VoidScope {
+        user_id: id("user_id", &new.user_id)?,
+        product_id: id("product_id", &new.product_id)?,
+        from: time("from", &new.from)?,
+        to: new.to.map_or(Ok(engine.clock.now()), |to| time("to", &to))?,
+        note: new.note,
+    };
+    Ok(Json(engine.void(&caller.name, scope).await?))
+}
+
+/// Reverse a void
+#[utoipa::path(delete, path = "/api/v1/voids/{id}", params(("id" = i64, Path)),
+    responses((status = 204, description = "Its events count again")))]
+pub async fn reverse(
+    State(context): State<Context>,
+    Extension(caller): Extension<Caller>,
+    PathId(id): PathId<i64>,
+) -> Result<StatusCode, Problem> {
+    context.engine.reverse_void(&caller.name, id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

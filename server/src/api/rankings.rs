@@ -1,0 +1,213 @@
+//! The ranking API, and the short-lived cache in front of it.
+
+use std::time::Duration;
+
+use axum::{
+    Json,
+    body::Bytes,
+    extract::State,
+    http::{HeaderMap, HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use engine::{BoardQuery, Engine, Error, MAX_PAGE_SIZE, Place, RankingPage};
+use jiff::Timestamp;
+use scoring::{Day, Period};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{
+    Problem,
+    extract::{Params, PathId, WhichRanking},
+};
+use crate::{context::Context, metrics::Source, selection::Selection};
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Filters {
+    /// A named ranking; `all` by default.
+    ranking: Option<String>,
+    /// `2026-04-10` or `20260410`; today by default.
+    #[param(value_type = Option<String>)]
+    date: Option<Day>,
+    #[param(inline)]
+    period: Option<Period>,
+    /// From 0 to 23, for the hour period; the current one by default.
+    hour: Option<u8>,
+    category: Option<String>,
+    gender: Option<String>,
+    age: Option<String>,
+    /// The id of a preview, whose draft formula is then used.
+    preview: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Paging {
+    /// From 1.
+    page: Option<usize>,
+    /// 20 by default, 1,000 at most.
+    size: Option<usize>,
+}
+
+impl Filters {
+    fn query(self, engine: &Engine) -> engine::Result<BoardQuery> {
+        let Self { ranking, date, period, hour, category, gender, age, preview } = self;
+        let selection = Selection { date, period, hour, category, gender, age };
+        let (draft, previewed) = preview.map(|id| engine.read_preview_id(&id)).transpose()?.unzip();
+        let moment = match previewed.flatten() {
+            Some(moment) if (date, period, hour) == (None, None, None) => moment,
+            _ => selection.moment(engine.this_hour())?,
+        };
+        Ok(BoardQuery {
+            ranking: WhichRanking { ranking }.name(),
+            draft,
+            moment,
+            segment: selection.segment()?,
+        })
+    }
+}
+
+/// Finished pages. The key holds the position of the last decision, so that a publish, a hide or
+/// a catalog change on any instance ends every earlier page at once.
+#[derive(Clone)]
+pub struct ResponseCache(Option<moka::future::Cache<PageKey, Rendered>>);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct PageKey {
+    decided: i64,
+    /// Everything in a [`BoardQuery`], with the draft as its preview id.
+    board: (String, Option<String>, scoring::Moment, engine::Segment),
+    page: usize,
+    size: usize,
+}
+
+#[derive(Clone)]
+struct Rendered {
+    body: Bytes,
+    etag: HeaderValue,
+}
+
+impl ResponseCache {
+    pub fn new(lifetime: Duration) -> Self {
+        let cache = moka::future::Cache::builder()
+            .max_capacity(32 << 20)
+            .weigher(|key: &PageKey, page: &Rendered| {
+                (512 + page.body.len() + key.board.3.category.as_ref().map_or(0, String::len))
+                    as u32
+            })
+            .time_to_live(lifetime);
+        Self((!lifetime.is_zero()).then(|| cache.build()))
+    }
+
+    async fn get(
+        &self,
+        key: PageKey,
+        render: impl Future<Output = engine::Result<Rendered>>,
+    ) -> engine::Result<Rendered> {
+        match &self.0 {
+            Some(cache) => {
+                cache.try_get_with(key, render).await.map_err(|error| Error::clone(&error))
+            }
+            None => render.await,
+        }
+    }
+}
+
+impl Rendered {
+    fn new(page: RankingPage) -> Self {
+        let json = |page: &RankingPage| serde_json::to_vec(page).expect("a page is plain data");
+        let body = json(&page).into();
+        // Weak, because pages that differ only in `as_of` share it.
+        let content = xxhash_rust::xxh3::xxh3_64(&json(&RankingPage {
+            as_of: Timestamp::UNIX_EPOCH,
+            ..page
+        }));
+        Self { body, etag: format!("W/\"{content:016x}\"").try_into().expect("plain ASCII") }
+    }
+}
+
+/// A page of a ranking, with product details
+#[utoipa::path(get, path = "/api/v1/rankings", operation_id = "ranking", params(Filters, Paging),
+    responses((status = 200, body = RankingPage), (status = 304, description = "`If-None-Match` names this page")))]
+pub async fn page(
+    State(context): State<Context>,
+    Params(filters): Params<Filters>,
+    Params(paging): Params<Paging>,
+    headers: HeaderMap,
+) -> Result<Response, Problem> {
+    let (page, size) = (paging.page.unwrap_or(1), paging.size.unwrap_or(20));
+    if !(1..=MAX_PAGE_SIZE).contains(&size) {
+        return Err(Error::invalid("size", format!("must be from 1 to {MAX_PAGE_SIZE}")).into());
+    }
+    let preview = filters.preview.clone();
+    let query = filters.query(&context.engine)?;
+    let board = (query.ranking.clone(), preview, query.moment, query.segment.clone());
+    let mut source = Source::Cache;
+    let render = async {
+        let page = Box::pin(context.rankings.page(&query, page, size)).await?;
+        source = if page.from_redis { Source::Redis } else { Source::Store };
+        Ok(Rendered::new(page))
+    };
+    let Rendered { body, etag } = context
+        .cache
+        .get(PageKey { decided: context.engine.decided(), board, page, size }, render)
+        .await?;
+    context.metrics.count_page(source);
+
+    let tags = headers
+        .get_all(header::IF_NONE_MATCH)
+        .iter()
+        .flat_map(|tags| tags.as_bytes().split(|&byte| byte == b','));
+    let is_known =
+        tags.map(<[u8]>::trim_ascii).any(|tag| tag == b"*" || tag.ends_with(&etag.as_bytes()[2..]));
+    let headers = [
+        (header::ETAG, etag),
+        (header::CACHE_CONTROL, HeaderValue::from_static("private, no-cache")),
+        (header::CONTENT_TYPE, HeaderValue::from_static("application/json")),
+    ];
+    Ok(if is_known {
+        (StatusCode::NOT_MODIFIED, headers).into_response()
+    } else {
+        (headers, body).into_response()
+    })
+}
+
+/// The rank of one product
+#[utoipa::path(get, path = "/api/v1/rankings/{product_id}", operation_id = "rank",
+    params(("product_id" = String, Path), Filters), responses((status = 200, body = Place)))]
+pub async fn place(
+    State(context): State<Context>,
+    PathId(id): PathId<String>,
+    Params(filters): Params<Filters>,
+) -> Result<Json<Place>, Problem> {
+    Ok(Json(context.rankings.places(&filters.query(&context.engine)?, &[&id]).await?.remove(0)))
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Places {
+    /// In the order asked.
+    items: Vec<Place>,
+}
+
+/// The ranks of several products
+#[utoipa::path(get, path = "/api/v1/ranks", operation_id = "ranks",
+    params(("product_id" = Vec<String>, Query, description = "Repeated, up to 1,000 times"), Filters),
+    responses((status = 200, body = Places)))]
+pub async fn places(
+    State(context): State<Context>,
+    Params(pairs): Params<Vec<(String, String)>>,
+    Params(filters): Params<Filters>,
+) -> Result<Json<Places>, Problem> {
+    let ids: Vec<&str> =
+        pairs.iter().filter(|pair| pair.0 == "product_id").map(|pair| pair.1.as_str()).collect();
+    if !(1..=MAX_PAGE_SIZE).contains(&ids.len()) {
+        return Err(Error::invalid(
+            "product_id",
+            format!("must be given 1 to {MAX_PAGE_SIZE} times"),
+        )
+        .into());
+    }
+    Ok(Json(Places {
+        items: context.rankings.places(&filters.query(&context.engine)?, &ids).await?,
+    }))
+}

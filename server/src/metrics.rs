@@ -1,0 +1,90 @@
+//! What `/metrics` reports: counts kept by this process, and the engine's health when asked.
+
+use std::sync::atomic::AtomicU64;
+
+use engine::{Health, Receipt};
+use prometheus_client::{
+    encoding::text::encode,
+    metrics::{counter::Counter, family::Family, gauge::Gauge},
+    registry::Registry,
+};
+
+type Label = [(&'static str, &'static str); 1];
+type Labelled = Family<Vec<(&'static str, String)>, Gauge<f64, AtomicU64>>;
+
+/// Where a page of a ranking came from.
+#[derive(Clone, Copy)]
+pub enum Source {
+    Cache,
+    Redis,
+    Store,
+}
+
+#[derive(Default)]
+pub struct Metrics {
+    events: Family<Label, Counter>,
+    pages: Family<Label, Counter>,
+}
+
+impl Metrics {
+    pub fn count_page(&self, source: Source) {
+        self.pages.get_or_create(&[("source", ["cache", "redis", "store"][source as usize])]).inc();
+    }
+
+    pub fn count_receipt(&self, receipt: &Receipt) {
+        let Receipt { accepted, duplicates, ignored, rejected } = receipt;
+        let counts = [
+            ("accepted", *accepted),
+            ("duplicate", *duplicates),
+            ("ignored", *ignored),
+            ("rejected", rejected.len()),
+        ];
+        for (outcome, count) in counts {
+            self.events.get_or_create(&[("outcome", outcome)]).inc_by(count as u64);
+        }
+    }
+
+    pub fn render(&self, health: &Health) -> String {
+        let mut registry = Registry::with_prefix("ranking_lab");
+        registry.register("events", "Events sent to this instance", self.events.clone());
+        registry.register("pages", "Ranking pages served by this instance", self.pages.clone());
+        for (name, help, value) in [
+            ("store_up", "Whether the store answers", f64::from(health.store_is_up)),
+            ("redis_up", "Whether Redis answers", f64::from(health.redis_problem.is_none())),
+            ("boards", "Boards that should be in Redis", health.boards as f64),
+            ("boards_ready", "Boards that are in Redis, whole", health.boards_ready as f64),
+            (
+                "board_lag_seconds",
+                "The longest that a change has waited for a ready board",
+                health.lag.as_secs_f64(),
+            ),
+        ] {
+            let gauge = Gauge::<f64, AtomicU64>::default();
+            gauge.set(value);
+            registry.register(name, help, gauge);
+        }
+
+        let (ages, quiet) = (Labelled::default(), Labelled::default());
+        for feed in health.feeds {
+            let label = vec![("signal", feed.signal.to_string())];
+            feed.age
+                .into_iter()
+                .for_each(|age| _ = ages.get_or_create(&label).set(age.as_secs_f64()));
+            quiet.get_or_create(&label).set(f64::from(feed.is_quiet));
+        }
+        registry.register(
+            "last_event_age_seconds",
+            "Time since each signal's last live event",
+            ages,
+        );
+        registry.register(
+            "feed_quiet",
+            "Whether a signal is silent for much longer than usual",
+            quiet,
+        );
+
+        let mut text = String::new();
+        encode(&mut text, &registry).expect("a string takes any length");
+        text
+    }
+}

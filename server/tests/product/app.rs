@@ -1,0 +1,181 @@
+//! The real binary on a store of its own, and a client for its API.
+#![allow(dead_code, reason = "each test target uses a part of this")]
+
+use std::{
+    fs,
+    path::PathBuf,
+    process::{Command, Output, Stdio},
+};
+
+use reqwest::{Method, RequestBuilder, Response};
+use serde_json::Value;
+use tempfile::TempDir;
+use testing::{Process, eventually, free_port};
+
+pub const ADMIN_KEY: &str = "test-admin-key";
+
+/// A data folder, and settings that every command on it gets.
+pub struct App {
+    pub folder: TempDir,
+    pub environment: Vec<(String, String)>,
+}
+
+impl App {
+    /// An empty store whose zone will be UTC.
+    pub fn new() -> Self {
+        Self::in_zone("UTC")
+    }
+
+    pub fn in_zone(zone: &str) -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), environment: Vec::new() }.with("TIMEZONE", zone).with("ADMIN_KEY", ADMIN_KEY)
+    }
+
+    /// Sets `RANKING_LAB_{name}`.
+    pub fn with(mut self, name: &str, value: &str) -> Self {
+        self.environment.push((format!("RANKING_LAB_{name}"), value.to_owned()));
+        self
+    }
+
+    /// Writes a file beside the store, and returns its path.
+    pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        let path = self.folder.path().join(name);
+        fs::write(&path, content).unwrap();
+        path.display().to_string()
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ranking-lab"));
+        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("RANKING_LAB_")) {
+            command.env_remove(name);
+        }
+        command.env("RANKING_LAB_DATA", self.folder.path().join("data")).envs(self.environment.clone());
+        command.args(arguments).stdin(Stdio::null());
+        command
+    }
+
+    /// Runs a command that must succeed. Returns its standard output and standard error.
+    #[track_caller]
+    pub fn run(&self, arguments: &[&str]) -> (String, String) {
+        let output = self.command(arguments).output().unwrap();
+        assert!(output.status.success(), "{arguments:?}: {}", texts(&output).1);
+        texts(&output)
+    }
+
+    /// Runs a command that prints JSON.
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        serde_json::from_str(&self.run(arguments).0).unwrap()
+    }
+
+    /// Runs a command that must fail, without a panic or a result. Returns its standard error.
+    #[track_caller]
+    pub fn fail(&self, arguments: &[&str]) -> String {
+        let output = self.command(arguments).output().unwrap();
+        let (printed, error) = texts(&output);
+        assert!(matches!(output.status.code(), Some(1 | 2)) && printed.is_empty(), "{arguments:?}: {printed}{error}");
+        error
+    }
+
+    /// Starts `serve` with more arguments, and waits until it answers.
+    pub async fn serve(&self, arguments: &[&str]) -> Server {
+        self.serve_on(free_port(), arguments).await
+    }
+
+    pub async fn serve_on(&self, port: u16, arguments: &[&str]) -> Server {
+        let (address, log) = (format!("127.0.0.1:{port}"), self.folder.path().join(format!("{port}.log")));
+        let mut command = self.command(&["serve", "--addr", &address]);
+        let process = Process::spawn(command.args(arguments).stderr(fs::File::create(&log).unwrap()));
+        let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).no_proxy();
+        let api = Api { origin: format!("http://{address}"), client: client.timeout(testing::PATIENCE).build().unwrap() };
+        let mut server = Server { process, api, port, log };
+        eventually(async || {
+            assert!(server.process.0.try_wait().unwrap().is_none(), "serve ended: {}", server.log());
+            server.anonymous(Method::GET, "/healthz").send().await.map(drop).map_err(|error| error.to_string())
+        })
+        .await;
+        server
+    }
+}
+
+fn texts(output: &Output) -> (String, String) {
+    (String::from_utf8_lossy(&output.stdout).into(), String::from_utf8_lossy(&output.stderr).into())
+}
+
+/// Killed when dropped.
+pub struct Server {
+    pub process: Process,
+    pub api: Api,
+    pub port: u16,
+    log: PathBuf,
+}
+
+impl Server {
+    pub fn log(&self) -> String {
+        fs::read_to_string(&self.log).unwrap()
+    }
+}
+
+impl std::ops::Deref for Server {
+    type Target = Api;
+
+    fn deref(&self) -> &Api {
+        &self.api
+    }
+}
+
+#[derive(Clone)]
+pub struct Api {
+    pub origin: String,
+    client: reqwest::Client,
+}
+
+impl Api {
+    pub fn anonymous(&self, method: Method, path: &str) -> RequestBuilder {
+        self.client.request(method, format!("{}{path}", self.origin))
+    }
+
+    /// A request with the administrator's key.
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.anonymous(method, path).bearer_auth(ADMIN_KEY)
+    }
+
+    /// The status and the JSON body, or null.
+    pub async fn call(&self, method: Method, path: &str, body: &Value) -> (u16, Value) {
+        let request = self.request(method, path);
+        read(if body.is_null() { request } else { request.json(body) }.send().await.unwrap()).await
+    }
+
+    /// A call that must succeed.
+    pub async fn send(&self, method: Method, path: &str, body: &Value) -> Value {
+        let (status, answer) = self.call(method, path, body).await;
+        assert!((200..300).contains(&status), "{path}: {status} {answer}");
+        answer
+    }
+
+    pub async fn get(&self, path: &str) -> Value {
+        self.send(Method::GET, path, &Value::Null).await
+    }
+
+    pub async fn post(&self, path: &str, body: &Value) -> Value {
+        self.send(Method::POST, path, body).await
+    }
+
+    pub async fn text(&self, path: &str) -> String {
+        self.request(Method::GET, path).send().await.unwrap().error_for_status().unwrap().text().await.unwrap()
+    }
+
+    /// The first thousand products of the ranking that `query` names.
+    pub async fn board(&self, query: &str) -> Vec<(String, f64)> {
+        scores(&self.get(&format!("/api/v1/rankings?size=1000&{query}")).await["items"])
+    }
+}
+
+pub async fn read(response: Response) -> (u16, Value) {
+    (response.status().as_u16(), response.json().await.unwrap_or_default())
+}
+
+/// The ids and scores of a list of items or movements.
+pub fn scores(rows: &Value) -> Vec<(String, f64)> {
+    let score = |row: &Value| (row["product_id"].as_str().unwrap().to_owned(), row["score"].as_f64().unwrap());
+    rows.as_array().unwrap().iter().map(score).collect()
+}
