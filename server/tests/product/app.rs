@@ -27,7 +27,9 @@ impl App {
     }
 
     pub fn in_zone(zone: &str) -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), environment: Vec::new() }.with("TIMEZONE", zone).with("ADMIN_KEY", ADMIN_KEY)
+        Self { folder: tempfile::tempdir().unwrap(), environment: Vec::new() }
+            .with("TIMEZONE", zone)
+            .with("ADMIN_KEY", ADMIN_KEY)
     }
 
     /// Sets `RANKING_LAB_{name}`.
@@ -48,7 +50,9 @@ impl App {
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("RANKING_LAB_")) {
             command.env_remove(name);
         }
-        command.env("RANKING_LAB_DATA", self.folder.path().join("data")).envs(self.environment.clone());
+        command
+            .env("RANKING_LAB_DATA", self.folder.path().join("data"))
+            .envs(self.environment.clone());
         command.args(arguments).stdin(Stdio::null());
         command
     }
@@ -72,7 +76,10 @@ impl App {
     pub fn fail(&self, arguments: &[&str]) -> String {
         let output = self.command(arguments).output().unwrap();
         let (printed, error) = texts(&output);
-        assert!(matches!(output.status.code(), Some(1 | 2)) && printed.is_empty(), "{arguments:?}: {printed}{error}");
+        assert!(
+            matches!(output.status.code(), Some(1 | 2)) && printed.is_empty(),
+            "{arguments:?}: {printed}{error}"
+        );
         error
     }
 
@@ -82,15 +89,30 @@ impl App {
     }
 
     pub async fn serve_on(&self, port: u16, arguments: &[&str]) -> Server {
-        let (address, log) = (format!("127.0.0.1:{port}"), self.folder.path().join(format!("{port}.log")));
+        let (address, log) =
+            (format!("127.0.0.1:{port}"), self.folder.path().join(format!("{port}.log")));
         let mut command = self.command(&["serve", "--addr", &address]);
-        let process = Process::spawn(command.args(arguments).stderr(fs::File::create(&log).unwrap()));
-        let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).no_proxy();
-        let api = Api { origin: format!("http://{address}"), client: client.timeout(testing::PATIENCE).build().unwrap() };
+        let process =
+            Process::spawn(command.args(arguments).stderr(fs::File::create(&log).unwrap()));
+        let client =
+            reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).no_proxy();
+        let api = Api {
+            origin: format!("http://{address}"),
+            client: client.timeout(testing::PATIENCE).build().unwrap(),
+        };
         let mut server = Server { process, api, port, log };
         eventually(async || {
-            assert!(server.process.0.try_wait().unwrap().is_none(), "serve ended: {}", server.log());
-            server.anonymous(Method::GET, "/healthz").send().await.map(drop).map_err(|error| error.to_string())
+            assert!(
+                server.process.0.try_wait().unwrap().is_none(),
+                "serve ended: {}",
+                server.log()
+            );
+            server
+                .anonymous(Method::GET, "/healthz")
+                .send()
+                .await
+                .map(drop)
+                .map_err(|error| error.to_string())
         })
         .await;
         server
@@ -161,7 +183,15 @@ impl Api {
     }
 
     pub async fn text(&self, path: &str) -> String {
-        self.request(Method::GET, path).send().await.unwrap().error_for_status().unwrap().text().await.unwrap()
+        self.request(Method::GET, path)
+            .send()
+            .await
+            .unwrap()
+            .error_for_status()
+            .unwrap()
+            .text()
+            .await
+            .unwrap()
     }
 
     /// The first thousand products of the ranking that `query` names.
@@ -176,6 +206,8 @@ pub async fn read(response: Response) -> (u16, Value) {
 
 /// The ids and scores of a list of items or movements.
 pub fn scores(rows: &Value) -> Vec<(String, f64)> {
-    let score = |row: &Value| (row["product_id"].as_str().unwrap().to_owned(), row["score"].as_f64().unwrap());
+    let score = |row: &Value| {
+        (row["product_id"].as_str().unwrap().to_owned(), row["score"].as_f64().unwrap())
+    };
     rows.as_array().unwrap().iter().map(score).collect()
 }

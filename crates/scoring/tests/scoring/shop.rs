@@ -98,10 +98,13 @@ impl Shop {
             Period::Month => (30, 1.0),
             _ => (30, formula.carry),
         };
-        let mut board = Vec::new();
-        for product in (0..self.size).filter(|product| !self.excluded.contains(product)) {
+        let (mut board, mut by_product) = (Vec::new(), BTreeMap::<ProductKey, Vec<&Event>>::new());
+        for event in self.events.iter().filter(|event| !self.excluded.contains(&event.product)) {
+            by_product.entry(event.product).or_default().push(event);
+        }
+        for (product, events) in by_product {
             let mut nets = BTreeMap::<(i32, usize), i64>::new();
-            for event in self.events.iter().filter(|event| event.product == product) {
+            for event in events {
                 if (0..length).contains(&(end - event.day)) {
                     let signal = event.kind.signal().unwrap() as usize;
                     *nets.entry((event.day, signal)).or_default() += self.worth(formula, event);

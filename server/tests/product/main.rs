@@ -1,0 +1,11 @@
+//! The binary as its users run it: real processes, real sockets and a real Redis.
+
+mod access;
+mod app;
+mod commands;
+mod crashes;
+mod rankings;
+mod real_orders;
+#[path = "../../../crates/engine/tests/engine/reference.rs"]
+mod reference;
+mod refusals;
