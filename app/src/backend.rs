@@ -10,6 +10,10 @@ use crate::Failure;
 pub trait Backend:
     Send
     + Sync
+    + crate::answers::AnswersBackend
+    + crate::experiments::ExperimentsBackend
+    + crate::import::ImportBackend
+    + crate::production::ProductionBackend
     + crate::lab::OverviewBackend
     + crate::live::LiveBackend
     + crate::ranking::RankingBackend

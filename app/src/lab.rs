@@ -16,7 +16,7 @@ pub use overview::{Overview, Span, WatchOverview};
 pub use url::{LabUrl, Segment, Selection};
 
 use crate::{
-    routes::{Destination, TABS},
+    routes::{self, Destination},
     ui::{EmptyState, Notice, Tone, format},
 };
 
@@ -51,7 +51,7 @@ fn Tabs() -> impl IntoView {
         let current = move || (tab.path() == *path.read()).then_some("page");
         view! { <a href=move || draft.url.read().at(&tab.path()) aria-current=current>{tab.label}</a> }
     };
-    view! { <nav class="tabs" aria-label="Views">{TABS.iter().map(tab).collect_view()}</nav> }
+    view! { <nav class="tabs" aria-label="Views">{routes::tabs().map(tab).collect_view()}</nav> }
         .into_any()
 }
 

@@ -2,17 +2,21 @@
 //!
 //! This crate knows no engine. Each area is one module with its views, the types that cross the
 //! wire, thin server functions and a backend trait, which `server/src/site/` implements. A new area
-//! adds its view to a list in [`routes`], its trait to `backend::Backend`, and a file to `style/`.
+//! adds its views to [`routes`], its trait to `backend::Backend`, and a file to `style/`.
 //!
 //! Components end in `.into_any()`, which keeps their types shallow and builds short.
 
 #![recursion_limit = "256"]
 
+pub mod answers;
 #[cfg(feature = "ssr")]
 pub mod backend;
+pub mod experiments;
 mod failure;
+pub mod import;
 pub mod lab;
 pub mod live;
+pub mod production;
 pub mod ranking;
 pub mod routes;
 pub mod shell;

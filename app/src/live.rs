@@ -2,7 +2,7 @@
 //! changes, and the server answers again whenever the data does.
 //!
 //! An area declares a streaming server function whose body is [`answer_each`] (see
-//! `ranking::watch_ranking`), lists it in `server/src/site/socket.rs`, and calls [`use_live`].
+//! `ranking::watch_ranking`), gives it a `socket::route` in the server, and calls [`use_live`].
 
 #[cfg(feature = "ssr")]
 mod answering;

@@ -3,6 +3,8 @@
 use leptos::{prelude::*, tachys::view::iterators::StaticVec};
 use leptos_router::{MatchNestedRoutes, NestedRoute, StaticSegment};
 
+use crate::{answers, experiments, import, production, ranking};
+
 /// A view at `/{segment}`. Whatever else it needs to know goes in the query string.
 #[derive(Clone, Copy)]
 pub struct Destination {
@@ -12,15 +14,16 @@ pub struct Destination {
 }
 
 /// The views of the draft: tabs beside the controls, which find it through `lab::use_draft`.
-#[rustfmt::skip]
-pub const TABS: &[Destination] = &[
-    Destination { segment: "", label: "Ranking", view: crate::ranking::tab },
-];
+pub fn tabs() -> impl Iterator<Item = &'static Destination> {
+    const RANKING: &[Destination] =
+        &[Destination { segment: "", label: "Ranking", view: ranking::tab }];
+    [RANKING, answers::TABS, experiments::TABS].into_iter().flatten()
+}
 
 /// The whole pages that follow the Lab in the top navigation.
-#[rustfmt::skip]
-pub const PAGES: &[Destination] = &[
-];
+pub fn pages() -> impl Iterator<Item = &'static Destination> {
+    [production::PAGES, experiments::PAGES, import::PAGES].into_iter().flatten()
+}
 
 impl Destination {
     pub fn path(&self) -> String {
@@ -30,13 +33,16 @@ impl Destination {
 
 /// The paths at which the server renders a page.
 pub fn paths() -> impl Iterator<Item = String> {
-    TABS.iter().chain(PAGES).map(Destination::path)
+    tabs().chain(pages()).map(Destination::path)
 }
 
 pub(crate) fn definitions() -> impl MatchNestedRoutes + Clone + Send + 'static {
-    let routes = |list: &[Destination]| {
+    let routes = |list: &mut dyn Iterator<Item = &Destination>| {
         let route = |to: &Destination| NestedRoute::new(StaticSegment(to.segment), to.view);
-        StaticVec::from(list.iter().map(route).collect::<Vec<_>>())
+        StaticVec::from(list.map(route).collect::<Vec<_>>())
     };
-    (routes(PAGES), NestedRoute::new(StaticSegment(""), crate::lab::page).child(routes(TABS)))
+    (
+        routes(&mut pages()),
+        NestedRoute::new(StaticSegment(""), crate::lab::page).child(routes(&mut tabs())),
+    )
 }

@@ -8,11 +8,7 @@ use leptos_router::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    live::ConnectionNotice,
-    routes::{self, PAGES, TABS},
-    ui::EmptyState,
-};
+use crate::{live::ConnectionNotice, routes, ui::EmptyState};
 
 /// Who is looking, and from which browser tab.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -99,7 +95,7 @@ fn current_session() -> Session {
 fn TopBar() -> impl IntoView {
     let location = use_location();
     let path = location.pathname;
-    let in_lab = move || TABS.iter().any(|tab| tab.path() == *path.read());
+    let in_lab = move || routes::tabs().any(|tab| tab.path() == *path.read());
     // Coming back from another page finds the draft as it was left.
     let lab = Memo::new(move |last: Option<&String>| match location.search.get() {
         _ if !in_lab() => last.cloned().unwrap_or_else(|| "/".to_owned()),
@@ -115,7 +111,7 @@ fn TopBar() -> impl IntoView {
             <span class="brand"><img src="/favicon.svg" alt="" width="22" height="22" />"Ranking Lab"</span>
             <nav aria-label="Pages">
                 <a href=lab aria-current=move || in_lab().then_some("page")>"Lab"</a>
-                {PAGES.iter().map(link).collect_view()}
+                {routes::pages().map(link).collect_view()}
             </nav>
             <form method="post" action="/sign-out">
                 <span class="muted">{use_session().name}</span>

@@ -1,8 +1,12 @@
 //! The site: pages, server functions, assets, and the backend that `app` is written against.
 
+mod answers;
 mod assets;
 mod backend;
+mod experiments;
+mod import;
 mod overview;
+mod production;
 mod ranking;
 mod socket;
 #[cfg(not(feature = "embed"))]
@@ -41,6 +45,10 @@ pub fn pages(context: Context) -> Router {
         |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
     app::routes::paths()
         .fold(socket::routes(), |router, path| router.route(&path, get(page)))
+        .merge(answers::routes())
+        .merge(experiments::routes())
+        .merge(import::routes())
+        .merge(production::routes())
         .route("/fn/{*name}", calls)
         .layer(header(header::CACHE_CONTROL, "no-store"))
         .layer(header(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
@@ -69,7 +77,7 @@ async fn call(
     Extension(caller): Extension<Caller>,
     request: Request,
 ) -> Response {
-    // Leptos would open a socket without limits; `socket::routes` lists those that may be opened.
+    // Leptos would open a socket without limits; `socket::route` opens those that may be.
     if request.headers().contains_key(header::UPGRADE) {
         return StatusCode::NOT_FOUND.into_response();
     }

@@ -71,6 +71,7 @@ fn Status(overview: Memo<Arc<Overview>>) -> impl IntoView {
                 "Reset"
             </button>
         </header>
+        {crate::production::publish_button()}
     }
     .into_any()
 }

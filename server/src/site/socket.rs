@@ -36,7 +36,7 @@ const MAX_QUESTION_BYTES: usize = 16 << 10;
 /// A page that takes no message for this long loses its socket.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// Every streaming server function.
+/// The streaming server functions of the Lab itself. Other areas list their own.
 #[rustfmt::skip]
 pub fn routes() -> Router<Context> {
     Router::new()
@@ -45,7 +45,7 @@ pub fn routes() -> Router<Context> {
 }
 
 /// The type that `#[server]` makes of a function from questions `Q` to answers `A`.
-trait Streaming<Q, A>:
+pub trait Streaming<Q, A>:
     ServerFn<Output = BoxedStream<Reply<A>, Failure>, Error = Failure>
     + From<BoxedStream<Ask<Q>, Failure>>
     + 'static
@@ -59,7 +59,7 @@ impl<Q, A, F> Streaming<Q, A> for F where
 {
 }
 
-fn route<F: Streaming<Q, A>, Q: Message, A: Message>() -> Router<Context> {
+pub fn route<F: Streaming<Q, A>, Q: Message, A: Message>() -> Router<Context> {
     Router::new().route(F::PATH, get(open::<F, Q, A>))
 }
 

@@ -1,0 +1,8 @@
+//! Importing a shop's files.
+
+use crate::routes::Destination;
+
+pub const PAGES: &[Destination] = &[];
+
+#[cfg(feature = "ssr")]
+pub trait ImportBackend {}
