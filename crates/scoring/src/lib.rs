@@ -5,6 +5,7 @@
 //! (a window of blocks, folded) → [`Board`] (a frame under weights).
 
 mod activity;
+pub mod analysis;
 mod audience;
 mod block;
 mod board;

@@ -1,0 +1,79 @@
+//! Runs the search on the earlier days, then one backtest on the later ones.
+
+use scoring::{
+    Day, Formula, Grain,
+    analysis::{
+        Backtest, CARRIES, Candidate, Difference, History, Outcome, Plan, Rehearsal, TooFewDays,
+        Verdict, search,
+    },
+};
+
+use super::{Study, Trial};
+use crate::{Error, Result, compute};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Tuning {
+    /// The best on the days of the search. It is a recommendation only if [`Self::is_better`].
+    pub formula: Formula,
+    pub plan: Plan,
+    /// Both on the held-out days.
+    pub tuned: Backtest,
+    pub live: Backtest,
+}
+
+impl Tuning {
+    pub fn gain(&self) -> Difference {
+        self.tuned.gain_over(&self.live)
+    }
+
+    pub fn is_better(&self) -> bool {
+        self.gain().verdict() == Verdict::Better
+    }
+}
+
+impl Study {
+    /// Which days and weights a search would use.
+    pub fn tuning_plan(&self, live: &Formula) -> Result<Plan> {
+        let plan = self.coverage().ok_or(TooFewDays(0)).and_then(|coverage| Plan::new(&coverage, live));
+        plan.map_err(|error| Error::NotFound(error.to_string()))
+    }
+
+    /// Looks for a formula that beats `live`. `progress` hears the part done, from 0 to 1.
+    pub async fn tune(
+        &self,
+        live: Formula,
+        outcome: Outcome,
+        top: usize,
+        mut progress: impl FnMut(f64),
+    ) -> Result<Tuning> {
+        let trial = Trial { outcome, top, ..Trial::default() };
+        trial.validate()?;
+        let plan = self.tuning_plan(&live)?;
+        let [incumbent] = self.backtest_on(&plan.search_days, [live], trial).await?;
+        if incumbent.days.is_empty() {
+            return Err(Error::NotFound("Nothing was sold on the days to search on.".to_owned()));
+        }
+        let indexes: Vec<i32> = incumbent.days.iter().map(|judged| judged.day.0).collect();
+        let mut best = Candidate { formula: live, capture: incumbent.capture() };
+
+        let steps = (2 * CARRIES.len() + 1) as f64;
+        for (done, carry) in CARRIES.into_iter().enumerate() {
+            let base = Formula { carry, ..live };
+            let rehearse = move |history: &History, index| {
+                Some(Rehearsal::new(history, &base, trial.outcomes(history, Day(index))?))
+            };
+            let days: Vec<_> = self.walk(Grain::Day, &indexes, rehearse).await?.into_iter().flatten().collect();
+            progress((2 * done + 1) as f64 / steps);
+            let tuned = plan.tuned.clone();
+            best = best.or_better(compute(move || search(&days, &base, &tuned)).await);
+            progress((2 * done + 2) as f64 / steps);
+        }
+
+        let holdout = Trial { from: Some(plan.holdout.0), to: Some(plan.holdout.1), ..trial };
+        let [tuned, live] = self.backtest([best.formula, live], holdout).await?;
+        if live.days.is_empty() {
+            return Err(Error::NotFound("Nothing was sold on the held-out days.".to_owned()));
+        }
+        Ok(Tuning { formula: best.formula, plan, tuned, live })
+    }
+}

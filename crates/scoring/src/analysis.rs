@@ -1,0 +1,56 @@
+//! Why a product ranks where it does, and which formula is better. `docs/answers.md` has the methods.
+
+mod backtest;
+mod coverage;
+mod flips;
+mod history;
+mod interval;
+mod needs;
+mod replay;
+mod scale;
+mod tune;
+
+pub use self::{
+    backtest::{Backtest, JudgedDay, Outcome, Outcomes},
+    coverage::Coverage,
+    flips::{Flip, flip, holding_range},
+    history::History,
+    interval::{Difference, Verdict},
+    needs::{Ledger, MOST_EVENTS},
+    replay::{Replay, ReplayedHour, half_life, replay},
+    scale::{Balance, Scale, Spread, balance, spread},
+    tune::{CARRIES, Candidate, FEWEST_DAYS, Plan, Rehearsal, TooFewDays, search},
+};
+use crate::{Board, ProductKey, Signal, Weights};
+
+/// The best `count` products of a board, in order.
+pub fn leaders(board: &Board, count: usize) -> Vec<ProductKey> {
+    board.top(count).into_iter().map(|entry| entry.product).collect()
+}
+
+/// How many products two lists share.
+pub fn overlap(first: &[ProductKey], second: &[ProductKey]) -> usize {
+    first.iter().filter(|product| second.contains(product)).count()
+}
+
+/// The same data with one weight changed.
+fn reweighted(board: &Board, signal: Signal, weight: f64) -> Board {
+    let mut changed = board.clone();
+    changed.weights[signal] = weight;
+    changed
+}
+
+/// Weights under which only `signal` counts.
+fn only(signal: Signal) -> Weights {
+    Weights::from_array(Signal::ALL.map(|other| f64::from(other == signal)))
+}
+
+/// The nearest number that a person can type with so many significant digits.
+fn typed(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+}
+
+fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / f64::max(count, 1.0)
+}

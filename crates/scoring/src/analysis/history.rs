@@ -1,0 +1,33 @@
+//! Some consecutive days or hours of totals, from which any of their boards can be folded.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use crate::{Block, Board, Formula, Frame, Moment, Products, Term, Window};
+
+/// Cheap to clone.
+#[derive(Debug, Clone, Default)]
+pub struct History {
+    /// By day, or by hour.
+    pub blocks: BTreeMap<i32, Arc<Block>>,
+    /// A category is expressed by excluding every product outside it.
+    pub products: Products,
+}
+
+impl History {
+    /// No board reads further back than this from its own day or hour.
+    pub const REACH: i32 = Window::DEPTH;
+
+    pub fn terms(&self, window: &Window) -> Vec<Term> {
+        window.terms(|index| self.blocks.get(&index).cloned())
+    }
+
+    /// The terms of a window without its newest day or hour: what is carried into it.
+    pub fn carried(&self, window: &Window) -> Vec<Term> {
+        window.terms(|index| self.blocks.get(&index).filter(|_| index < window.end).cloned())
+    }
+
+    pub fn board(&self, formula: &Formula, moment: Moment) -> Board {
+        let terms = self.terms(&Window::new(formula, moment));
+        Board::new(Frame::fold(formula, &terms, &self.products), formula.weights)
+    }
+}

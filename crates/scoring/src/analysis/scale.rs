@@ -1,0 +1,108 @@
+//! Whether the signals count as much as their weights suggest, and weights under which they would.
+
+use super::{only, typed};
+use crate::{Board, Signal, Weights, shares};
+
+/// A signal with this share of the scores leaves the others next to no say.
+const SWAMPING: f64 = 0.95;
+
+/// Each signal's share of a board's top scores, beside the share that its weight suggests.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Scale {
+    pub actual: [f64; 4],
+    /// Each weight over the sum of weights, among the signals that have data.
+    pub suggested: [f64; 4],
+}
+
+impl Scale {
+    pub fn of(board: &Board, top: usize) -> Self {
+        let has_data = |signal| board.frame.column(signal).peaks().iter().any(|&peak| peak > 0.0);
+        let weights =
+            Signal::ALL.map(|signal| if has_data(signal) { board.weights[signal] } else { 0.0 });
+        let total: f64 = weights.iter().sum();
+        Self {
+            actual: shares(board, &board.top(top)),
+            suggested: weights.map(|weight| if total > 0.0 { weight / total } else { 0.0 }),
+        }
+    }
+
+    /// The signal that decides the top nearly alone, although the weights do not ask for that.
+    pub fn swamping(&self) -> Option<Signal> {
+        Signal::ALL.into_iter().find(|&signal| {
+            let (actual, suggested) =
+                (self.actual[signal as usize], self.suggested[signal as usize]);
+            actual >= SWAMPING && 1.0 - actual < (1.0 - suggested) / 3.0
+        })
+    }
+
+    /// The largest gap between a share and what its weight suggests.
+    pub fn mismatch(&self) -> f64 {
+        self.actual.iter().zip(self.suggested).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
+    }
+}
+
+/// The points that one signal gives the products that have any.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Spread {
+    pub products: usize,
+    pub least: f64,
+    pub median: f64,
+    pub most: f64,
+}
+
+/// Over the best `depth` products of the board. `None` if the signal gives none of them a point.
+pub fn spread(board: &Board, signal: Signal, depth: usize) -> Option<Spread> {
+    let parts =
+        board.top(depth).into_iter().map(|entry| board.parts(entry.product)[signal as usize]);
+    let mut points: Vec<f64> = parts.filter(|&points| points > 0.0).collect();
+    points.sort_unstable_by(f64::total_cmp);
+    let (&least, &most) = (points.first()?, points.last()?);
+    Some(Spread { products: points.len(), least, median: points[points.len() / 2], most })
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Balance {
+    pub weights: Weights,
+    /// The shares that these weights really give.
+    pub shares: [f64; 4],
+}
+
+/// The weights under which the shares of the `top` scores come closest to what the board's own
+/// weights suggest. `None` unless two signals have both a weight and data.
+pub fn balance(board: &Board, top: usize) -> Option<Balance> {
+    let wanted = Scale::of(board, top).suggested;
+    let active: Vec<Signal> =
+        Signal::ALL.into_iter().filter(|&signal| wanted[signal as usize] > 0.0).collect();
+    if active.len() < 2 {
+        return None;
+    }
+    let largest = active.iter().map(|&signal| board.weights[signal]).fold(0.0, f64::max);
+    // Start as if each signal's own best products were the top.
+    let mut trial = board.clone();
+    for &signal in &active {
+        let alone = Board::new(board.frame.clone(), only(signal)).top(top);
+        trial.weights[signal] /= alone.iter().map(|entry| entry.score).sum::<f64>();
+    }
+    // New weights bring a new top, and that new shares, so close in by ever smaller steps.
+    let mut best: Option<(f64, Balance)> = None;
+    for round in 0..40 {
+        let peak = active.iter().map(|&signal| trial.weights[signal]).fold(0.0, f64::max);
+        for &signal in &active {
+            trial.weights[signal] =
+                typed(trial.weights[signal] / peak * largest, 3).min(Weights::MAX);
+        }
+        let actual = shares(&trial, &trial.top(top));
+        let mismatch = Scale { actual, suggested: wanted }.mismatch();
+        if best.is_none_or(|(least, _)| mismatch < least) {
+            best = Some((mismatch, Balance { weights: trial.weights, shares: actual }));
+        }
+        if mismatch < 0.002 {
+            break;
+        }
+        for &signal in &active {
+            let short = (wanted[signal as usize] / actual[signal as usize]).clamp(0.25, 4.0);
+            trial.weights[signal] *= libm::pow(short, 4.0 / f64::from(5 + round));
+        }
+    }
+    best.map(|(_, balance)| balance)
+}

@@ -1,0 +1,179 @@
+//! Searches for the formula that best predicts the earlier days. The later days then judge it.
+
+use std::sync::Arc;
+
+use super::{Coverage, History, Outcomes, leaders, mean, only, typed};
+use crate::{
+    Board, Column, Day, Folded, Formula, Frame, Measure, Mode, Moment, Signal, Weights, Window,
+};
+
+/// The carry-over ratios that are tried.
+pub const CARRIES: [f64; 9] = [0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 1.0];
+/// Orders must span this many days.
+pub const FEWEST_DAYS: i32 = 14;
+/// What an order can be worth: a mode, and whether it counts units.
+const WORTHS: [(Mode, bool); 4] =
+    [(Mode::Count, false), (Mode::Log, false), (Mode::Count, true), (Mode::Linear, false)];
+/// How loud a signal is tried, where 1 makes its best products score like those of orders.
+const VOLUMES: [f64; 8] = [0.0, 0.0625, 0.25, 0.5, 1.0, 2.0, 4.0, 16.0];
+/// A weight is tuned on no fewer days than this.
+const FEWEST_TO_TUNE: usize = 7;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("Tuning needs orders on at least {FEWEST_DAYS} days; these data have {0}.")]
+pub struct TooFewDays(pub i32);
+
+/// Which days and weights a search may use.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Plan {
+    /// The outcome days of the search, on which every tuned signal was collected.
+    pub search_days: Vec<Day>,
+    /// The first and last day held out.
+    pub holdout: (Day, Day),
+    /// The signals whose weight is searched. The others keep the live one.
+    pub tuned: Vec<Signal>,
+}
+
+impl Plan {
+    pub fn new(coverage: &Coverage, live: &Formula) -> Result<Self, TooFewDays> {
+        let orders = coverage.stretches(Signal::Order);
+        let with_orders = orders.iter().map(|(first, last)| last.0 - first.0 + 1).sum();
+        if with_orders < FEWEST_DAYS {
+            return Err(TooFewDays(with_orders));
+        }
+        let days: Vec<Day> = orders.iter().flat_map(|&(first, last)| first.through(last)).collect();
+        let (earlier, later) = days.split_at((days.len() * 7 + 5) / 10);
+        let covered = |signal, days: &[Day]| -> Vec<Day> {
+            let newest = |day: Day| Day(Window::new(live, Moment::of_day(day - 1)).end);
+            days.iter().copied().filter(|&day| coverage.has(signal, newest(day))).collect()
+        };
+
+        let mut plan = Self {
+            search_days: covered(Signal::Order, earlier),
+            holdout: (later[0], later[later.len() - 1]),
+            tuned: vec![Signal::Order],
+        };
+        let enough = FEWEST_TO_TUNE.max(earlier.len() / 3);
+        let mut others = [Signal::View, Signal::Like, Signal::Cart];
+        others.sort_by_cached_key(|&signal| std::cmp::Reverse(covered(signal, earlier).len()));
+        for signal in others {
+            let shared = covered(signal, &plan.search_days);
+            if shared.len() >= enough && 2 * covered(signal, later).len() >= later.len() {
+                plan.search_days = shared;
+                plan.tuned.push(signal);
+            }
+        }
+        plan.tuned.sort();
+        Ok(plan)
+    }
+}
+
+/// One day of the search under one carry-over, cut down to the products that could lead.
+#[derive(Debug)]
+pub struct Rehearsal {
+    /// One for each of [`WORTHS`].
+    frames: [Frame; 4],
+    outcomes: Outcomes,
+}
+
+impl Rehearsal {
+    /// `base` gives the carry-over, and all that the search leaves alone.
+    pub fn new(history: &History, base: &Formula, mut outcomes: Outcomes) -> Self {
+        let terms = history.terms(&Window::new(base, Moment::of_day(outcomes.day() - 1)));
+        let fold = |formula: &Formula, signal| {
+            let measure = Measure::new(formula, signal);
+            Arc::new(Column::fold(measure, &Folded::default(), &terms, &history.products))
+        };
+        let attention = [Signal::View, Signal::Like, Signal::Cart].map(|signal| fold(base, signal));
+        let orders = WORTHS.map(|worth| fold(&with_worth(base, worth), Signal::Order));
+
+        let best_of = |column: &Arc<Column>| {
+            let frame = Frame::new([(); 4].map(|()| column.clone()), None, &history.products);
+            leaders(&Board::new(frame, only(Signal::View)), 2 * outcomes.top() + 40)
+        };
+        let mut shortlist: Vec<_> = attention.iter().chain(&orders).flat_map(best_of).collect();
+        shortlist.sort_unstable();
+        shortlist.dedup();
+        outcomes.narrow_to(&shortlist);
+
+        let shortlist = Arc::new(shortlist);
+        let select = |column: Arc<Column>| Arc::new(column.select(&shortlist));
+        let [views, likes, carts] = attention.map(select);
+        let frames = orders.map(|orders| {
+            let columns = [views.clone(), likes.clone(), carts.clone(), select(orders)];
+            Frame::new(columns, Some(shortlist.clone()), &history.products)
+        });
+        Self { frames, outcomes }
+    }
+}
+
+fn with_worth(base: &Formula, (mode, count_units): (Mode, bool)) -> Formula {
+    Formula { mode, count_units, ..*base }
+}
+
+/// A formula with its mean capture on the days of the search.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Candidate {
+    pub formula: Formula,
+    pub capture: f64,
+}
+
+impl Candidate {
+    /// The better of two; on a tie, this one.
+    pub fn or_better(self, other: Self) -> Self {
+        if other.capture > self.capture + 1e-12 { other } else { self }
+    }
+}
+
+/// The best mode and weights for the carry-over of `base`, under which `days` were rehearsed.
+pub fn search(days: &[Rehearsal], base: &Formula, tuned: &[Signal]) -> Candidate {
+    let size = |worth: usize, signal| {
+        mean(days.iter().map(|day| {
+            let alone = Board::new(day.frames[worth].clone(), only(signal));
+            alone.top(day.outcomes.top()).iter().map(|entry| entry.score).sum()
+        }))
+    };
+    let attention =
+        [Signal::View, Signal::Like, Signal::Cart].map(|signal| (signal, size(0, signal)));
+    let usable = |weight: f64| typed(weight, 2).min(Weights::MAX);
+
+    // Only ratios of weights matter. Orders keep the points that they have under the live formula,
+    // so a weight that is not tuned keeps its meaning, and the others move around them.
+    let live_worth = (base.mode, base.count_units && base.mode == Mode::Count);
+    let live_size =
+        size(WORTHS.iter().position(|&worth| worth == live_worth).unwrap_or(0), Signal::Order);
+    let anchor =
+        if base.weights.order > 0.0 { base.weights.order } else { Formula::DEFAULT.weights.order };
+
+    let best_for = |worth: usize| {
+        let judge = |formula: Formula| {
+            let capture = |day: &Rehearsal| {
+                day.outcomes.capture(&Board::new(day.frames[worth].clone(), formula.weights))
+            };
+            Candidate { formula, capture: mean(days.iter().map(capture)) }
+        };
+        let (mut start, order_size) = (with_worth(base, WORTHS[worth]), size(worth, Signal::Order));
+        let has_rivals = attention.iter().any(|&(_, size)| size > 0.0);
+        let can_rescale = has_rivals && live_size > 0.0 && order_size > 0.0;
+        start.weights.order =
+            if can_rescale { usable(anchor * live_size / order_size) } else { anchor };
+        let order_points = start.weights.order * order_size;
+        let free =
+            || attention.iter().filter(|(signal, size)| tuned.contains(signal) && *size > 0.0);
+        for &(signal, size) in free() {
+            start.weights[signal] = usable(order_points / size);
+        }
+        let mut best = judge(start);
+        for &(signal, size) in free().chain(free()) {
+            for volume in VOLUMES {
+                let mut formula = best.formula;
+                formula.weights[signal] = usable(volume * order_points / size);
+                if formula != best.formula {
+                    best = best.or_better(judge(formula));
+                }
+            }
+        }
+        best
+    };
+    (1..WORTHS.len()).map(best_for).fold(best_for(0), Candidate::or_better)
+}
