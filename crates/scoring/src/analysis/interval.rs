@@ -22,9 +22,11 @@ impl Difference {
         }
         let squares: f64 = daily.iter().map(|day| (day - centre) * (day - centre)).sum();
         let lagged: f64 = daily.windows(2).map(|two| (two[0] - centre) * (two[1] - centre)).sum();
-        // A short series understates its own correlation, by about (1 + 3r) / n.
+        // A short series understates its own correlation, by about (1 + 3r) / n, and knows it only
+        // roughly, so one standard error of it is added as well.
         let seen = if squares > 0.0 { lagged / squares } else { 0.0 };
-        let correlation = (seen + (1.0 + 3.0 * seen) / days).clamp(0.0, 0.9);
+        let doubt = libm::sqrt((1.0 - seen * seen) / days);
+        let correlation = (seen + (1.0 + 3.0 * seen) / days + doubt).clamp(0.0, 0.9);
         let independent_days = days * (1.0 - correlation) / (1.0 + correlation);
         let freedom = (independent_days - 1.0).max(1.0);
         let margin = t_975(freedom.max(2.0)) * libm::sqrt(squares / days / freedom);
