@@ -59,14 +59,16 @@ impl Study {
     /// The days on which each signal was collected; `None` in an empty store.
     pub fn coverage(&self) -> Option<Coverage> {
         let (first, last) = self.snapshot.days()?;
-        let events: Vec<_> = first.through(last).map(|day| self.events(Bucket::of_day(day))).collect();
+        let events: Vec<_> =
+            first.through(last).map(|day| self.events(Bucket::of_day(day))).collect();
         Some(Coverage::new(first, &events))
     }
 
     /// How many of a day's events have an hour, and how many are ready-made totals without one.
     pub fn timed_and_untimed(&self, day: Day) -> (i64, i64) {
         let total = |bucket| self.events(bucket).into_iter().fold(0, i64::saturating_add);
-        let timed = (0..24).map(|hour| total(Bucket::of_hour(day.at(hour)))).fold(0, i64::saturating_add);
+        let timed =
+            (0..24).map(|hour| total(Bucket::of_hour(day.at(hour)))).fold(0, i64::saturating_add);
         (timed, total(Bucket::of_day(day)) - timed)
     }
 
@@ -134,22 +136,34 @@ impl Study {
         let mut results = Vec::with_capacity(indexes.len());
         let mut rest = indexes;
         while let Some(&first) = rest.first() {
-            let (step, later) = rest.split_at(rest.partition_point(|&index| index < first + STEP as i32));
+            let (step, later) =
+                rest.split_at(rest.partition_point(|&index| index < first + STEP as i32));
             rest = later;
             self.slide(&mut history, grain, first - 1, step[step.len() - 1]).await?;
             let (history, step, visit) = (history.clone(), step.to_vec(), visit.clone());
-            let visits = move || step.iter().map(|&index| visit(&history, index)).collect::<Vec<_>>();
+            let visits =
+                move || step.iter().map(|&index| visit(&history, index)).collect::<Vec<_>>();
             results.extend(compute(visits).await);
         }
         Ok(results)
     }
 
     /// Moves `history` forward until it serves the boards from `first` to `last`.
-    async fn slide(&self, history: &mut History, grain: Grain, first: i32, last: i32) -> Result<()> {
+    async fn slide(
+        &self,
+        history: &mut History,
+        grain: Grain,
+        first: i32,
+        last: i32,
+    ) -> Result<()> {
         history.blocks = history.blocks.split_off(&(first - History::REACH));
-        let next = history.blocks.last_key_value().map_or(first - History::REACH, |(held, _)| held + 1);
-        let blocks = try_join_all((next..=last).map(|index| self.block(Bucket::at(grain, index)))).await?;
-        history.blocks.extend((next..).zip(blocks).filter_map(|(index, block)| Some((index, block?))));
+        let next =
+            history.blocks.last_key_value().map_or(first - History::REACH, |(held, _)| held + 1);
+        let blocks =
+            try_join_all((next..=last).map(|index| self.block(Bucket::at(grain, index)))).await?;
+        history
+            .blocks
+            .extend((next..).zip(blocks).filter_map(|(index, block)| Some((index, block?))));
         Ok(())
     }
 

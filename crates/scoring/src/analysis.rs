@@ -33,6 +33,13 @@ pub fn overlap(first: &[ProductKey], second: &[ProductKey]) -> usize {
     first.iter().filter(|product| second.contains(product)).count()
 }
 
+/// The mean part of a top that is still in the next one. `None` without two tops in a row.
+pub fn stability(tops: &[Vec<ProductKey>]) -> Option<f64> {
+    let steps = || tops.windows(2).filter(|two| !two[0].is_empty());
+    let kept = |two: &[Vec<ProductKey>]| overlap(&two[0], &two[1]) as f64 / two[0].len() as f64;
+    steps().next().map(|_| mean(steps().map(kept)))
+}
+
 /// The same data with one weight changed.
 fn reweighted(board: &Board, signal: Signal, weight: f64) -> Board {
     let mut changed = board.clone();

@@ -52,7 +52,11 @@ impl Trial {
 
 impl Study {
     /// Backtests each formula on the same days. There may be none to judge.
-    pub async fn backtest<const N: usize>(&self, formulas: [Formula; N], trial: Trial) -> Result<[Backtest; N]> {
+    pub async fn backtest<const N: usize>(
+        &self,
+        formulas: [Formula; N],
+        trial: Trial,
+    ) -> Result<[Backtest; N]> {
         trial.validate()?;
         formulas.iter().try_for_each(Formula::validate)?;
         self.backtest_on(&self.outcome_days(trial), formulas, trial).await
@@ -64,8 +68,12 @@ impl Study {
             return "There is no data to backtest yet. Import some orders first.".to_owned();
         };
         let days = self.outcome_days(trial);
-        if trial.at.is_some() && !days.is_empty() && days.iter().all(|&day| self.timed_and_untimed(day).0 == 0) {
-            "These data are ready-made daily totals, which have no hours. Judge whole days instead.".to_owned()
+        if trial.at.is_some()
+            && !days.is_empty()
+            && days.iter().all(|&day| self.timed_and_untimed(day).0 == 0)
+        {
+            "These data are ready-made daily totals, which have no hours. Judge whole days instead."
+                .to_owned()
         } else {
             format!(
                 "No day can be judged: a backtest needs orders on a chosen day after the first day of data, which run from {first} to {last}."
@@ -77,7 +85,8 @@ impl Study {
     fn outcome_days(&self, trial: Trial) -> Vec<Day> {
         let Some((first, last)) = self.snapshot.days() else { return Vec::new() };
         let from = trial.from.unwrap_or(first).max(first + 1);
-        let has_sales = |day: &Day| self.events(Bucket::of_day(*day))[scoring::Signal::Order as usize] != 0;
+        let has_sales =
+            |day: &Day| self.events(Bucket::of_day(*day))[scoring::Signal::Order as usize] != 0;
         from.through(trial.to.unwrap_or(last).min(last)).filter(has_sales).collect()
     }
 
@@ -92,13 +101,16 @@ impl Study {
             None => {
                 let indexes: Vec<i32> = days.iter().map(|day| day.0).collect();
                 let judge = move |history: &History, index| {
-                    let (outcomes, eve) = (trial.outcomes(history, Day(index))?, Moment::of_day(Day(index - 1)));
+                    let (outcomes, eve) =
+                        (trial.outcomes(history, Day(index))?, Moment::of_day(Day(index - 1)));
                     Some(formulas.map(|formula| outcomes.judge(&history.board(&formula, eve))))
                 };
                 self.walk(Grain::Day, &indexes, judge).await?
             }
         };
-        Ok(std::array::from_fn(|at| Backtest { days: judged.iter().flatten().map(|day| day[at]).collect() }))
+        Ok(std::array::from_fn(|at| Backtest {
+            days: judged.iter().flatten().map(|day| day[at]).collect(),
+        }))
     }
 
     async fn judge_at<const N: usize>(
@@ -115,11 +127,18 @@ impl Study {
             self.slide(&mut past, Grain::Day, day.0, day.0 - 1).await?;
             let (mut history, hours) = (past.clone(), self.hours(day).await?);
             let judge = move || {
-                let sum = |hours: &[Option<Arc<Block>>]| Arc::new(Block::sum(hours.iter().flatten().map(Arc::as_ref)));
+                let sum = |hours: &[Option<Arc<Block>>]| {
+                    Arc::new(Block::sum(hours.iter().flatten().map(Arc::as_ref)))
+                };
                 let (before, after) = hours.split_at(hour.into());
-                let outcomes = Outcomes::new(day, sum(after), trial.outcome, trial.top, &history.products)?;
+                let outcomes =
+                    Outcomes::new(day, sum(after), trial.outcome, trial.top, &history.products)?;
                 history.blocks.insert(day.0, sum(before));
-                Some(formulas.map(|formula| outcomes.judge(&history.board(&formula, Moment::of_day(day)))))
+                Some(
+                    formulas.map(|formula| {
+                        outcomes.judge(&history.board(&formula, Moment::of_day(day)))
+                    }),
+                )
             };
             judged.push(compute(judge).await);
         }

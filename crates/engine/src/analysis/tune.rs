@@ -3,8 +3,8 @@
 use scoring::{
     Day, Formula, Grain,
     analysis::{
-        Backtest, CARRIES, Candidate, Difference, History, Outcome, Plan, Rehearsal, TooFewDays,
-        Verdict, search,
+        Backtest, CARRIES, Candidate, Coverage, Difference, History, Outcome, Plan, Rehearsal,
+        TooFewDays, Verdict, search,
     },
 };
 
@@ -32,10 +32,10 @@ impl Tuning {
 }
 
 impl Study {
-    /// Which days and weights a search would use.
-    pub fn tuning_plan(&self, live: &Formula) -> Result<Plan> {
-        let plan = self.coverage().ok_or(TooFewDays(0)).and_then(|coverage| Plan::new(&coverage, live));
-        plan.map_err(|error| Error::NotFound(error.to_string()))
+    /// The days that each signal covers, and so which days and weights a search would use.
+    pub fn tuning_plan(&self, live: &Formula) -> Result<(Coverage, Plan), TooFewDays> {
+        let coverage = self.coverage().ok_or(TooFewDays(0))?;
+        Plan::new(&coverage, live).map(|plan| (coverage, plan))
     }
 
     /// Looks for a formula that beats `live`. `progress` hears the part done, from 0 to 1.
@@ -48,7 +48,8 @@ impl Study {
     ) -> Result<Tuning> {
         let trial = Trial { outcome, top, ..Trial::default() };
         trial.validate()?;
-        let plan = self.tuning_plan(&live)?;
+        let (_, plan) =
+            self.tuning_plan(&live).map_err(|error| Error::NotFound(error.to_string()))?;
         let [incumbent] = self.backtest_on(&plan.search_days, [live], trial).await?;
         if incumbent.days.is_empty() {
             return Err(Error::NotFound("Nothing was sold on the days to search on.".to_owned()));
@@ -62,7 +63,8 @@ impl Study {
             let rehearse = move |history: &History, index| {
                 Some(Rehearsal::new(history, &base, trial.outcomes(history, Day(index))?))
             };
-            let days: Vec<_> = self.walk(Grain::Day, &indexes, rehearse).await?.into_iter().flatten().collect();
+            let days: Vec<_> =
+                self.walk(Grain::Day, &indexes, rehearse).await?.into_iter().flatten().collect();
             progress((2 * done + 1) as f64 / steps);
             let tuned = plan.tuned.clone();
             best = best.or_better(compute(move || search(&days, &base, &tuned)).await);

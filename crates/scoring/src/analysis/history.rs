@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use crate::{Block, Board, Formula, Frame, Moment, Products, Term, Window};
+use crate::{Block, Board, Formula, Frame, Metric, Moment, ProductKey, Products, Term, Window};
 
 /// Cheap to clone.
 #[derive(Debug, Clone, Default)]
@@ -24,6 +24,15 @@ impl History {
     /// The terms of a window without its newest day or hour: what is carried into it.
     pub fn carried(&self, window: &Window) -> Vec<Term> {
         window.terms(|index| self.blocks.get(&index).filter(|_| index < window.end).cloned())
+    }
+
+    /// The mean price at which a unit of the product was sold, where its orders had one.
+    pub fn unit_price(&self, product: ProductKey) -> Option<f64> {
+        let total = |metric| {
+            self.blocks.values().map(|block| block.get(product, metric) as f64).sum::<f64>()
+        };
+        let units = total(Metric::OrderUnits) - total(Metric::UnpricedOrderUnits);
+        (units > 0.0).then(|| total(Metric::OrderAmount) / units)
     }
 
     pub fn board(&self, formula: &Formula, moment: Moment) -> Board {

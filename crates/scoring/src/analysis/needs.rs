@@ -37,6 +37,11 @@ impl<'a> Ledger<'a> {
         Self { history, formula: *formula, window, product, carried, newest }
     }
 
+    /// The score that the product has, or would have if it were allowed on the board.
+    pub fn score(&self) -> f64 {
+        self.score_of(self.newest.clone())
+    }
+
     /// What each signal adds to the score from earlier days or hours.
     pub fn carried(&self) -> [f64; 4] {
         self.formula.weights.parts(self.carried)
@@ -97,7 +102,11 @@ impl<'a> Ledger<'a> {
         activity.totals(|metric, value| {
             totals.add(self.product, metric, value.saturating_mul(events as i64));
         });
-        let fresh = self.values_in(Arc::new(totals.finish()));
+        self.score_of(Arc::new(totals.finish()))
+    }
+
+    fn score_of(&self, newest: Arc<Block>) -> f64 {
+        let fresh = self.values_in(newest);
         round_score(
             self.formula.weights.apply(std::array::from_fn(|at| self.carried[at] + fresh[at])),
         )

@@ -71,3 +71,9 @@ fn a_weight_is_tuned_only_on_days_with_its_signal() {
         Err(TooFewDays(9))
     );
 }
+
+#[test]
+fn stability_is_the_mean_part_of_a_top_that_stays() {
+    assert_eq!(stability(&[vec![], vec![1, 2], vec![2, 3], vec![3, 2]]), Some(0.75));
+    assert_eq!(stability(&[vec![], vec![1]]), None);
+}

@@ -118,6 +118,7 @@ proptest! {
             }
         }
         if !shop.excluded.contains(&product) {
+            prop_assert_eq!(ledger.score(), board.score(product));
             for (at, part) in board.parts(product).into_iter().enumerate() {
                 let (carried, fresh) = (ledger.carried()[at], ledger.fresh()[at]);
                 prop_assert!((carried + fresh - part).abs() <= 1e-12 * (carried.abs() + fresh.abs()));
