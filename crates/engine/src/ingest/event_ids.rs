@@ -109,7 +109,12 @@ impl EventIds {
                 let query =
                     sqlx::query_scalar("SELECT data FROM event_id_runs WHERE run = $1").bind(run);
                 let data: Vec<u8> = query.fetch_one(&mut *connection).await?;
-                unknown.insert(Run { sealed_at, pages, filter: codec::decode(&data)? });
+                let (descriptor, fingerprints) = codec::decode(&data)?;
+                unknown.insert(Run {
+                    sealed_at,
+                    pages,
+                    filter: BinaryFuse16 { descriptor, fingerprints },
+                });
             }
         }
         Ok(())
@@ -191,7 +196,7 @@ async fn seal(
         .bind(run)
         .bind(sealed_at)
         .bind(pages)
-        .bind(codec::encode(&filter))
+        .bind(codec::encode(&(&filter.descriptor, &filter.fingerprints)))
         .execute(&mut *connection)
         .await?;
 

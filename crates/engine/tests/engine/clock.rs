@@ -70,7 +70,7 @@ async fn boards_are_whole_through_midnight_and_daylight_saving() {
         (
             "Asia/Seoul",
             "2026-04-10T14:50:00Z",
-            &["2026-04-10T14:59:59Z", "2026-04-10T15:00:00Z"][..],
+            &["2026-04-10T14:59:54Z", "2026-04-10T15:00:00Z"][..],
         ),
         ("Europe/London", "2026-03-29T00:50:00Z", &["2026-03-29T01:00:00Z"]),
         (

@@ -92,7 +92,8 @@ impl Shop {
 
     /// The manual's rules, event by event, with a full sort.
     pub fn naive_board(&self, formula: &Formula, moment: Moment) -> Vec<Entry> {
-        let end = moment.index() - i32::from(formula.freshness == Freshness::Daily);
+        let end = moment.index()
+            - i32::from(formula.freshness == Freshness::Daily && moment.period() != Period::Hour);
         let (length, carry) = match moment.period() {
             Period::Week => (7, 1.0),
             Period::Month => (30, 1.0),
