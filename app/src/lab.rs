@@ -36,6 +36,7 @@ pub fn page() -> AnyView {
                     {draft.overview.view_or(toolbar::toolbar, nothing)}
                 </div>
                 <LinkProblems />
+                {crate::import::debrief()}
                 <Outlet />
             </div>
             {draft.overview.view_or(first_steps, nothing)}
@@ -71,7 +72,7 @@ fn first_steps(overview: Memo<std::sync::Arc<Overview>>) -> AnyView {
             <div class="lab-empty">
                 <EmptyState title="There is nothing to rank yet">
                     <p>"Import your shop’s orders or events. This page opens on them as soon as they are in."</p>
-                    <pre>"ranking-lab import orders.csv"</pre>
+                    {crate::import::drop_zone()}
                     <p>"Or look around a generated shop first."</p>
                     <pre>"ranking-lab serve --demo"</pre>
                 </EmptyState>

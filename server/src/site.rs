@@ -14,6 +14,7 @@ mod style;
 
 use std::sync::Arc;
 
+pub use self::import::Uploads;
 pub use assets::assets;
 use axum::{
     Extension, Router,

@@ -42,9 +42,11 @@ CREATE TABLE product_ids (
 );
 
 -- The catalog is these patches, applied in order. Source 0 is the API; any other is an import.
+-- Those that only fill gaps, as the names in a file of events do, go before all others.
 CREATE TABLE catalog (
     position BIGINT PRIMARY KEY,
     source BIGINT NOT NULL,
+    fills BIGINT NOT NULL,
     data BYTEA NOT NULL
 );
 

@@ -144,7 +144,7 @@ impl Engine {
         let keys = write.keys(ids.into_iter());
         let patches: Vec<_> =
             keys.into_iter().zip(products.into_iter().map(|product| product.1)).collect();
-        write.patch_catalog(LIVE, &patches).await?;
+        write.patch_catalog(LIVE, false, &patches).await?;
         write.commit().await
     }
 }

@@ -191,7 +191,9 @@ impl Engine {
 
         let records = log::records_after(connection, known.position).await?;
         let all_patches = afresh
-            || records.iter().any(|record| matches!(record.action, Action::UndoImport { .. }));
+            || records.iter().any(|record| {
+                matches!(record.action, Action::Import(_) | Action::UndoImport { .. })
+            });
         let patches =
             log::patches_after(connection, if all_patches { 0 } else { known.position }).await?;
         let parts = blocks::changes(connection, if afresh { 0 } else { known.position }).await?;

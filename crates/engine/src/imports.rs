@@ -57,7 +57,7 @@ pub struct NewImport {
     pub author: String,
     /// The zone in which the import's times were turned into days and hours.
     pub zone: Zone,
-    /// By the import's own keys.
+    /// By the import's own keys. Those that come with totals only fill what no catalog has said.
     pub catalog: Vec<(ProductKey, ProductPatch)>,
     /// Products to hide. Like any hiding, it outlasts an undo.
     pub hidden: Vec<String>,
@@ -65,6 +65,11 @@ pub struct NewImport {
 }
 
 impl Engine {
+    /// Whether an import may still say which time zone the shop is in.
+    pub fn can_choose_zone(&self) -> bool {
+        !self.is_zone_given && self.settings().zone.is_none()
+    }
+
     /// Begins an import whose products are keyed by `ids`.
     pub async fn stage(&self, ids: &IdTable) -> Result<Staging> {
         let mut write = self.write().await?;
@@ -183,7 +188,7 @@ impl Staging {
         let staged: Vec<i64> = self.parts.iter().map(|(_, part)| part.id).collect();
         blocks::activate(write.sql(), &staged, position).await?;
         if !catalog.is_empty() {
-            write.patch_catalog(self.id, &catalog).await?;
+            write.patch_catalog(self.id, self.days.is_some(), &catalog).await?;
         }
         for product_id in hidden.into_iter().filter(|id| !settings.hidden.contains_key(id)) {
             write.record(&author, Action::Hide { product_id });

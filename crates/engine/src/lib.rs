@@ -90,6 +90,7 @@ pub struct Shared {
     pub clock: Clock,
     /// Stands in until the store has a zone of its own.
     provisional_zone: Zone,
+    is_zone_given: bool,
     /// Held by whoever is reading or writing the log, so that entries are taken in once, in order.
     turn: tokio::sync::Mutex<()>,
     /// Appended to only by the holder of `turn`.
@@ -111,6 +112,7 @@ impl Engine {
         let engine = Self(Arc::new(Shared {
             store: store::Store::open(&options.folder, options.database_url.as_deref()).await?,
             clock: options.clock,
+            is_zone_given: options.zone.is_some(),
             provisional_zone: options.zone.clone().unwrap_or_else(Zone::of_machine),
             turn: tokio::sync::Mutex::default(),
             latest: RwLock::new((

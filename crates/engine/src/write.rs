@@ -110,10 +110,11 @@ impl Write<'_> {
     pub async fn patch_catalog(
         &mut self,
         source: i64,
+        fills: bool,
         patches: &[(ProductKey, ProductPatch)],
     ) -> Result<()> {
         let position = self.position;
-        log::append_patches(self.sql(), position, source, codec::encode(patches)).await
+        log::append_patches(self.sql(), position, source, fills, codec::encode(patches)).await
     }
 
     pub async fn commit(mut self) -> Result<()> {

@@ -1,24 +1,40 @@
 //! What a careful analyst would point out after an import.
 
-use engine::{BoardSpec, Bucket, DEFAULT_RANKING, Engine, Result, Segment, Snapshot, compute};
+use std::sync::Arc;
+
+use engine::{
+    BoardSpec, Bucket, DEFAULT_RANKING, Engine, Result, Segment, Snapshot, analysis::Trial, compute,
+};
 use foldhash::HashSet;
 use import_model::{Advice, Field, Product, Report};
-use scoring::{Day, Formula, Mode, Moment, Period, ProductKey, Signal, Weights};
+use scoring::{
+    Day, Formula, Mode, Moment, Period, ProductKey, Signal, Weights,
+    analysis::{Difference, Verdict},
+};
 
 use crate::{store::product, values::folded};
 
 /// How many of the import's last days are looked at.
 const DAYS: i32 = 30;
 
-/// Looks at the store on the days of an import that has just been made.
-pub async fn advice(engine: &Engine, report: &Report) -> Result<Vec<Advice>> {
+/// Looks at the store on the days of an import that has just been made. The import stands whatever
+/// becomes of that, so a failure is only logged.
+pub async fn advice(engine: &Engine, report: &Report) -> Vec<Advice> {
+    let advice = look_over(engine, report).await;
+    advice
+        .inspect_err(|error| tracing::warn!(%error, "could not look the import over"))
+        .unwrap_or_default()
+}
+
+async fn look_over(engine: &Engine, report: &Report) -> Result<Vec<Advice>> {
     let Some((first, last)) = report.days else { return Ok(Vec::new()) };
     let snapshot = engine.exact_snapshot().await?;
-    let (unviewed, fees) = futures::try_join!(
+    let (unviewed, fees, carry) = futures::try_join!(
         unviewed_orders(engine, &snapshot, first.max(last - (DAYS - 1)), last, report),
         fees(engine, &snapshot, last),
+        better_carry(engine, snapshot.clone(), last),
     )?;
-    Ok([unviewed, fees].into_iter().flatten().collect())
+    Ok([unviewed, fees, carry].into_iter().flatten().collect())
 }
 
 async fn unviewed_orders(
@@ -95,6 +111,38 @@ async fn fees(engine: &Engine, snapshot: &Snapshot, last: Day) -> Result<Option<
         }
     }
     Ok((!products.is_empty()).then_some(Advice::Fees { products }))
+}
+
+/// Picks a short or a long memory on earlier days, and speaks only if it beats the live carry-over
+/// on the later ones by more than noise.
+async fn better_carry(
+    engine: &Engine,
+    snapshot: Arc<Snapshot>,
+    last: Day,
+) -> Result<Option<Advice>> {
+    let Some((first, _)) = snapshot.days() else { return Ok(None) };
+    // The user is waiting, so a large shop is judged on fewer days.
+    let days =
+        ((1_000_000 / snapshot.catalog.len().max(1)).clamp(10, 90) as i32).min(last.0 - first.0);
+    if days <= Difference::FEWEST_DAYS as i32 {
+        return Ok(None);
+    }
+    let live = snapshot.settings.live(DEFAULT_RANKING)?.formula;
+    let study = engine.study(snapshot, Segment::default()).await?;
+    let between = |from, to| Trial { from: Some(from), to: Some(to), ..Trial::default() };
+    let split = last - days + days / 3;
+    let rivals = [0.5, 0.9].map(|carry| Formula { carry, ..live });
+    let [short, long] = study.backtest(rivals, between(last - days + 1, split)).await?;
+    let rival = rivals[usize::from(long.capture() > short.capture())];
+    let [theirs, ours] = study.backtest([rival, live], between(split + 1, last)).await?;
+    let gain = theirs.gain_over(&ours);
+    Ok((gain.verdict() == Verdict::Better && gain.mean >= 0.01).then(|| Advice::Carry {
+        carry: rival.carry,
+        capture: theirs.capture(),
+        live_carry: live.carry,
+        live_capture: ours.capture(),
+        days: ours.days.len() as u64,
+    }))
 }
 
 fn looks_like_fee(product: &Product) -> bool {

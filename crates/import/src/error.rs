@@ -8,7 +8,7 @@ pub enum ImportError {
     Question(Question),
     #[error("{0}")]
     Unreadable(String),
-    /// With the number of rows that should have counted.
+    /// With the number of rows in the file.
     #[error("{}", too_many_bad_rows(.0, *.1))]
     TooManyBadRows(Box<Report>, u64),
     #[error("{0}")]

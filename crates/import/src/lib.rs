@@ -8,7 +8,6 @@
 mod advice;
 mod error;
 mod export;
-pub mod limits;
 mod plan;
 mod preview;
 mod progress;

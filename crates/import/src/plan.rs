@@ -38,6 +38,10 @@ pub(crate) struct Plan {
     pub marks: BTreeMap<usize, DecimalMark>,
     /// Whether the product id `12.0` is `12`. It is not in a column that also has `12.1`.
     pub ids_are_whole: bool,
+    /// Whether the product id `1,001` is `1001`, as in a column that a spreadsheet has formatted.
+    pub ids_are_grouped: bool,
+    /// Whether midnight is an hour. It is not in a column of plain dates.
+    pub has_hours: bool,
 }
 
 /// The first rows of a file that have anything in them.
@@ -95,6 +99,8 @@ impl Plan {
             date_order: options.date_order,
             marks: BTreeMap::new(),
             ids_are_whole: true,
+            ids_are_grouped: false,
+            has_hours: false,
             options,
         };
         if sample.rows(&plan).next().is_none() {
@@ -105,6 +111,15 @@ impl Plan {
             let parts = id.split_once('.');
             parts.is_some_and(|(a, b)| values::is_digits(a) && values::is_digits(b) && b != "0")
         });
+        let ids = || sample.cells(&plan, plan.column(Field::ProductId));
+        let is_grouped = |id: &&str| values::ungrouped(id).is_some();
+        let is_bare = |id: &&str| id.len() > 3 && values::is_digits(id);
+        plan.ids_are_grouped = ids().filter(is_grouped).count() > ids().filter(is_bare).count();
+        plan.has_hours = plan.kind == Kind::Events
+            && sample.times(&plan).any(|time| {
+                // Further down, a column that writes its midnights may have other times too.
+                time.seconds % 86_400 != 0 || time.has_clock && !sample.is_whole_file
+            });
         Ok((plan, sample))
     }
 
@@ -176,6 +191,14 @@ impl Sample {
         rows.map(move |row| row.get(column)).filter(|cell| !cell.is_empty())
     }
 
+    /// The cells of the timestamp column, each in any order of dates that reads it.
+    fn times(&self, plan: &Plan) -> impl Iterator<Item = values::Written> + use<'_> {
+        let read = |cell| {
+            DateOrder::ALL.into_iter().find_map(|order| values::time(cell, Some(order)).ok())
+        };
+        self.cells(plan, plan.column(Field::Timestamp)).filter_map(read)
+    }
+
     /// The column names, and the line on which the data starts.
     fn header(&self, options: &Options) -> Result<(Vec<String>, u64), ImportError> {
         let top: Vec<Row> = self.rows.iter().take(TITLE_ROWS).collect();
@@ -197,7 +220,9 @@ impl Sample {
             _ => Some(first_wide).filter(|row| !row.filled().any(is_value)),
         };
         let (names, first_line): (Vec<String>, _) = match header {
-            Some(row) => (row.cells().map(crate::error::shown).collect(), row.line + 1),
+            Some(row) => {
+                (row.cells().map(|cell| cell.chars().take(200).collect()).collect(), row.line + 1)
+            }
             None => {
                 let mut widths: Vec<usize> = top.iter().map(Row::len).collect();
                 widths.sort_unstable();

@@ -111,7 +111,7 @@ fn value(plan: &Plan, row: Row, reading: &Reading, field: Field) -> String {
             None => bucket.day.to_string(),
         })),
         Field::Type => text(activity.map(|activity| activity.kind())),
-        Field::ProductId => reading.id.to_owned(),
+        Field::ProductId => reading.id.to_string(),
         Field::Price => text(reading.price),
         Field::Quantity => text(activity.and_then(|activity| activity.quantity())),
         Field::Gender => text(bucket.and_then(|bucket| bucket.audience.gender)),

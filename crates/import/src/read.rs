@@ -162,20 +162,19 @@ pub(crate) fn merged(mut events: Vec<EventName>) -> Vec<EventName> {
 
 fn checked(contents: Contents) -> Result<Contents, ImportError> {
     let report = &contents.report;
-    // Rows that are ignored unread, such as page views, must not hide that the rest is unreadable.
-    let judged =
-        [Ignored::ZeroPrice, Ignored::RepeatedId].iter().filter_map(|why| report.ignored.get(why));
-    let judged = report.imported + report.bad + judged.sum::<u64>();
-    if report.bad * 100 > judged * limits::BAD_PERCENT {
-        return Err(ImportError::TooManyBadRows(Box::new(contents.report), judged));
+    let ignored = report.ignored.iter().filter(|(why, _)| **why != Ignored::NotData);
+    let rows = report.imported + report.bad + ignored.map(|(_, rows)| rows).sum::<u64>();
+    if report.bad * 100 > rows * limits::BAD_PERCENT {
+        return Err(ImportError::TooManyBadRows(Box::new(contents.report), rows));
     }
     if !report.events.is_empty() && report.events.iter().all(|event| event.meaning.is_none()) {
         let names = report.events.iter().map(|event| event.name.clone()).collect();
         return Err(Question::EventNames { names }.into());
     }
     if report.imported == 0 || report.kind != Kind::Catalog && contents.blocks.is_empty() {
-        let reasons: String =
-            report.ignored_lines().iter().map(|line| format!("; {line}")).collect();
+        let bad = report.bad_rows.first().map(|row| format!("line {}: {}", row.line, row.reason));
+        let reasons = bad.into_iter().chain(report.ignored_lines());
+        let reasons: String = reasons.map(|line| format!("; {line}")).collect();
         return Err(ImportError::Unreadable(format!("no row of the file counts{reasons}")));
     }
     match contents.blocks.par_iter().find_first(|(_, block)| block.summary().peak == i64::MAX) {

@@ -15,6 +15,7 @@ use std::{
     fs::File,
     hash::Hash,
     io::{self, Read, Seek},
+    panic::{AssertUnwindSafe, catch_unwind},
     path::Path,
     sync::{
         Arc, OnceLock,
@@ -99,7 +100,7 @@ impl Source {
     }
 
     /// The visible sheets of a workbook; none for other formats.
-    pub(crate) fn sheets(&self) -> &[String] {
+    pub fn sheets(&self) -> &[String] {
         &self.sheets
     }
 
@@ -115,11 +116,14 @@ impl Source {
             sink(chunk)
         };
         let file = self.file.lock();
-        match self.format {
+        let scan = || match self.format {
             Format::Workbook => workbook::scan(&file, options.sheet.as_deref(), progress, sink),
             Format::Parquet => parquet::scan(rewound(&file)?, progress, sink),
             Format::Text | Format::Gzip => self.scan_text(&file, options, progress, sink),
-        }
+        };
+        // The readers of binary formats panic on some damage.
+        catch_unwind(AssertUnwindSafe(scan))
+            .unwrap_or_else(|_| Err(ImportError::unreadable("the file is damaged")))
     }
 
     fn scan_text(

@@ -88,7 +88,8 @@ impl Contents {
             _ => {}
         }
         let Self { name, report, digest, zone, ids, mut blocks, catalog, hidden, .. } = self;
-        if choice == Some(OnOverlap::Keep) && !blocks.is_empty() {
+        let is_cut = choice == Some(OnOverlap::Keep) && cover.days().len() > 0;
+        if is_cut {
             let cover = cover.clone();
             let cut = move |(bucket, block)| cover.cut(bucket, block);
             blocks = compute(move || blocks.into_par_iter().filter_map(cut).collect()).await;
@@ -104,7 +105,10 @@ impl Contents {
         let mut staging = engine.stage(&ids).await?;
         staging.replace(&snapshot, &cover).await?;
         staging.add_blocks(blocks).await?;
-        let (summary, author) = (report.summary(), author.to_owned());
+        let (mut summary, author) = (report.summary(), author.to_owned());
+        if is_cut {
+            summary += "; without the days that were already there";
+        }
         let new =
             NewImport { name, summary, digest, author, zone, catalog, hidden, generated: false };
         Ok(Staged { engine: engine.clone(), staging, new })

@@ -1,6 +1,7 @@
 //! Real servers for tests. Each listens on loopback, lives in a folder of its own, and ends when
 //! it is dropped.
 
+mod mariadb;
 mod postgres;
 mod process;
 mod redis;
@@ -12,6 +13,7 @@ use std::{
 };
 
 pub use self::{
+    mariadb::TestMariaDb,
     postgres::TestPostgres,
     process::{Process, unprivileged},
     redis::TestRedis,

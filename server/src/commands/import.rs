@@ -112,16 +112,15 @@ pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
             staged.trial().await?.iter().try_for_each(show::trial)?;
         } else {
             let import = staged.commit().await.with_context(context)?;
-            println!("Imported {name} as import {}: {}.", import.number, report.summary());
+            println!("Imported {name} as import {}: {}.", import.number, import.summary);
             reports.push((import.number, report));
         }
     }
     if let Some((number, report)) = reports.iter().rfind(|(_, report)| report.days.is_some()) {
-        // The import stands, whatever becomes of the advice.
-        match import::advice(&engine, report).await {
-            Ok(advice) => advice.iter().for_each(|advice| show::advice(advice, *number)),
-            Err(error) => tracing::warn!(%error, "could not look the import over"),
-        }
+        import::advice(&engine, report)
+            .await
+            .iter()
+            .for_each(|advice| show::advice(advice, *number));
     }
     Ok(())
 }

@@ -108,6 +108,7 @@ pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
         ingest: Ingest::start(engine.clone(), retention.id_memory()),
         cache: ResponseCache::new(Duration::from_secs(arguments.cache_seconds)),
         metrics: Metrics::default(),
+        uploads: Arc::default(),
         access: Access::new(engine.clone(), arguments.public_url)?,
         sockets: Arc::new(Semaphore::new(MAX_SOCKETS)),
         body_bytes: Arc::new(Semaphore::new(MAX_BODY_BYTES)),

@@ -26,9 +26,17 @@ impl Staging {
             counts: true,
         }));
 
+        let stored: Vec<(i64, Vec<u8>)> = sqlx::query_as(
+            "SELECT fills, data FROM catalog WHERE position <= $1 ORDER BY fills DESC, position",
+        )
+        .bind(before.position)
+        .fetch_all(&self.engine.store.pool)
+        .await?;
+        let place = stored.partition_point(|(fills, _)| *fills >= i64::from(self.days.is_some()));
+        let mut patches: Vec<Vec<u8>> = stored.into_iter().map(|(_, data)| data).collect();
         let own: Vec<_> =
             new.catalog.iter().map(|(key, patch)| (self.keys[*key as usize], patch)).collect();
-        let patches = vec![codec::encode(&own)];
+        patches.insert(place, codec::encode(&own));
 
         let mut settings = (*before.settings).clone();
         for product_id in new.hidden.iter().cloned() {
@@ -40,6 +48,7 @@ impl Staging {
             checkpoint: before.checkpoint,
             settings: Arc::new(settings),
             parts,
+            all_patches: true,
             patches,
             ..Changes::default()
         };

@@ -134,10 +134,18 @@ pub(crate) async fn append_patches(
     connection: &mut AnyConnection,
     position: i64,
     source: i64,
+    fills: bool,
     data: Vec<u8>,
 ) -> Result<()> {
-    let insert = sqlx::query("INSERT INTO catalog (position, source, data) VALUES ($1, $2, $3)");
-    insert.bind(position).bind(source).bind(data).execute(connection).await?;
+    let insert =
+        sqlx::query("INSERT INTO catalog (position, source, fills, data) VALUES ($1, $2, $3, $4)");
+    insert
+        .bind(position)
+        .bind(source)
+        .bind(i64::from(fills))
+        .bind(data)
+        .execute(connection)
+        .await?;
     Ok(())
 }
 
@@ -145,7 +153,8 @@ pub(crate) async fn patches_after(
     connection: &mut AnyConnection,
     position: i64,
 ) -> Result<Vec<Vec<u8>>> {
-    let query =
-        sqlx::query_scalar("SELECT data FROM catalog WHERE position > $1 ORDER BY position");
+    let query = sqlx::query_scalar(
+        "SELECT data FROM catalog WHERE position > $1 ORDER BY fills DESC, position",
+    );
     Ok(query.bind(position).fetch_all(connection).await?)
 }

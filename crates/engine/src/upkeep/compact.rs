@@ -88,7 +88,7 @@ impl Engine {
             .bind(first)
             .bind(last);
         if delete.execute(&mut *transaction).await?.rows_affected() == sizes.len() as u64 {
-            log::append_patches(&mut transaction, last, LIVE, joined).await?;
+            log::append_patches(&mut transaction, last, LIVE, false, joined).await?;
             transaction.commit().await?;
         }
         Ok(())

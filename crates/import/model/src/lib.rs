@@ -3,6 +3,7 @@
 //! Plain data with no I/O, so that the page and the command line share it.
 
 mod field;
+pub mod limits;
 mod options;
 mod outcome;
 mod question;

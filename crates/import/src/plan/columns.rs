@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use import_model::{DateOrder, DecimalMark, Field, Kind};
+use import_model::{DecimalMark, Field, Kind};
 use scoring::{EventType, Metric};
 
 use super::{Plan, Sample, names};
@@ -141,13 +141,8 @@ impl Plan {
             });
         }
         // The time of day of a full timestamp needs no second column.
-        let has_clock = |cell: &str| {
-            let time =
-                DateOrder::ALL.into_iter().find_map(|order| values::time(cell, Some(order)).ok());
-            time.is_some_and(|time| time.seconds % 86_400 != 0)
-        };
         if !self.options.columns.contains_key(&Field::Time)
-            && sample.cells(self, self.column(Field::Timestamp)).any(has_clock)
+            && sample.times(self).any(|time| time.seconds % 86_400 != 0)
         {
             self.columns.remove(&Field::Time);
         }

@@ -1,5 +1,7 @@
 //! Reads one row by the plan. The preview and the import both come through here.
 
+use std::borrow::Cow;
+
 use engine::{Bucket, IdTable, clean_product_id};
 use import_model::{DecimalMark, EventName, Field, Ignored, Kind};
 use jiff::Timestamp;
@@ -19,7 +21,7 @@ pub(super) const ABSENT: usize = usize::MAX;
 
 /// A row that counts.
 pub(crate) struct Reading<'r> {
-    pub id: &'r str,
+    pub id: Cow<'r, str>,
     pub price: Option<f64>,
     pub counts: Counts,
 }
@@ -163,10 +165,10 @@ impl<'a> Reader<'a> {
                     && !first.starts_with(|c: char| c.is_ascii_digit())
                     || first.starts_with("# ");
                 let has_id = !row.get(self.id).is_empty() && row.get(self.id) != first;
-                self.is_header(row)
-                    || is_note && !has_id
-                    || row.filled().take(2).any(is_total_word)
-                        && (!has_id || is_total_word(row.get(self.id)))
+                let is_dated = values::time(row.get(self.timestamp), None) != Err(Unread::Invalid);
+                let is_sum = row.filled().take(2).any(is_total_word)
+                    && if self.timestamp == ABSENT { !has_id } else { !is_dated };
+                self.is_header(row) || is_note && !has_id || is_sum
             }
             _ => false,
         };
@@ -218,7 +220,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    fn product_id<'r>(&self, row: Row<'r>) -> Result<&'r str, Skip> {
+    fn product_id<'r>(&self, row: Row<'r>) -> Result<Cow<'r, str>, Skip> {
         let cell = row.get(self.id);
         if values::is_rounded_id(cell) {
             let problem = "was rounded by a spreadsheet; export it again, with ids as text";
@@ -227,7 +229,9 @@ impl<'a> Reader<'a> {
         let id = if self.plan.ids_are_whole { values::without_point_zero(cell) } else { cell };
         let id = if cell.starts_with('\'') { values::unguarded(cell) } else { id };
         let id = clean_product_id(id).map_err(|error| Skip::Bad(error.to_string()))?;
-        id.ok_or(Skip::Ignored(Ignored::NoProduct))
+        let id = id.ok_or(Skip::Ignored(Ignored::NoProduct))?;
+        let ungrouped = if self.plan.ids_are_grouped { values::ungrouped(cell) } else { None };
+        Ok(ungrouped.map_or(id.into(), Cow::Owned))
     }
 
     #[inline(always)]
@@ -352,7 +356,9 @@ impl<'a> Reader<'a> {
             // A day's totals belong to that day, in whatever zone its midnight was written.
             time.offset = None;
         }
-        time.has_clock &= self.plan.kind == Kind::Events;
+        time.has_clock = self.plan.has_hours
+            || self.plan.kind == Kind::Events
+                && (time.seconds % 86_400 != 0 || time.offset.is_some());
         if let clock = row.get(self.time)
             && !clock.is_empty()
         {

@@ -209,9 +209,9 @@ impl<'a> Worker<'a> {
 
     #[inline(always)]
     fn count(&mut self, row: Row, item: u64, Reading { id, price, counts }: Reading) {
-        let own_key = self.ids.intern(id) as usize;
+        let own_key = self.ids.intern(&id) as usize;
         if own_key == self.details.len() {
-            self.details.push(Details::new(self.shared.ids.lock().intern(id)));
+            self.details.push(Details::new(self.shared.ids.lock().intern(&id)));
         }
         let details = &mut self.details[own_key];
         let product = details.key;

@@ -26,7 +26,7 @@ impl Keys {
         let keys = chunks.par_bridge().map(|chunk| {
             progress.check()?;
             let mut keys = BTreeSet::new();
-            for object in lines(chunk?.text()?).filter_map(|line| serde_json::from_str(line).ok()) {
+            for object in lines(chunk?.text()?).filter_map(object) {
                 each_record(&object, &mut |key, _| {
                     if let Some(key) = key.filter(|key| !keys.contains(*key)) {
                         keys.insert(key.to_owned());
@@ -55,8 +55,8 @@ impl Keys {
         let (mut rows, mut cells) = (Rows::default(), vec![String::new(); self.0.len()]);
         for (line, text) in (first_line..).zip(lines(text)) {
             rows.clear();
-            match serde_json::from_str(text) {
-                Ok(object) => each_record(&object, &mut |key, value| match key {
+            match object(text) {
+                Some(object) => each_record(&object, &mut |key, value| match key {
                     Some(key) => {
                         if let Ok(column) = self.0.binary_search_by(|known| known.as_str().cmp(key))
                         {
@@ -68,8 +68,8 @@ impl Keys {
                         rows.end_row(line);
                     }
                 }),
-                Err(_) if text.trim().is_empty() || text.starts_with("```") => {}
-                Err(_) => rows.push_broken(line, "it is not a whole JSON object"),
+                None if is_aside(text.as_bytes()) => {}
+                None => rows.push_broken(line, "it is not a whole JSON object"),
             }
             rows.iter().for_each(&mut *visit);
         }
@@ -78,6 +78,21 @@ impl Keys {
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| line.split('\r')).map(|line| line.trim_start_matches('\u{feff}'))
+}
+
+/// Whether a line is empty, a comment, a code fence or the bracket around a list of lines.
+pub(super) fn is_aside(line: &[u8]) -> bool {
+    matches!(
+        line.trim_ascii(),
+        [] | [b'[' | b']'] | [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..]
+    )
+}
+
+fn object(line: &str) -> Option<Object> {
+    let line = line.trim().trim_end_matches(',');
+    // Python writes a missing number as NaN, which JSON does not have.
+    let without_nan = || line.replace("\": NaN", "\": null").replace("\":NaN", "\":null");
+    serde_json::from_str(line).or_else(|_| serde_json::from_str(&without_nan())).ok()
 }
 
 /// Gives each key with its value, and no key at the end of each record.

@@ -5,10 +5,10 @@ use std::{fs::File, time::Duration};
 use futures::TryStreamExt;
 use sqlx::{
     AssertSqlSafe, Column, ColumnIndex, Connection, Database, Decode, Executor, MySql, Postgres,
-    Row,
+    Row, TypeInfo,
 };
 
-use super::Source;
+use super::{Source, unambiguous};
 use crate::{ImportError, Progress};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -16,7 +16,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 impl Source {
     /// Whether `text` is a connection string. It may hold a password, so it must not be shown.
     pub fn is_address(text: &str) -> bool {
+        let is_scheme = |word| ["mysql", "mariadb", "postgres", "postgresql"].contains(&word);
         text.contains("://")
+            || text.contains("password=")
+            || text.split_once(':').is_some_and(|parts| is_scheme(parts.0))
     }
 
     /// Reads `table`, or `schema.table`, from the database at `address`.
@@ -80,9 +83,19 @@ where
             let names = row.columns().iter().map(Column::name);
             file.write_record(names).map_err(ImportError::unreadable)?;
         }
-        let cells = (0..row.len()).map(|column| {
+        let cells = row.columns().iter().map(|column| {
             // What is not text, such as a binary id, cannot be imported.
-            row.try_get_unchecked::<Option<&str>, _>(column).ok().flatten().unwrap_or_default()
+            let text = row.try_get_unchecked::<Option<&str>, _>(column.ordinal());
+            match (text.ok().flatten(), column.type_info().name()) {
+                (None, _) => String::new(),
+                // The driver asks MySQL for UTC, and MySQL does not say so.
+                (Some(time), "TIMESTAMP") if D::NAME == MySql::NAME => format!("{time} UTC"),
+                (
+                    Some(number),
+                    "DECIMAL" | "NUMERIC" | "FLOAT" | "DOUBLE" | "FLOAT4" | "FLOAT8",
+                ) => unambiguous(number),
+                (Some(text), _) => text.to_owned(),
+            }
         });
         file.write_record(cells).map_err(ImportError::unreadable)?;
     }

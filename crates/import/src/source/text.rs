@@ -141,17 +141,15 @@ fn encoding_named(name: &str) -> Result<&'static Encoding, ImportError> {
 fn syntax_of(start: &[u8]) -> Result<Syntax, ImportError> {
     let start = &start[..start.len().min(1 << 16)];
     let mut lines = start.split(|&byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
-    let first = lines.find(|line| !line.is_empty() && !line.starts_with(b"```"));
-    match first {
-        None => Err(ImportError::unreadable("the file is empty")),
+    match lines.find(|line| !super::json::is_aside(line)) {
         Some([b'{', ..]) => Ok(Syntax::Json),
-        Some([b'['] | [b'[', b'{', ..]) => Err(ImportError::unreadable(
+        Some([b'[', b'{', ..]) => Err(ImportError::unreadable(
             "this is one JSON array; save it as JSON Lines, with one object on each line",
         )),
         Some([b'P', b'K', 3, 4, ..] | [b'P', b'A', b'R', b'1', ..]) => {
             Err(ImportError::unreadable("a workbook or a Parquet file must be unpacked first"))
         }
-        Some(_) => Ok(Syntax::Delimited(delimited::separator_of(&String::from_utf8_lossy(start)))),
+        _ => Ok(Syntax::Delimited(delimited::separator_of(&String::from_utf8_lossy(start)))),
     }
 }
 

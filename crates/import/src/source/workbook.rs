@@ -2,7 +2,7 @@
 
 use std::{fs::File, io::BufReader};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Style, Xlsx, XlsxError};
 
 use super::{Chunk, Rows, Sink, rewound, rows::float};
 use crate::{ImportError, Progress, limits};
@@ -42,10 +42,18 @@ pub(super) fn scan(
     let mut workbook = open(file)?;
     let mut cells =
         workbook.worksheet_cells_reader(sheet.unwrap_or_default()).map_err(unreadable)?;
+    // The format `00000` shows the number 7 as the id 00007.
+    let padding = |style: &Style| {
+        let format = style.number_format.as_ref().map_or("", |format| &format.format_code);
+        if format.bytes().all(|byte| byte == b'0') { format.len().min(20) } else { 0 }
+    };
+    let padded_digits: Vec<usize> = cells.styles().iter().map(padding).collect();
     let last_row = cells.dimensions().end.0;
     let (mut rows, mut row, mut width, mut widest) = (Rows::default(), 0, 0, 0);
     loop {
-        let cell = cells.next_cell().map_err(unreadable)?;
+        let cell = cells.next_cell_with_style_id().map_err(unreadable)?;
+        let digits = cell.as_ref().and_then(|cell| padded_digits.get(cell.1)).copied().unwrap_or(0);
+        let cell = cell.map(|cell| cell.0);
         let position = cell.as_ref().map(|cell| cell.get_position());
         if position.is_none_or(|position| position.0 != row) {
             // A sheet leaves out empty cells, which is no sign of a cut-off row.
@@ -65,16 +73,24 @@ pub(super) fn scan(
         {
             (width..position.1).for_each(|_| rows.push_cell(""));
             width = position.1 + 1;
-            push(&mut rows, cell.get_value());
+            push(&mut rows, cell.get_value(), digits);
         }
     }
 }
 
-fn push(rows: &mut Rows, value: &DataRef) {
+fn push(rows: &mut Rows, value: &DataRef, digits: usize) {
     match value {
         DataRef::Int(number) => rows.push_cell(number),
+        DataRef::Float(number)
+            if digits > 1 && (0.0..1e15).contains(number) && number.fract() == 0.0 =>
+        {
+            rows.push_cell(format_args!("{number:0digits$}"));
+        }
         DataRef::Float(number) => rows.push_cell(float(*number)),
-        DataRef::SharedString(text) => rows.push_cell(text),
+        // One long text can stand in every cell. Past the limit it is refused if it is used.
+        DataRef::SharedString(text) => {
+            rows.push_cell(&text[..text.ceil_char_boundary(limits::FIELD_BYTES + 1)])
+        }
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
             rows.push_cell(text);
         }

@@ -40,6 +40,16 @@ pub(crate) fn without_point_zero(text: &str) -> &str {
     text.strip_suffix(".0").filter(|whole| is_digits(whole)).unwrap_or(text)
 }
 
+/// `1,001` as `1001`. Points and plain spaces stay, since article numbers have them too.
+pub(crate) fn ungrouped(text: &str) -> Option<String> {
+    const MARKS: [char; 3] = [',', '\u{a0}', '\u{202f}'];
+    let (first, rest) = text.split_once(MARKS)?;
+    let is_grouped = is_digits(first)
+        && first.len() <= 3
+        && rest.split(MARKS).all(|group| group.len() == 3 && is_digits(group));
+    is_grouped.then(|| text.replace(MARKS, ""))
+}
+
 /// Whether an id is like `1.23457E+18`: a spreadsheet took it for a number and dropped digits.
 #[inline]
 pub(crate) fn is_rounded_id(text: &str) -> bool {
@@ -67,7 +77,10 @@ pub(crate) fn is_formula(text: &str) -> bool {
 
 fn is_guardable(text: &str) -> bool {
     let bare = text.trim_start_matches('\'');
-    is_formula(bare) || is_digits(without_point_zero(bare)) || is_rounded_id(bare)
+    is_formula(bare)
+        || is_digits(without_point_zero(bare))
+        || is_rounded_id(bare)
+        || ungrouped(bare).is_some()
 }
 
 #[cfg(test)]
@@ -89,7 +102,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn guarded_cells_are_no_formulas_and_come_back(text in "['=+@a01.E-]{0,6}") {
+        fn guarded_cells_are_no_formulas_and_come_back(text in "['=+@a01.,E-]{0,6}") {
             let cell = csv_text(&text);
             prop_assert!(!cell.starts_with(['=', '+', '-', '@']));
             prop_assert_eq!(unguarded(&cell), &text);

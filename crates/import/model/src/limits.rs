@@ -17,3 +17,10 @@ pub const BAD_PERCENT: u64 = 5;
 pub const LISTED_BAD_ROWS: usize = 1000;
 /// Event names that are counted one by one.
 pub const LISTED_EVENT_NAMES: usize = 200;
+
+pub fn too_large_to_upload() -> String {
+    format!(
+        "The file is over the limit of {} GiB for uploads. Gzip it, or use `ranking-lab import`.",
+        UPLOAD_BYTES >> 30
+    )
+}

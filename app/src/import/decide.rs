@@ -1,0 +1,86 @@
+//! Between the review and the Lab: progress, overlaps, and the effect on the top 20.
+
+use import_model::{OnOverlap, Overlap, Report, Trial, TrialRow};
+use leptos::prelude::*;
+
+use super::{Job, Phase, Step, debrief::left_out};
+use crate::ui::{Card, Table, format::sentence};
+
+pub(super) fn working(job: Job, name: String, can_cancel: bool) -> AnyView {
+    let read = move || match job.status.read().as_ref()?.phase {
+        Phase::Working(thousandths) => thousandths,
+        _ => None,
+    };
+    view! {
+        <Card title=name>
+            <div class="import-progress">
+                <span role="status">{move || if read().is_some() { "Reading…" } else { "Storing…" }}</span>
+                <progress aria-label="Importing" max="1000" value=read />
+                {can_cancel.then(|| job.button("button", "Cancel", Step::Cancel))}
+            </div>
+        </Card>
+    }
+    .into_any()
+}
+
+pub(super) fn overlap(job: Job, name: String, overlap: Overlap) -> AnyView {
+    let choice = move |&choice: &OnOverlap| {
+        let (verb, effect) = choice.label().split_once(": ").unwrap_or_default();
+        view! { {job.button("button", verb, Step::Resolve(choice))} <span>{sentence(effect)}</span> }
+    };
+    view! {
+        <Card title=name hint=sentence(&overlap.to_string())>
+            <div class="import-choices">{overlap.choices().iter().map(choice).collect_view()}</div>
+            <div class="import-actions">
+                <p class="muted">"You will see the effect on the ranking before it counts."</p>
+                {job.button("button", "Cancel", Step::Cancel)}
+            </div>
+        </Card>
+    }
+    .into_any()
+}
+
+pub(super) fn trial(job: Job, name: String, report: Report, trial: Trial) -> AnyView {
+    let summary = trial.summary();
+    let row = |TrialRow { product, before, after }| {
+        let is_top = |rank: Option<u32>| rank.is_some_and(|rank| rank <= Trial::TOP);
+        let (class, change) = match (before, after) {
+            _ if !is_top(after) => ("down", "drops out".to_owned()),
+            (Some(before), Some(after)) if after > before => {
+                ("down", format!("▼ {}", after - before))
+            }
+            (Some(before), Some(after)) if after < before => {
+                ("up", format!("▲ {}", before - after))
+            }
+            (Some(_), _) => ("muted", "same".to_owned()),
+            (None, _) => ("up", "new".to_owned()),
+        };
+        let [before, after] =
+            [before, after].map(|rank| rank.map_or("–".to_owned(), |rank| rank.to_string()));
+        view! {
+            <tr>
+                <td class="num">{after}</td>
+                <td class="num muted">{before}</td>
+                <td class=class>{change}</td>
+                <th scope="row">{product.name} " " <span class="muted">{product.id}</span></th>
+            </tr>
+        }
+    };
+    view! {
+        <Card title=name hint=format!("{}. Nothing counts yet.", report.summary())>
+            {left_out(&report)}
+            <div class="import-actions">
+                <p><strong>{summary}</strong></p>
+                {job.button("button", "Cancel", Step::Cancel)}
+                {job.button("button primary", "Make it count", Step::Confirm)}
+            </div>
+        </Card>
+        <Card title="The live top 20 with this file" class="import-trial">
+            <Table label="Effect on the top 20">
+                <thead><tr><th class="num">"Rank"</th><th class="num">"Now"</th><th>"Change"</th><th>"Product"</th></tr></thead>
+                <tbody>{trial.rows.into_iter().map(row).collect_view()}</tbody>
+            </Table>
+        </Card>
+    }
+    .into_any()
+}
