@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
+    /// The router refuses a call with the API's problem JSON, which has another name for it.
+    #[serde(alias = "detail")]
     pub message: String,
 }
 

@@ -4,6 +4,9 @@
 //! wire, thin server functions and a backend trait, which `server/src/site/` implements. A new area
 //! adds its views to [`routes`], its trait to `backend::Backend`, and a file to `style/`.
 //!
+//! A plain server function takes the prefix `/fn/view` if it changes nothing, and otherwise
+//! `/fn/edit`, which the router keeps for editors. A streaming one only reads.
+//!
 //! Components end in `.into_any()`, which keeps their types shallow and builds short.
 
 #![recursion_limit = "256"]

@@ -67,10 +67,8 @@ pub fn App() -> impl IntoView {
             .inspect(|body| drop(body.set_attribute("data-hydrated", "")));
     });
     let pages = || {
-        let missing =
-            || view! { <EmptyState title="There is no such page">"Choose one above."</EmptyState> };
         let children = RouteChildren::to_children(routes::definitions);
-        Routes(RoutesProps::builder().fallback(missing).children(children).build()).into_any()
+        Routes(RoutesProps::builder().fallback(not_found).children(children).build()).into_any()
     };
     view! {
         <Title text="Ranking Lab" />
@@ -79,6 +77,18 @@ pub fn App() -> impl IntoView {
             <main>{pages()}</main>
             <ConnectionNotice />
         </Router>
+    }
+    .into_any()
+}
+
+fn not_found() -> AnyView {
+    view! {
+        <Title text="Not found · Ranking Lab" />
+        <h1 class="visually-hidden">"Not found"</h1>
+        <EmptyState title="There is no such page">
+            <p>"The address may be mistyped, or cut short."</p>
+            <p><a class="button primary" href="/">"Open the Lab"</a></p>
+        </EmptyState>
     }
     .into_any()
 }
@@ -108,7 +118,7 @@ fn TopBar() -> impl IntoView {
     };
     view! {
         <header class="top-bar">
-            <span class="brand"><img src="/favicon.svg" alt="" width="22" height="22" />"Ranking Lab"</span>
+            <span class="brand"><img src="/favicon.svg" alt="" width="22" height="22" /><span>"Ranking Lab"</span></span>
             <nav aria-label="Pages">
                 <a href=lab aria-current=move || in_lab().then_some("page")>"Lab"</a>
                 {routes::pages().map(link).collect_view()}

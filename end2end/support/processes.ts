@@ -73,13 +73,14 @@ export class Server {
   readonly redis = new Redis();
   /** Like `http://127.0.0.1:41234`, once started. A restart keeps it. */
   url = "";
+  zone = "Europe/London";
   private child?: ChildProcess;
 
   private environment(): NodeJS.ProcessEnv {
     return {
       ...CLEAN_ENV,
       RANKING_LAB_DATA: join(this.folder, "data"),
-      RANKING_LAB_TIMEZONE: "Europe/London",
+      RANKING_LAB_TIMEZONE: this.zone,
       RANKING_LAB_ADMIN_KEY: this.key,
       RANKING_LAB_REDIS_URL: this.redis.url,
     };

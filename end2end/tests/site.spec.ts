@@ -42,3 +42,14 @@ test("a socket reports an unreadable message, and closes on one past the limit",
   expect(await outcome(100)).toBe("reported");
   expect(await outcome(20_000)).toBe("closed");
 });
+
+test("pages are compressed, and an unknown one leads back to the Lab", async ({ page, demo, expectedErrors }) => {
+  expectedErrors.push(/^Failed to load resource: .* 404/);
+  await act.open(page, demo);
+  expect((await page.reload())?.headers()["content-encoding"]).toBe("gzip");
+  expect((await page.goto(`${demo.url}/no/such/page`))?.status()).toBe(404);
+  await act.hydrated(page);
+  await expect(page.getByRole("heading", { name: "There is no such page" })).toBeVisible();
+  await page.getByRole("link", { name: "Open the Lab" }).click();
+  await expect(find.rows(page)).toHaveCount(20);
+});

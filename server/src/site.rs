@@ -20,19 +20,23 @@ use axum::{
     Extension, Router,
     extract::{Request, State},
     http::{HeaderValue, StatusCode, header},
+    middleware::{Next, from_fn},
     response::{IntoResponse, Response},
     routing::get,
 };
 use backend::Site;
+use engine::Role;
 use leptos::{
     config::LeptosOptions,
     nonce::use_nonce,
     prelude::{expect_context, provide_context},
 };
 use leptos_axum::ResponseOptions;
-use tower_http::{limit::RequestBodyLimitLayer, set_header::SetResponseHeaderLayer};
+use tower_http::{
+    compression::CompressionLayer, limit::RequestBodyLimitLayer, set_header::SetResponseHeaderLayer,
+};
 
-use crate::{access::Caller, context::Context};
+use crate::{access::Caller, api::Problem, context::Context};
 
 /// The largest body that a server function takes. Uploads need a route of their own.
 const MAX_CALL_BYTES: usize = 1 << 20;
@@ -44,16 +48,43 @@ pub fn pages(context: Context) -> Router {
     let calls = get(call).post(call).layer(RequestBodyLimitLayer::new(MAX_CALL_BYTES));
     let header =
         |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
+    // Compressed sizes can betray a secret that a page repeats. These pages hold no key or lasting
+    // token, and the session cookie is not sent with what another site's page fetches.
+    let compressed = get(page).layer(CompressionLayer::new());
     app::routes::paths()
-        .fold(socket::routes(), |router, path| router.route(&path, get(page)))
+        .fold(socket::routes(), |router, path| router.route(&path, compressed.clone()))
         .merge(answers::routes())
         .merge(experiments::routes())
         .merge(import::routes())
         .merge(production::routes())
         .route("/fn/{*name}", calls)
+        .fallback(not_found)
+        .layer(from_fn(keep_changes_for_editors))
         .layer(header(header::CACHE_CONTROL, "no-store"))
         .layer(header(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
         .with_state(context)
+}
+
+/// Viewers may post only under `/fn/view/`, so a function that forgets its role is still safe.
+async fn keep_changes_for_editors(
+    Extension(caller): Extension<Caller>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
+    let (path, only_reads) = (request.uri().path(), request.method().is_safe());
+    if path.starts_with("/fn/edit/") || !(only_reads || path.starts_with("/fn/view/")) {
+        caller.require(Role::Editor)?;
+    }
+    Ok(next.run(request).await)
+}
+
+/// The router of the pages has a view for a path that it does not know.
+async fn not_found(
+    context: State<Context>,
+    caller: Extension<Caller>,
+    request: Request,
+) -> impl IntoResponse {
+    (StatusCode::NOT_FOUND, page(context, caller, request).await)
 }
 
 async fn page(

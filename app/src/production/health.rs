@@ -1,0 +1,184 @@
+//! The cards of the Live page: traffic, the store and Redis, and each signal's feed.
+
+use std::sync::Arc;
+
+use leptos::{
+    prelude::*,
+    server_fn::{BoxedStream, Websocket, codec::JsonEncoding},
+};
+use scoring::Signal as Kind;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Failure,
+    live::{Ask, Reply, Socket},
+    ui::{Card, Notice, SignalName, Tone, format},
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Health {
+    /// The server's clock, in seconds.
+    pub at: f64,
+    /// Live events since the server started.
+    pub events: u64,
+    pub lag_seconds: f64,
+    pub store_is_up: bool,
+    pub redis_problem: Option<String>,
+    /// The boards that should be in Redis, and how many of them are there.
+    pub boards: usize,
+    pub boards_ready: usize,
+    /// Views, likes, carts and orders.
+    pub feeds: [Feed; 4],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Feed {
+    /// Since its last live event, if there was one.
+    pub age_seconds: Option<u64>,
+    pub is_quiet: bool,
+}
+
+#[server(protocol = Websocket<JsonEncoding, JsonEncoding>, client = Socket, prefix = "/fn", endpoint = "health")]
+pub async fn watch_health(
+    asks: BoxedStream<Ask<()>, Failure>,
+) -> Result<BoxedStream<Reply<Health>, Failure>, Failure> {
+    crate::live::answer_each(asks, |backend, ()| async move { backend.health().await })
+}
+
+pub fn warnings(health: Memo<Arc<Health>>) -> AnyView {
+    let warnings = Memo::new(move |_| {
+        let health = health.read();
+        let store = (!health.store_is_up).then(|| {
+            "The store is not answering. New events are refused, and the rankings stand still until it is back.".to_owned()
+        });
+        let quiet = Kind::ALL.into_iter().filter(|signal| health.feeds[*signal as usize].is_quiet);
+        let quiet = quiet.map(|signal| {
+            format!(
+                "The feed of {} has gone quiet, for much longer than is usual at this time of day. Check what sends them.",
+                signal.plural()
+            )
+        });
+        store.into_iter().chain(health.redis_problem.clone()).chain(quiet).collect::<Vec<_>>()
+    });
+    let notice = |warning: String| view! { <Notice tone=Tone::Warning>{warning}</Notice> };
+    (move || warnings.get().into_iter().map(notice).collect_view()).into_any()
+}
+
+/// One card for each part that events pass through.
+pub fn cards(health: Memo<Arc<Health>>) -> AnyView {
+    view! {
+        <Traffic health />
+        <Feeds health />
+        <Storage health />
+    }
+    .into_any()
+}
+
+#[component]
+fn Traffic(health: Memo<Arc<Health>>) -> impl IntoView {
+    let samples = Memo::new(move |last: Option<&Samples>| {
+        let health = health.read();
+        last.cloned().unwrap_or_default().with(health.at, health.events)
+    });
+    let rate = move || match samples.read().rate() {
+        None => "–".to_owned(),
+        Some(rate @ ..100.0) => format!("{rate:.1}"),
+        Some(rate) => format::count(rate.round() as i64),
+    };
+    let lag = move || match &*health.read() {
+        health if health.boards_ready == 0 => "–".to_owned(),
+        health => format!("{:.2} s", health.lag_seconds),
+    };
+    view! {
+        <Card title="Traffic" hint="Lag is the longest that an event has been waiting to reach Redis.">
+            <dl class="figures">
+                <div><dt>"Events a second"</dt><dd data-figure="rate">{rate}</dd></div>
+                <div><dt>"Lag"</dt><dd data-figure="lag">{lag}</dd></div>
+            </dl>
+        </Card>
+    }
+    .into_any()
+}
+
+#[component]
+fn Feeds(health: Memo<Arc<Health>>) -> impl IntoView {
+    let row = move |signal: Kind| {
+        let feed = move || health.read().feeds[signal as usize];
+        let text = move || match feed() {
+            Feed { age_seconds: None, .. } => "None yet".to_owned(),
+            Feed { age_seconds: Some(seconds), is_quiet: true } => {
+                format!("Quiet for {}", age(seconds))
+            }
+            Feed { age_seconds: Some(seconds), .. } => format!("{} ago", age(seconds)),
+        };
+        view! { <div data-feed=signal.name()><dt><SignalName signal /></dt><dd class:down=move || feed().is_quiet>{text}</dd></div> }
+    };
+    view! { <Card title="Last live event"><dl class="facts">{Kind::ALL.map(row).into_iter().collect_view()}</dl></Card> }
+        .into_any()
+}
+
+#[component]
+fn Storage(health: Memo<Arc<Health>>) -> impl IntoView {
+    let row = move |name: &'static str, of: fn(&Health) -> (bool, String)| {
+        let class = move || if of(&health.read()).0 { "up" } else { "down" };
+        view! { <div data-part=name><dt>{name}</dt><dd class=class>{move || of(&health.read()).1}</dd></div> }
+    };
+    fn answering(is_up: bool) -> (bool, String) {
+        (is_up, if is_up { "Working" } else { "Not answering" }.to_owned())
+    }
+    let rows = vec![
+        row("Store", |it| answering(it.store_is_up)),
+        row("Redis", |it| answering(it.redis_problem.is_none())),
+        row("Boards in Redis", |it| {
+            (it.boards_ready == it.boards, format!("{} of {}", it.boards_ready, it.boards))
+        }),
+    ];
+    view! { <Card title="Store and Redis"><dl class="facts">{rows}</dl></Card> }.into_any()
+}
+
+fn age(seconds: u64) -> String {
+    match seconds {
+        ..120 => format!("{seconds} s"),
+        120..7200 => format!("{} min", seconds / 60),
+        7200..172_800 => format!("{} h", seconds / 3600),
+        _ => format!("{} days", seconds / 86_400),
+    }
+}
+
+/// Recent readings of the server's clock and its count of events.
+#[derive(Debug, Clone, Default, PartialEq)]
+struct Samples(Vec<(f64, u64)>);
+
+impl Samples {
+    const SECONDS: f64 = 5.0;
+
+    fn with(mut self, at: f64, events: u64) -> Self {
+        // A restarted server counts from zero.
+        self.0.retain(|sample| sample.0 < at && sample.1 <= events);
+        let expired = self.0.partition_point(|sample| sample.0 <= at - Self::SECONDS);
+        self.0.drain(..expired.saturating_sub(1));
+        self.0.push((at, events));
+        self
+    }
+
+    fn rate(&self) -> Option<f64> {
+        let (first, last) = (self.0.first()?, self.0.last()?);
+        (last.0 - first.0 >= 0.5).then(|| (last.1 - first.1) as f64 / (last.0 - first.0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rate_covers_the_last_seconds_and_survives_a_restart() {
+        let rate = |readings: &[(f64, u64)]| {
+            readings.iter().fold(Samples::default(), |all, it| all.with(it.0, it.1)).rate()
+        };
+        assert_eq!(rate(&[(0.0, 500)]), None);
+        assert_eq!(rate(&[(0.0, 500), (1.0, 510), (2.0, 540)]), Some(20.0));
+        assert_eq!(rate(&[(0.0, 0), (1.0, 900), (6.0, 900)]), Some(0.0));
+        assert_eq!(rate(&[(0.0, 500), (3.0, 2), (4.0, 9)]), Some(7.0));
+    }
+}

@@ -1,0 +1,123 @@
+//! Every page, server function and socket against every role. The lists come from the router and
+//! from Leptos's registry, so a new one is tested as soon as it exists.
+
+#[path = "../product/app.rs"]
+mod harness;
+
+use harness::{ADMIN_KEY, App, Server};
+use reqwest::{Method, RequestBuilder};
+use serde_json::json;
+use testing::eventually;
+
+const MAX_SOCKETS: usize = 256;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Kind {
+    Page,
+    Socket,
+    Read,
+    Edit,
+}
+
+fn endpoints() -> Vec<(String, Kind)> {
+    let functions = leptos::server_fn::axum::server_fn_paths().map(|(path, method)| {
+        let kind = match (method.as_str(), path.split('/').nth(2)) {
+            ("POST", Some("edit")) => Kind::Edit,
+            ("POST", Some("view")) => Kind::Read,
+            ("GET", _) => Kind::Socket,
+            _ => panic!("{path} needs the prefix /fn/edit, or /fn/view if it changes nothing"),
+        };
+        (path.to_owned(), kind)
+    });
+    functions.chain(app::routes::paths().map(|path| (path, Kind::Page))).collect()
+}
+
+fn request(server: &Server, path: &str, kind: Kind) -> RequestBuilder {
+    match kind {
+        Kind::Page => server.anonymous(Method::GET, path),
+        Kind::Read | Kind::Edit => server.anonymous(Method::POST, path).json(&json!({})),
+        Kind::Socket => (server.anonymous(Method::GET, path))
+            .header("connection", "upgrade")
+            .header("upgrade", "websocket")
+            .header("sec-websocket-version", "13")
+            .header("sec-websocket-key", "AAAAAAAAAAAAAAAAAAAAAA=="),
+    }
+}
+
+async fn status(request: RequestBuilder) -> u16 {
+    request.send().await.unwrap().status().as_u16()
+}
+
+#[tokio::test]
+async fn every_endpoint_admits_exactly_its_roles() {
+    let (app, endpoints) = (App::new(), endpoints());
+    for kind in [Kind::Page, Kind::Socket, Kind::Edit] {
+        assert!(endpoints.iter().any(|it| it.1 == kind), "the registry lists a {kind:?}");
+    }
+    let keys = ["read", "ingest", "viewer", "editor"]
+        .map(|role| (role, app.run(&["key", "add", role, "--role", role]).0.trim().to_owned()));
+    let server = app.serve(&[]).await;
+
+    for (path, kind) in endpoints {
+        let request = || request(&server, &path, kind);
+        for request in [request(), request().bearer_auth("wrong")] {
+            let expected = if kind == Kind::Page { 303 } else { 401 };
+            assert_eq!(status(request).await, expected, "{path} without a key");
+        }
+        for (role, key) in &keys {
+            let expected: &[u16] = match (*role, kind) {
+                ("read" | "ingest", _) | ("viewer", Kind::Edit) => &[403],
+                (_, Kind::Page) => &[200],
+                (_, Kind::Socket) => &[101],
+                // The function was reached, and either ran or missed its arguments.
+                (_, Kind::Read | Kind::Edit) => &[200, 500],
+            };
+            let status = status(request().bearer_auth(key)).await;
+            assert!(expected.contains(&status), "{path} as {role}: {status}");
+        }
+        if kind != Kind::Page {
+            let foreign =
+                request().bearer_auth(ADMIN_KEY).header("origin", "https://other.example");
+            assert_eq!(status(foreign).await, 403, "{path} from another site");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_viewer_changes_nothing_and_an_editor_is_recorded() {
+    let app = App::new();
+    let [viewer, editor] = ["viewer", "editor"]
+        .map(|role| app.run(&["key", "add", role, "--role", role]).0.trim().to_owned());
+    let server = app.serve(&[]).await;
+    let change = json!({"change": {"hide": {"product_id": "sofa"}}});
+    let post = |path, key| server.anonymous(Method::POST, path).bearer_auth(key).json(&change);
+
+    for path in ["/fn/edit/production", "/fn/unclassified"] {
+        assert_eq!(status(post(path, &viewer)).await, 403, "{path}");
+    }
+    assert_eq!(server.get("/api/v1/hidden").await, json!([]));
+    assert_eq!(status(post("/fn/edit/production", &editor)).await, 200);
+    assert_eq!(server.get("/api/v1/hidden").await[0]["author"], "editor");
+}
+
+#[tokio::test]
+async fn a_socket_past_the_limit_is_refused_until_another_closes() {
+    let app = App::new();
+    let server = app.serve(&[]).await;
+    let open = || request(&server, "/fn/health", Kind::Socket).bearer_auth(ADMIN_KEY);
+    let mut sockets = Vec::new();
+    for _ in 0..MAX_SOCKETS {
+        sockets.push(open().send().await.unwrap().upgrade().await.unwrap());
+    }
+    let refusal = open().send().await.unwrap();
+    assert_eq!(refusal.status(), 503);
+    assert_eq!(refusal.headers()["retry-after"], "1");
+    assert_eq!(status(server.request(Method::GET, "/live")).await, 200, "pages need no socket");
+
+    sockets.pop();
+    eventually(async || match status(open()).await {
+        101 => Ok(()),
+        other => Err(format!("a place is free, but the answer is {other}")),
+    })
+    .await;
+}
