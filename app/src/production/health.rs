@@ -91,7 +91,7 @@ fn Traffic(health: Memo<Arc<Health>>) -> impl IntoView {
     };
     view! {
         <Card title="Traffic" hint="Lag is the longest that an event has been waiting to reach Redis.">
-            <dl class="figures">
+            <dl class="readings">
                 <div><dt>"Events a second"</dt><dd data-figure="rate">{rate}</dd></div>
                 <div><dt>"Lag"</dt><dd data-figure="lag">{lag}</dd></div>
             </dl>

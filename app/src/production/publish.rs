@@ -259,7 +259,7 @@ fn Impact(review: Memo<Arc<Review>>) -> impl IntoView {
             <h3>{format!("Effect on the top {}", Review::TOP)}</h3>
             <p class="hint">{move || review.read().scope()}</p>
             <p class="notice warning" hidden=move || !is_empty()>"Nothing scores under this draft, so shoppers would see an empty ranking."</p>
-            <dl class="figures">{move || review.read().tally().into_iter().map(figure).collect_view()}</dl>
+            <dl class="readings">{move || review.read().tally().into_iter().map(figure).collect_view()}</dl>
             <BoardTable label="Top under the draft" against="vs live" rows />
         </section>
     }
