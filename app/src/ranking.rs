@@ -140,6 +140,7 @@ pub fn tab() -> AnyView {
     let live = use_live(question, watch_ranking);
     view! {
         <div class="ranking" aria-busy=move || live.is_busy().to_string()>
+            <crate::answers::ScaleWarning />
             {live.view(|ranking| view! { <Notices ranking /><Board ranking /> }.into_any())}
         </div>
     }
@@ -193,6 +194,9 @@ fn Footer(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
     view! {
         <footer>
             <div class="hint"><p>{counted}</p>{move || key.get().map(scratch)}</div>
+            <a class="button" href=move || draft.url.read().at("/ranking.csv") download="" rel="external" title="The draft’s top 1,000">
+                "Download CSV"
+            </a>
             <Segmented
                 label="Rows"
                 options=SIZES.map(|size| size.to_string()).to_vec()

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use scoring::{Formula, Freshness, Mode, PRESETS, Period, Preset, Signal as Kind};
+use scoring::{Formula, Freshness, Grain, Mode, PRESETS, Period, Preset, Signal as Kind};
 
 use super::{
     Overview,
@@ -33,6 +33,7 @@ pub fn controls(overview: Memo<Arc<Overview>>) -> AnyView {
             <div class="control-group">
                 <h3>"Weights"</h3>
                 {Kind::ALL.map(weight).into_iter().collect_view()}
+                <p class="hint holds-key" hidden=alone>"The range in which the top 10 holds"</p>
                 <p class="hint" hidden=move || !alone()>
                     "A lone signal’s weight cannot change the order. Try the mode or carry-over."
                 </p>
@@ -104,11 +105,18 @@ fn ModeChoice() -> impl IntoView {
 fn CarryOver() -> impl IntoView {
     let draft = use_draft();
     let meaning = move || {
-        let share = format::percent(draft.formula().carry);
+        let carry = draft.formula().carry;
+        let (share, half_life) = (format::percent(carry), |grain| format::half_life(carry, grain));
         let period = draft.selection.read().period;
         match period {
-            Period::Day => format!("Each day starts with {share} of the day before."),
-            Period::Hour => format!("Each hour starts with {share} of the hour before."),
+            Period::Day => format!(
+                "Each day starts with {share} of the day before. Half-life: {}.",
+                half_life(Grain::Day)
+            ),
+            Period::Hour => format!(
+                "Each hour starts with {share} of the hour before. Half-life: {}.",
+                half_life(Grain::Hour)
+            ),
             Period::Week | Period::Month => format!("It has no effect on a {period} ranking."),
         }
     };

@@ -9,7 +9,10 @@ use scoring::Formula;
 use wasm_bindgen::JsValue;
 
 use super::{LabUrl, Overview, Selection, overview::watch_overview};
-use crate::live::{Live, use_live};
+use crate::{
+    answers::{Holding, watch_holding},
+    live::{Live, use_live},
+};
 
 #[derive(Clone, Copy)]
 pub struct Draft {
@@ -19,6 +22,8 @@ pub struct Draft {
     /// this; a slow one asks about `url`, which waits for the release.
     pub selection: Memo<Selection>,
     pub overview: Live<Overview>,
+    /// It follows the released sliders, so a mark stays put while its slider crosses it.
+    pub holding: Live<Holding>,
     /// What is wrong with the address.
     pub problems: Memo<Vec<String>>,
     /// The formula under a slider that has not been released.
@@ -60,6 +65,7 @@ impl Draft {
             url,
             selection,
             overview: use_live(ranking, watch_overview),
+            holding: use_live(Memo::new(move |_| url.read().selection.clone()), watch_holding),
             problems,
             gliding,
             go_to,

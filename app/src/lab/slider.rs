@@ -4,7 +4,10 @@ use leptos::{html::Input, prelude::*};
 use scoring::{Formula, FormulaError, Signal as Kind, Weights};
 
 use super::{url::read_number, use_draft};
-use crate::ui::{SignalName, format};
+use crate::{
+    answers::Holding,
+    ui::{SignalName, format},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Knob {
@@ -61,6 +64,20 @@ pub fn Slider(knob: Knob) -> impl IntoView {
     let fraction = move |value: f64| (value / 10_f64.powi(magnitude.get())).min(1.0);
     let live = move || draft.overview.get().map_or(0.0, |overview| knob.of(&overview.live));
 
+    let holds = Memo::new(move |_| match knob {
+        Knob::Weight(signal) => Some(draft.holding.get()?.ranges?[signal as usize]),
+        Knob::Carry => None,
+    });
+    let holds_in_words = move || {
+        holds
+            .get()
+            .map(|range| format!("The top {} holds: {}", Holding::TOP, format::weight_range(range)))
+    };
+    let mark = move || match holds.get() {
+        Some((low, high)) => format!("--from:{:.3};--to:{:.3}", fraction(low), fraction(high)),
+        None => "display:none".to_owned(),
+    };
+
     let (range, typed) = (NodeRef::<Input>::new(), NodeRef::<Input>::new());
     let problem = RwSignal::new(None::<String>);
     // The ends go first, since a browser clamps the value to them.
@@ -105,12 +122,15 @@ pub fn Slider(knob: Knob) -> impl IntoView {
             <div
                 class="slider-track"
                 style=move || format!("--at:{:.3};--live:{:.3}", fraction(value.get()), fraction(live()))
+                title=holds_in_words
             >
+                <i class="holds" style=mark></i>
                 <input
                     type="range"
                     node_ref=range
                     aria-label=knob.label()
                     aria-valuetext=text
+                    aria-description=holds_in_words
                     min="0"
                     max=untrack(end)
                     step=untrack(step)

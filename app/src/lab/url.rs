@@ -36,6 +36,15 @@ pub struct Segment {
     pub audience: Audience,
 }
 
+impl Segment {
+    /// `Shoes · female · 20s`; empty for the whole shop.
+    pub fn words(&self) -> String {
+        let Audience { gender, age } = self.audience;
+        let names = [self.category.as_deref(), gender.map(|it| it.name()), age.map(|it| it.name())];
+        names.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    }
+}
+
 impl Default for Selection {
     fn default() -> Self {
         Self {

@@ -6,7 +6,12 @@ use leptos::prelude::*;
 use scoring::Signal as Kind;
 
 use super::{Ranking, Row, within};
-use crate::ui::{SignalName, Table, format, slide_between_places};
+use crate::{
+    answers::{hide, why_link},
+    lab::use_draft,
+    shell::use_session,
+    ui::{SignalName, Table, format, slide_between_places},
+};
 
 /// What all rows share.
 #[derive(Clone, Copy)]
@@ -16,6 +21,7 @@ struct Columns {
     signals: Memo<Vec<Kind>>,
     /// The length of the longest bar.
     longest: Memo<f64>,
+    can_hide: bool,
 }
 
 fn bar_length(row: &Row) -> f64 {
@@ -35,6 +41,7 @@ pub fn RankingTable(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
         longest: Memo::new(move |_| {
             ranking.read().rows.iter().map(bar_length).fold(f64::MIN_POSITIVE, f64::max)
         }),
+        can_hide: use_session().can_edit,
     };
     let rows = move |part: fn(&Ranking) -> &[Row]| {
         let ids =
@@ -90,6 +97,8 @@ fn ProductRow(placed: Memo<(usize, Row)>, columns: Columns) -> impl IntoView {
     let movement = Memo::new(move |_| Movement::of(&placed.read().1, columns.top.get()));
     let image = Memo::new(move |_| placed.read().1.image_url.clone());
     let title = Memo::new(move |_| placed.read().1.title().to_owned());
+    let (id, url) = (move || placed.read_untracked().1.id.clone(), use_draft().url);
+    let explanation = move || why_link(&url.read(), &id());
     let bar = move || {
         let widths =
             placed.read().1.parts.map(|part| part.max(0.0) / columns.longest.get() * 100.0);
@@ -108,7 +117,7 @@ fn ProductRow(placed: Memo<(usize, Row)>, columns: Columns) -> impl IntoView {
         view! { <td class="num count" title=undone>{move || format::count(counts.get().0)}</td> }
     };
     view! {
-        <tr node_ref=element data-product=placed.read_untracked().1.id.clone() data-score=text(|row| format::exact(row.score))>
+        <tr node_ref=element data-product=id() data-score=text(|row| format::exact(row.score))>
             <td class="num rank">{text(|row| row.rank.map_or("–".to_owned(), |rank| format::count(rank.into())))}</td>
             <td class="move">
                 <span
@@ -121,8 +130,9 @@ fn ProductRow(placed: Memo<(usize, Row)>, columns: Columns) -> impl IntoView {
             </td>
             <th scope="row" class="product">
                 {move || image.get().map(|url| view! { <img src=url alt="" loading="lazy" referrerpolicy="no-referrer" /> })}
-                <span title=title>{title}</span>
+                <span><a href=explanation title=title>{title}</a></span>
                 <small>{text(details)}</small>
+                {columns.can_hide.then(|| view! { <button class="button hide" on:click=move |_| hide(id())>"Hide"</button> })}
             </th>
             <td class="num score" title=text(parts_in_words)>
                 <span>{text(|row| format::number(row.score))}</span>

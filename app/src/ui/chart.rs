@@ -51,6 +51,11 @@ impl Ink {
         [Self::View, Self::Like, Self::Cart, Self::Order][signal as usize]
     }
 
+    /// The name of its CSS variable.
+    pub fn variable(self) -> &'static str {
+        VARIABLES[self as usize]
+    }
+
     pub fn color(self) -> RGBColor {
         RGBColor(1, 2, self as u8)
     }

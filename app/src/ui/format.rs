@@ -1,6 +1,6 @@
 //! Numbers, dates and sentences as people read them. The server and the browser print them alike.
 
-use scoring::{Day, Moment, Period};
+use scoring::{Day, Grain, Moment, Period, Weights};
 
 /// `1,234,567`.
 pub fn count(value: i64) -> String {
@@ -50,6 +50,30 @@ pub fn percent(share: f64) -> String {
         0.01.. => format!("{percent:.2}%"),
         _ if percent < 50.0 => "<0.01%".to_owned(),
         _ => ">99.99%".to_owned(),
+    }
+}
+
+/// How long carry-over takes to halve a score: `7.2 hours`, `3.1 days`.
+pub fn half_life(carry: f64, grain: Grain) -> String {
+    let step = if grain == Grain::Day { 24.0 } else { 1.0 };
+    match scoring::analysis::half_life(carry).map(|steps| steps * step) {
+        Some(0.0) => "none".to_owned(),
+        Some(hours @ ..1.0) => format!("{:.0} minutes", hours * 60.0),
+        Some(hours @ ..24.0) => format!("{hours:.1} hours"),
+        // Carry-over reaches no further back.
+        Some(hours) if hours < 30.0 * step => format!("{:.1} days", hours / 24.0),
+        _ => format!("over 30 {}", if grain == Grain::Day { "days" } else { "hours" }),
+    }
+}
+
+/// A range of weights: `0.08 to 0.125`, `any weight`.
+pub fn weight_range((low, high): (f64, f64)) -> String {
+    match (low, high == Weights::MAX) {
+        (0.0, true) => "any weight".to_owned(),
+        (1e-12, true) => "any weight above 0".to_owned(),
+        (_, true) => format!("{} or more", exact(low)),
+        _ if low == high => format!("{} only", exact(low)),
+        _ => format!("{} to {}", exact(low), exact(high)),
     }
 }
 
@@ -126,6 +150,13 @@ mod tests {
             shares.map(percent),
             ["0%", "<0.01%", "0.4%", "50%", "99.92%", ">99.99%", "100%"]
         );
+    }
+
+    #[test]
+    fn half_lives_take_the_unit_that_suits_them() {
+        let words = [0.0, 0.1, 0.8, 0.99, 1.0].map(|carry| half_life(carry, Grain::Day));
+        assert_eq!(words, ["none", "7.2 hours", "3.1 days", "over 30 days", "over 30 days"]);
+        assert_eq!(half_life(0.1, Grain::Hour), "18 minutes");
     }
 
     #[test]

@@ -1,0 +1,80 @@
+//! The drafts and reports that colleagues have saved.
+
+use leptos::prelude::*;
+
+use super::{Reader, describe, parts::*, review::Review};
+use crate::{
+    answers::Command,
+    lab::{LabUrl, Selection},
+};
+
+/// Something saved, under its name.
+pub struct Saved<T> {
+    pub name: String,
+    /// Who saved it, and when.
+    pub byline: String,
+    pub body: T,
+}
+
+pub fn drafts(reader: &Reader, drafts: &[Saved<Selection>]) -> AnyView {
+    let entry = |draft: &Saved<Selection>| {
+        let href = LabUrl { selection: draft.body.clone(), ..LabUrl::default() }.at("/");
+        let formula = draft.body.formula.as_ref().map(describe).unwrap_or_default();
+        row(
+            reader,
+            draft,
+            link(href, &draft.name),
+            formula,
+            Command::DeleteDraft { name: draft.name.clone() },
+        )
+    };
+    let none = "None yet. Give the draft on the left a name, and colleagues can open it from here.";
+    listing(
+        "Saved drafts",
+        "Choose one to make it your draft.",
+        none,
+        drafts.iter().map(entry).collect(),
+    )
+}
+
+pub fn reports(reader: &Reader, reports: &[Saved<Review>]) -> AnyView {
+    let entry = |report: &Saved<Review>| {
+        let query = form_urlencoded::Serializer::new(String::new())
+            .append_pair("name", &report.name)
+            .finish();
+        let open = view! { <a href=format!("/saved-report?{query}") rel="external">{report.name.clone()}</a> };
+        row(
+            reader,
+            report,
+            open.into_any(),
+            describe(report.body.draft()),
+            Command::DeleteReport { name: report.name.clone() },
+        )
+    };
+    let none = "None yet. Save one in the Report tab to keep its figures as they are.";
+    listing(
+        "Saved reports",
+        "Ready to print. Later data do not change them.",
+        none,
+        reports.iter().map(entry).collect(),
+    )
+}
+
+fn row<T>(
+    reader: &Reader,
+    saved: &Saved<T>,
+    open: AnyView,
+    formula: String,
+    delete: Command,
+) -> Vec<AnyView> {
+    let name = view! { <div class="product-name">{open}<small>{formula}</small></div> };
+    let delete = reader.can_edit.then(|| button("Delete", &delete));
+    vec![name.into_any(), view! { {quiet(&saved.byline)}{delete} }.into_any()]
+}
+
+fn listing(title: &'static str, hint: &str, none: &str, rows: Vec<Vec<AnyView>>) -> AnyView {
+    if rows.is_empty() {
+        return card(title, none, Vec::new());
+    }
+    card(title, hint, vec![table(title, &["Name", ">Saved"], rows)])
+}

@@ -1,0 +1,363 @@
+//! Why one product ranks where it does, and what would move it.
+
+use leptos::prelude::*;
+use scoring::{Formula, Freshness, Grain, Moment, Signal as Kind, analysis::Flip};
+
+use super::{
+    Product, Reader,
+    charts::{Axis, Chart, HALF, Series},
+    empty, notice,
+    parts::*,
+};
+use crate::{
+    answers::{Command, why_link},
+    ui::{Tone, chart::Ink, format},
+};
+
+/// Products to choose from, with their ranks: the matches of a search, or else the leaders.
+pub struct Matches {
+    pub search: String,
+    pub total: usize,
+    pub rows: Vec<(Product, Option<u32>, Option<Absence>)>,
+}
+
+/// Why a product cannot be on the board.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Absence {
+    Hidden,
+    Unavailable,
+    OtherCategory,
+}
+
+#[derive(Clone)]
+pub struct Explanation {
+    pub product: Product,
+    pub formula: Formula,
+    pub moment: Moment,
+    /// The board's newest day or hour.
+    pub newest: Moment,
+    pub absence: Option<Absence>,
+    pub rank: Option<u32>,
+    pub live_rank: Option<u32>,
+    pub on_board: usize,
+    pub score: f64,
+    /// The signals that the shop has.
+    pub signals: Vec<Kind>,
+    /// Points from the newest day or hour, and from those before it.
+    pub fresh: [f64; 4],
+    pub carried: [f64; 4],
+    /// Oldest first; the last is of the board's day.
+    pub ranks: Vec<Option<u32>>,
+    /// The top that `needs` would reach.
+    pub goal: usize,
+    pub needs: [Option<u64>; 4],
+    pub order_price: Option<f64>,
+    /// The product just above, and each weight at which it is passed.
+    pub neighbour: Option<(Product, [Option<Flip>; 4])>,
+    /// Events in the board's period.
+    pub events: [i64; 4],
+    /// `None` while they are being counted.
+    pub shoppers: Option<[Shoppers; 4]>,
+}
+
+/// Who is behind one signal's events, as far as they name a shopper.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Shoppers {
+    pub events: i64,
+    pub distinct: i64,
+    pub most_by_one: i64,
+}
+
+impl Matches {
+    pub fn sections(&self, reader: &Reader) -> Vec<AnyView> {
+        if self.rows.is_empty() && self.search.is_empty() {
+            return vec![empty(
+                "Choose a product",
+                "Nothing scores here, but you can search for any product.",
+            )];
+        } else if self.rows.is_empty() {
+            return vec![empty(
+                "No product matches",
+                format!("No name, brand or id holds “{}”. Try fewer words.", self.search),
+            )];
+        }
+        let row = |(found, place, absence): &(Product, Option<u32>, Option<Absence>)| {
+            let place = match (place, absence) {
+                (Some(_), _) => text(rank(*place)),
+                (None, Some(Absence::Hidden)) => quiet("Hidden"),
+                (None, Some(Absence::Unavailable)) => quiet("Unavailable"),
+                (None, _) => quiet("Not on the board"),
+            };
+            vec![product(found, Some(why_link(&reader.url, &found.id))), place]
+        };
+        let (title, hint) = match (self.search.is_empty(), self.total > self.rows.len()) {
+            (true, _) => (
+                "Why this rank? Choose a product".to_owned(),
+                "One of the leaders, or search for any other, on the board or not.",
+            ),
+            (false, more) => (
+                format::counted(self.total as i64, "product matches", "products match"),
+                if more {
+                    "These rank highest. Type more to narrow them down."
+                } else {
+                    "Choose one."
+                },
+            ),
+        };
+        vec![card(
+            title,
+            hint,
+            vec![table("Products", &["Product", ">Rank"], self.rows.iter().map(row))],
+        )]
+    }
+}
+
+impl Explanation {
+    pub fn sections(&self, reader: &Reader) -> Vec<AnyView> {
+        let mut sections = vec![self.heading(reader)];
+        sections.extend(self.absence.map(|absence| {
+            let words = match absence {
+                Absence::Hidden => {
+                    "This product is hidden, so it is on no board, whatever it scores."
+                }
+                Absence::Unavailable => {
+                    "The catalog marks this product unavailable, so it is on no board."
+                }
+                Absence::OtherCategory => {
+                    "This product is outside the chosen category, so it is not on this board."
+                }
+            };
+            notice(Tone::Warning, words)
+        }));
+        sections.extend([self.headline(), side_by_side(vec![self.by_signal(), self.over_time()])]);
+        if self.absence.is_none() && self.rank != Some(1) {
+            let flips = self
+                .neighbour
+                .as_ref()
+                .map(|(neighbour, flips)| self.flips(reader, neighbour, flips));
+            sections.push(side_by_side([self.needs()].into_iter().chain(flips).collect()));
+        }
+        sections.push(self.shoppers());
+        sections
+    }
+
+    fn heading(&self, reader: &Reader) -> AnyView {
+        let hidden = self.absence != Some(Absence::Hidden);
+        let command = Command::Hide { id: self.product.id.clone(), hidden };
+        let button = reader.can_edit.then(|| {
+            button(if hidden { "Hide from every ranking" } else { "Show again" }, &command)
+        });
+        view! {
+            <div class="sheet-heading">
+                <div><h2>{self.product.title()}</h2><p class="muted">{self.product.details()}</p></div>
+                {button}
+            </div>
+        }
+        .into_any()
+    }
+
+    /// The names of the newest day or hour, and of what came before it.
+    fn times(&self) -> (&'static str, &'static str) {
+        match self.moment.period() {
+            scoring::Period::Hour => ("This hour", "Carry-over"),
+            scoring::Period::Day if self.newest == self.moment => ("This day", "Carry-over"),
+            scoring::Period::Day => ("Day before", "Carry-over"),
+            _ => ("Last day", "Earlier days"),
+        }
+    }
+
+    fn headline(&self) -> AnyView {
+        let [fresh, carried] =
+            [self.fresh, self.carried].map(|points| points.iter().sum::<f64>().max(0.0));
+        let share = if fresh + carried > 0.0 {
+            format::percent(carried / (fresh + carried))
+        } else {
+            "–".to_owned()
+        };
+        let among = match self.rank {
+            Some(_) => {
+                format!("of {}", format::counted(self.on_board as i64, "product", "products"))
+            }
+            None => "not on the board".to_owned(),
+        };
+        figures(vec![
+            ("Rank in the draft".to_owned(), rank(self.rank), among),
+            (
+                "Live rank".to_owned(),
+                rank(self.live_rank),
+                "under the published formula".to_owned(),
+            ),
+            ("Score".to_owned(), format::number(self.score), format::moment(self.moment)),
+            (self.times().1.to_owned(), share, "of its score".to_owned()),
+        ])
+    }
+
+    fn by_signal(&self) -> AnyView {
+        let total = |signal: Kind| self.fresh[signal as usize] + self.carried[signal as usize];
+        let largest = Kind::ALL.map(total).into_iter().fold(f64::MIN_POSITIVE, f64::max);
+        let row = |&signal: &Kind| {
+            let [fresh, carried] = [self.fresh, self.carried]
+                .map(|points| text(format::number(points[signal as usize])));
+            vec![
+                signal_name(signal),
+                fresh,
+                carried,
+                bar(signal.name(), total(signal) / largest, format::number(total(signal))),
+            ]
+        };
+        let [fresh, carried] = [self.fresh, self.carried].map(|points| points.iter().sum::<f64>());
+        let sum = [
+            "All".to_owned(),
+            format::number(fresh),
+            format::number(carried),
+            format::number(self.score),
+        ];
+        let rows = self
+            .signals
+            .iter()
+            .map(row)
+            .chain([sum.map(|words| view! { <b>{words}</b> }.into_any()).into()]);
+        let headings = [
+            "Signal".to_owned(),
+            format!(">{}", self.times().0),
+            format!(">{}", self.times().1),
+            ">Points".to_owned(),
+        ];
+        card(
+            "Score by signal",
+            "Each weight times what shoppers did.",
+            vec![table("Score by signal", &headings, rows)],
+        )
+    }
+
+    fn over_time(&self) -> AnyView {
+        let (last, title) = (self.moment.day(), format!("Rank over {} days", self.ranks.len()));
+        let first = last - (self.ranks.len() as i32 - 1);
+        let days = || self.ranks.iter().enumerate().map(|(at, rank)| (first + at as i32, rank));
+        let ranks = || self.ranks.iter().flatten().copied();
+        let (Some(best), Some(worst)) = (ranks().min(), ranks().max()) else {
+            return card(title, "It was not on the board on any of these days.", Vec::new());
+        };
+        let points = days()
+            .map(|(day, rank)| (day.0.into(), rank.map(|rank| f64::from(rank).log10())))
+            .collect();
+        let series = Series { name: String::new(), ink: Ink::Accent, opacity: 1.0, points };
+        let y = Axis::logarithmic(best.into(), worst.into()).reversed();
+        let chart = Chart {
+            label: "The product’s rank on each day",
+            size: (HALF, 190),
+            left: 46,
+            x: Axis::of_days(first, last),
+            y,
+        };
+        let rows =
+            days().rev().map(|(day, place)| vec![text(format::day(day)), text(rank(*place))]);
+        let hint = format!(
+            "Under the draft. Best {}, worst {}; a gap is a day off the board.",
+            rank(Some(best)),
+            rank(Some(worst))
+        );
+        card(
+            title,
+            hint,
+            vec![
+                chart.draw(|plot| plot.line(&series)),
+                as_table(table("Rank by day", &["Day", ">Rank"], rows)),
+            ],
+        )
+    }
+
+    fn needs(&self) -> AnyView {
+        let row = |&signal: &Kind| {
+            let need = match (self.needs[signal as usize], self.order_price.filter(|_| signal == Kind::Order)) {
+                (None, _) if self.formula.weights[signal] == 0.0 => quiet("Never: their weight is 0"),
+                (None, _) => quiet("Out of reach"),
+                (Some(events), None) => text(format::count(events as i64)),
+                (Some(events), Some(price)) => {
+                    view! { {quiet(format!("at {} each: ", format::number(price)))}{format::count(events as i64)} }.into_any()
+                }
+            };
+            vec![signal_name(signal), need]
+        };
+        let mut body = vec![table(
+            "Events needed",
+            &["Any one of these", ">How many more"],
+            self.signals.iter().map(row),
+        )];
+        if let Some(views) =
+            self.needs[Kind::View as usize].filter(|_| self.signals.contains(&Kind::View))
+        {
+            body.push(footnote(format!(
+                "So {} would do it too.",
+                format::counted(views as i64, "fake view", "fake views")
+            )));
+        }
+        let goal = if self.goal == 1 {
+            "first place".to_owned()
+        } else {
+            format!("the top {}", self.goal)
+        };
+        let when = match self.newest.grain() {
+            Grain::Hour => "in this hour".to_owned(),
+            Grain::Day if self.formula.freshness == Freshness::Daily => {
+                format!("on {}, the last finished day", format::day(self.newest.day()))
+            }
+            Grain::Day => format!("on {}", format::day(self.newest.day())),
+        };
+        card(
+            format!("What would take it to {goal}"),
+            format!("More events {when}, with all else as it is."),
+            body,
+        )
+    }
+
+    fn flips(&self, reader: &Reader, neighbour: &Product, flips: &[Option<Flip>; 4]) -> AnyView {
+        let row = |&signal: &Kind| {
+            let now = self.formula.weights[signal];
+            let mut cells = vec![signal_name(signal), quiet(format::exact(now))];
+            cells.extend(match flips[signal as usize] {
+                None => [quiet("Never"), quiet("–")],
+                Some(Flip { weight, rank: place }) => {
+                    let mut formula = self.formula;
+                    formula.weights[signal] = weight;
+                    let words = format!(
+                        "{} to {}",
+                        if weight > now { "Raise" } else { "Lower" },
+                        format::exact(weight)
+                    );
+                    [link(reader.loading("/why", formula), words), text(rank(Some(place)))]
+                }
+            });
+            cells
+        };
+        let table = table(
+            "Weights that pass the neighbour",
+            &["Weight of", ">Now", ">Passes at", ">Rank then"],
+            self.signals.iter().map(row),
+        );
+        let hint = format!("{} is one place ahead. Choose a weight to try it.", neighbour.title());
+        card("The weight at which it passes its neighbour", hint, vec![table])
+    }
+
+    fn shoppers(&self) -> AnyView {
+        const TITLE: &str = "Distinct shoppers";
+        let Some(shoppers) = self.shoppers else { return card(TITLE, "Counting…", Vec::new()) };
+        if shoppers.iter().all(|signal| signal.events == 0) {
+            let hint = "Not known for this period. Shoppers are counted from recent live events that carry a user id; imported files keep totals only.";
+            return card(TITLE, hint, Vec::new());
+        }
+        let row = |&signal: &Kind| {
+            let Shoppers { events, distinct, most_by_one } = shoppers[signal as usize];
+            let counts = [self.events[signal as usize], events, distinct, most_by_one]
+                .map(|count| text(format::count(count)));
+            [signal_name(signal)].into_iter().chain(counts).collect()
+        };
+        let headings =
+            ["Signal", ">Events", ">With a user id", ">Shoppers", ">Most by one shopper"];
+        let hint = format!(
+            "For {}. Many events from few shoppers can be a bot.",
+            format::moment(self.newest)
+        );
+        card(TITLE, hint, vec![table("Distinct shoppers", &headings, self.signals.iter().map(row))])
+    }
+}

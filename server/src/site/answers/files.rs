@@ -1,0 +1,107 @@
+//! What leaves the Lab: CSV files and printable reports.
+
+use app::{answers::sheets::compare::Comparison, lab::LabUrl};
+use axum::{
+    Extension,
+    extract::{Query, RawQuery, State},
+    http::header,
+    response::{Html, IntoResponse, Response},
+};
+use engine::{Error, Result, SCRATCH_DEPTH, compute};
+use import::csv_text;
+use serde::Deserialize;
+
+use super::{
+    Case, Site,
+    comparing::{chosen_formulas, compare},
+    saving,
+};
+use crate::{access::Caller, api::Problem, context::Context};
+
+/// The draft's top 1,000, beside their live ranks.
+pub async fn ranking(
+    State(context): State<Context>,
+    Extension(caller): Extension<Caller>,
+    RawQuery(query): RawQuery,
+) -> Result<Response, Problem> {
+    let site = Site { context, caller };
+    let case = Case::open(&site, read_link(query)?).await?;
+    let formulas =
+        vec![("draft".to_owned(), case.spec.formula), ("live".to_owned(), case.live.formula)];
+    let mut comparison = compare(&case, formulas, SCRATCH_DEPTH).await?;
+    comparison.rows.truncate(comparison.leaders(0).len());
+    Ok(download("ranking", comparison).await)
+}
+
+pub async fn comparison(
+    State(context): State<Context>,
+    Extension(caller): Extension<Caller>,
+    RawQuery(query): RawQuery,
+) -> Result<Response, Problem> {
+    let site = Site { context, caller };
+    let case = Case::open(&site, read_link(query)?).await?;
+    let formulas = chosen_formulas(&case)?;
+    if let Some(problem) = case.choices.lock().1.pop() {
+        return Err(Error::invalid("link", problem).into());
+    }
+    Ok(download("comparison", compare(&case, formulas, case.top()).await?).await)
+}
+
+/// A page can say that it ignored part of its address. A file cannot, so it is refused.
+fn read_link(query: Option<String>) -> Result<LabUrl> {
+    let (url, mut problems) = LabUrl::parse(&query.unwrap_or_default());
+    problems.pop().map_or(Ok(url), |problem| Err(Error::invalid("link", problem)))
+}
+
+async fn download(name: &str, comparison: Comparison) -> Response {
+    let file = format!("attachment; filename=\"{name}-{}.csv\"", comparison.moment.day());
+    let headers = [
+        (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
+        (header::CONTENT_DISPOSITION, file),
+    ];
+    (headers, compute(move || csv(&comparison).expect("a vector takes any length")).await)
+        .into_response()
+}
+
+fn csv(comparison: &Comparison) -> anyhow::Result<Vec<u8>> {
+    // Without this mark Excel reads the file in the machine's legacy encoding.
+    let mut csv = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
+    let names = comparison.formulas.iter().map(|(name, _)| name.to_lowercase());
+    let per_formula = names.flat_map(|name| [format!("{name}_rank"), format!("{name}_score")]);
+    let headings = ["product_id", "name", "brand", "category", "price"]
+        .map(String::from)
+        .into_iter()
+        .chain(per_formula);
+    csv.write_record(headings.map(|heading| csv_text(&heading).into_owned()))?;
+    for row in &comparison.rows {
+        let product = &row.product;
+        let texts = [
+            Some(&product.id),
+            product.name.as_ref(),
+            product.brand.as_ref(),
+            product.category.as_ref(),
+        ];
+        let places: Vec<_> = row.ranks.iter().zip(&row.scores).collect();
+        csv.serialize((texts.map(|text| text.map(|text| csv_text(text))), product.price, places))?;
+    }
+    Ok(csv.into_inner()?)
+}
+
+#[derive(Deserialize)]
+pub struct Named {
+    name: String,
+}
+
+pub async fn report(
+    State(context): State<Context>,
+    Query(Named { name }): Query<Named>,
+) -> Result<Response, Problem> {
+    let ((review, byline), nonce) =
+        (saving::report(&context.engine, &name)?, engine::random_token());
+    let policy = format!(
+        "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'self' 'unsafe-inline'; img-src 'self'; \
+         base-uri 'none'; frame-ancestors 'none'"
+    );
+    let page = compute(move || review.document(&name, &format!("Saved by {byline}"), &nonce)).await;
+    Ok(([(header::CONTENT_SECURITY_POLICY, policy)], Html(page)).into_response())
+}

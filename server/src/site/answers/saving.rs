@@ -1,0 +1,152 @@
+//! Named drafts and saved reports, which are documents in the store, and hiding a product.
+
+use app::{
+    answers::{
+        Command, Sheet,
+        sheets::{
+            review::Review,
+            saved::{self, Saved},
+        },
+    },
+    lab::{LabUrl, Selection},
+};
+use engine::{Action, Engine, Error, Record, Result, Settings};
+use serde::{Serialize, de::IgnoredAny};
+
+use super::{Case, Site, judging::finished_review, shop_time};
+
+const MAX_NAME_CHARS: usize = 80;
+
+/// One kind of document. Every process keeps them all in memory, so they are bounded.
+struct Shelf {
+    collection: &'static str,
+    noun: &'static str,
+    most: usize,
+    most_bytes: usize,
+}
+
+const DRAFTS: Shelf = Shelf { collection: "drafts", noun: "draft", most: 200, most_bytes: 4 << 10 };
+const REPORTS: Shelf =
+    Shelf { collection: "reports", noun: "report", most: 100, most_bytes: 256 << 10 };
+
+pub fn drafts(settings: &Settings) -> impl Iterator<Item = (&str, Selection, &Record)> {
+    settings.documents(DRAFTS.collection)
+}
+
+/// A saved report with its byline.
+pub fn report(engine: &Engine, name: &str) -> Result<(Review, String)> {
+    let settings = engine.settings();
+    let found = settings
+        .document(REPORTS.collection, name)
+        .map(|(review, record)| (review, byline(engine, record)));
+    found.ok_or_else(|| {
+        Error::NotFound("There is no report with this name. It may have been deleted.".to_owned())
+    })
+}
+
+fn byline(engine: &Engine, record: &Record) -> String {
+    format!("{}, {}", record.author, shop_time(engine, record.at, "%-d %b %Y %H:%M"))
+}
+
+pub async fn sheet(case: &Case<'_>) -> Sheet {
+    fn newest_first<'a, T>(
+        engine: &Engine,
+        documents: impl Iterator<Item = (&'a str, T, &'a Record)>,
+    ) -> Vec<Saved<T>> {
+        let mut documents: Vec<_> = documents.collect();
+        documents.sort_by_key(|(.., record)| -record.position);
+        documents
+            .into_iter()
+            .map(|(name, body, record)| Saved {
+                name: name.to_owned(),
+                byline: byline(engine, record),
+                body,
+            })
+            .collect()
+    }
+    let (engine, settings) = (case.engine.clone(), case.study.snapshot.settings.clone());
+    case.draw(move |reader| {
+        let reports = newest_first(&engine, settings.documents(REPORTS.collection));
+        vec![
+            saved::drafts(reader, &newest_first(&engine, drafts(&settings))),
+            saved::reports(reader, &reports),
+        ]
+    })
+    .await
+}
+
+pub async fn obey(site: &Site, command: Command) -> Result<()> {
+    let open = async |query: &str| Case::open(site, LabUrl::parse(query).0).await;
+    match command {
+        Command::Hide { id, hidden } => {
+            site.context.engine.hide(&site.caller.name, &id, hidden).await
+        }
+        Command::SaveDraft { name, query } => {
+            let Case { spec, reader, .. } = open(&query).await?;
+            // Spelled out, so that it means the same after somebody publishes.
+            DRAFTS
+                .add(
+                    site,
+                    &name,
+                    &Selection { formula: Some(spec.formula), ..reader.url.selection },
+                )
+                .await
+        }
+        Command::SaveReport { name, query } => {
+            REPORTS.check(&site.context.engine.settings(), name.trim())?;
+            REPORTS.add(site, &name, &finished_review(&open(&query).await?).await?).await
+        }
+        Command::DeleteDraft { name } => DRAFTS.remove(site, &name).await,
+        Command::DeleteReport { name } => REPORTS.remove(site, &name).await,
+    }
+}
+
+impl Shelf {
+    fn has(&self, settings: &Settings, name: &str) -> bool {
+        settings.document::<IgnoredAny>(self.collection, name).is_some()
+    }
+
+    /// Whether something new can be saved under `name`. Nothing is ever overwritten.
+    fn check(&self, settings: &Settings, name: &str) -> Result<()> {
+        let Self { collection, noun, most, .. } = self;
+        if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) || name.contains(char::is_control)
+        {
+            Err(Error::invalid(
+                "name",
+                format!("must be one line of 1 to {MAX_NAME_CHARS} characters"),
+            ))
+        } else if self.has(settings, name) {
+            Err(Error::Conflict(format!(
+                "There is a {noun} called “{name}” already. Choose another name, or delete that one first."
+            )))
+        } else if settings.documents::<IgnoredAny>(collection).count() >= *most {
+            Err(Error::Conflict(format!(
+                "A store keeps at most {most} {collection}. Delete one first."
+            )))
+        } else {
+            Ok(())
+        }
+    }
+
+    async fn add(&self, site: &Site, name: &str, body: &(impl Serialize + Sync)) -> Result<()> {
+        if serde_json::to_vec(body).is_ok_and(|json| json.len() > self.most_bytes) {
+            return Err(Error::invalid(
+                self.noun,
+                format!("is larger than {} kB", self.most_bytes >> 10),
+            ));
+        }
+        let (name, engine) = (name.trim(), &site.context.engine);
+        let put = |settings: &Settings| {
+            self.check(settings, name)
+                .map(|()| vec![Action::put(self.collection, name, Some(body))])
+        };
+        engine.decide(&site.caller.name, put).await
+    }
+
+    async fn remove(&self, site: &Site, name: &str) -> Result<()> {
+        let removal = Action::put(self.collection, name, None::<&()>);
+        let remove =
+            |settings: &Settings| Ok(Vec::from_iter(self.has(settings, name).then_some(removal)));
+        site.context.engine.decide(&site.caller.name, remove).await
+    }
+}
