@@ -78,7 +78,9 @@ pub fn tab(topic: Topic) -> AnyView {
             Topic::Saved => save(desk, "Draft name", "Save draft", |name, query| {
                 Command::SaveDraft { name, query }
             }),
-            _ => ().into_any(),
+            Topic::Scale => lead("Does each signal count as much as its slider suggests?"),
+            Topic::Carry => lead("How soon does a new day replace the day before?"),
+            Topic::Compare | Topic::Backtest => ().into_any(),
         };
         let settings =
             move || sheet.read().choices.iter().map(|choice| choice.setting).collect::<Vec<_>>();
@@ -141,6 +143,10 @@ fn choice(sheet: Memo<Arc<Sheet>>, setting: Setting) -> AnyView {
         }
         _ => view! { <Select label options value on_choose=choose /> }.into_any(),
     }
+}
+
+fn lead(question: &'static str) -> AnyView {
+    view! { <h2>{question}</h2> }.into_any()
 }
 
 fn search(desk: Desk) -> AnyView {

@@ -110,17 +110,17 @@ fn CarryOver() -> impl IntoView {
         let period = draft.selection.read().period;
         match period {
             Period::Day => format!(
-                "Each day starts with {share} of the day before. Half-life: {}.",
+                "Each day starts with {share} of the day before.\nHalf-life: {}.",
                 half_life(Grain::Day)
             ),
             Period::Hour => format!(
-                "Each hour starts with {share} of the hour before. Half-life: {}.",
+                "Each hour starts with {share} of the hour before.\nHalf-life: {}.",
                 half_life(Grain::Hour)
             ),
             Period::Week | Period::Month => format!("It has no effect on a {period} ranking."),
         }
     };
-    view! { <div class="control-group"><Slider knob=Knob::Carry /><p class="hint">{meaning}</p></div> }.into_any()
+    view! { <div class="control-group"><Slider knob=Knob::Carry /><p class="hint lines">{meaning}</p></div> }.into_any()
 }
 
 #[component]

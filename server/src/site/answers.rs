@@ -190,6 +190,12 @@ fn shop_time(engine: &Engine, time: Timestamp, form: &str) -> String {
     engine.zone().tz().to_datetime(time).strftime(form).to_string()
 }
 
+/// A page can say that it ignored part of its address. What is saved cannot, so it is refused.
+fn read_link(query: &str) -> Result<LabUrl> {
+    let (url, mut problems) = LabUrl::parse(query);
+    problems.pop().map_or(Ok(url), |problem| Err(Error::invalid("link", problem)))
+}
+
 async fn long_job<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let turn = timeout(LONGEST_WAIT, LONG_JOBS.acquire()).await;
     let _turn = turn

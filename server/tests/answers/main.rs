@@ -3,3 +3,4 @@
 #[path = "../product/app.rs"]
 mod app;
 mod commands;
+mod files;

@@ -83,7 +83,7 @@ impl Contest {
             (
                 format!("{name} captures"),
                 percent(backtest.capture()),
-                format!("{} with order counted (NDCG)", percent(backtest.ndcg())),
+                format!("{} weighted by rank (NDCG)", percent(backtest.ndcg())),
             )
         };
         let interval =
@@ -109,7 +109,11 @@ impl Contest {
                 backtest.days.iter().map(|day| (day.day.0.into(), Some(day.capture))).collect();
             Series { name: name.to_owned(), ink, opacity: 1.0, points }
         };
-        let y = Axis::around([1.0].into_iter(), |share| format!("{:.0}%", share * 100.0));
+        let both = days().flat_map(|(ours, live)| [ours.capture, live.capture]);
+        let y = Axis::around(
+            both.flat_map(|share| [(share - 0.05).max(0.0), (share + 0.05).min(1.0)]),
+            |share| format!("{:.0}%", share * 100.0),
+        );
         let captures = Chart {
             label: "The capture of both formulas on each day",
             size: (FULL, 250),
@@ -126,7 +130,7 @@ impl Contest {
             let (gain, gap) =
                 (self.gain(), |(ours, live): (&JudgedDay, &JudgedDay)| ours.capture - live.capture);
             let reach = days().map(gap).chain(gain.interval.into_iter().flat_map(<[f64; 2]>::from));
-            let y = Axis::around(reach, |difference| {
+            let y = Axis::around(reach.chain([0.0]), |difference| {
                 points(difference).trim_end_matches(".0").to_owned()
             });
             let gaps = Chart {

@@ -57,8 +57,8 @@ impl CarryCheck {
         );
 
         let top = self.top as f64;
-        let share = Axis::around([1.0].into_iter(), |share| format!("{:.0}%", share * 100.0));
-        let count = Axis::around([top.max(5.0)].into_iter(), |count| format!("{count:.0}"));
+        let share = Axis::around([0.0, 1.0].into_iter(), |share| format!("{:.0}%", share * 100.0));
+        let count = Axis::around([0.0, top.max(5.0)].into_iter(), |count| format!("{count:.0}"));
         let fresh = self.by_hour(
             "The new day’s share of the scores, by hour",
             share,
@@ -131,7 +131,7 @@ impl CarryCheck {
         let series = |replay: &Replay| Series {
             name: self.name(replay),
             ink: if self.is_draft(replay) { Ink::Accent } else { Ink::Text },
-            opacity: if self.is_draft(replay) { 1.0 } else { 0.18 + 0.8 * replay.carry },
+            opacity: if self.is_draft(replay) { 1.0 } else { 0.3 + 0.7 * replay.carry },
             points: (0..)
                 .map(f64::from)
                 .zip(replay.hours.iter().map(|hour| Some(read(hour))))

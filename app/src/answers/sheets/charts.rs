@@ -26,10 +26,11 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// Round steps that hold zero and all `values`.
+    /// Round steps that hold all `values`, of which there is at least one.
     pub fn around(values: impl Iterator<Item = f64>, label: impl Fn(f64) -> String) -> Self {
-        let (low, high) = values
-            .fold((0.0_f64, 0.01_f64), |(low, high), value| (low.min(value), high.max(value)));
+        let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
+        let (low, high) = values.fold((f64::MAX, f64::MIN), widen);
+        let high = high.max(low + 0.01);
         let unit = 10_f64.powf(((high - low) / 5.0).log10().floor());
         let mut steps = [1.0, 2.0, 5.0].into_iter().map(|step| step * unit);
         let step = steps.find(|step| (high - low) / step <= 5.0).unwrap_or(10.0 * unit);

@@ -36,6 +36,11 @@ pub struct Compared {
     pub scores: Vec<f64>,
 }
 
+/// A score that leaves room for its product's name.
+fn short(score: f64) -> String {
+    if score < 1e4 { format::number(score) } else { format::compact(score) }
+}
+
 impl Comparison {
     fn place(&self, row: &Compared, column: usize) -> Option<u32> {
         row.ranks[column].filter(|&rank| rank <= self.top)
@@ -138,7 +143,7 @@ impl Comparison {
                         <b>{rank(row.ranks[column])}</b>
                         {name}
                         {is_alone.then(|| view! { <em>"only here"</em> })}
-                        <small>{format::number(row.scores[column])}</small>
+                        <small>{short(row.scores[column])}</small>
                     </li>
                 }
             };

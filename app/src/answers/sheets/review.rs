@@ -149,7 +149,10 @@ impl Review {
     fn mix(&self, title: &'static str, what: &str, of: fn(&Product) -> Option<String>) -> AnyView {
         const SHOWN: usize = 6;
         let mut groups: Vec<_> = self.tally(of).into_iter().collect();
-        groups.sort_by_key(|(_, [live, draft])| std::cmp::Reverse(live + draft));
+        // The largest, and those that change most.
+        groups.sort_by_key(|&(_, [live, draft])| {
+            std::cmp::Reverse(live.max(draft) + live.abs_diff(draft))
+        });
         if groups.len() > SHOWN + 1 {
             let rest = groups.split_off(SHOWN);
             let counts = [LIVE, DRAFT].map(|side| rest.iter().map(|group| group.1[side]).sum());

@@ -48,7 +48,7 @@ pub fn swamped(scale: &Scale, ranges: &[(f64, f64); 4]) -> Option<String> {
         [only] => format!("the {only} slider changes nothing in the top {}", Holding::TOP),
         _ => format!("the {} sliders change nothing in the top {}", listed(&idle), Holding::TOP),
     };
-    let share = format::percent(scale.actual[loud as usize]);
+    let share = format::percent(scale.actual[loud as usize]).replace('>', "over ");
     Some(format!(
         "{} make up {share} of these scores; {consequence}.",
         format::capitalised(loud.plural())
@@ -62,7 +62,7 @@ fn signature(formula: &Formula, weights: Weights) -> String {
 
 impl ScaleCheck {
     /// The range of a signal is taken over this many products.
-    pub const DEPTH: usize = 1000;
+    pub const DEPTH: usize = 100;
 
     pub fn sections(&self, reader: &Reader) -> Vec<AnyView> {
         let was_balanced = reader.url.extra.get("balanced")
@@ -188,7 +188,7 @@ impl ScaleCheck {
         let holds = format!(">Weights that keep the top {}", Holding::TOP);
         let headings = ["Signal", ">Products", ">Least", ">Middle", ">Most", &holds];
         let hint = format!(
-            "From least to most among the top {} products; the dot is the middle one. Each step to the right is ten times as much.",
+            "From least to most among the top {} products; the dot is the middle one. The axis is logarithmic.",
             format::count(Self::DEPTH as i64)
         );
         card(

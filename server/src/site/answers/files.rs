@@ -1,6 +1,6 @@
 //! What leaves the Lab: CSV files and printable reports.
 
-use app::{answers::sheets::compare::Comparison, lab::LabUrl};
+use app::answers::sheets::compare::Comparison;
 use axum::{
     Extension,
     extract::{Query, RawQuery, State},
@@ -14,7 +14,7 @@ use serde::Deserialize;
 use super::{
     Case, Site,
     comparing::{chosen_formulas, compare},
-    saving,
+    read_link, saving,
 };
 use crate::{access::Caller, api::Problem, context::Context};
 
@@ -25,7 +25,7 @@ pub async fn ranking(
     RawQuery(query): RawQuery,
 ) -> Result<Response, Problem> {
     let site = Site { context, caller };
-    let case = Case::open(&site, read_link(query)?).await?;
+    let case = Case::open(&site, read_link(&query.unwrap_or_default())?).await?;
     let formulas =
         vec![("draft".to_owned(), case.spec.formula), ("live".to_owned(), case.live.formula)];
     let mut comparison = compare(&case, formulas, SCRATCH_DEPTH).await?;
@@ -39,18 +39,12 @@ pub async fn comparison(
     RawQuery(query): RawQuery,
 ) -> Result<Response, Problem> {
     let site = Site { context, caller };
-    let case = Case::open(&site, read_link(query)?).await?;
+    let case = Case::open(&site, read_link(&query.unwrap_or_default())?).await?;
     let formulas = chosen_formulas(&case)?;
     if let Some(problem) = case.choices.lock().1.pop() {
         return Err(Error::invalid("link", problem).into());
     }
     Ok(download("comparison", compare(&case, formulas, case.top()).await?).await)
-}
-
-/// A page can say that it ignored part of its address. A file cannot, so it is refused.
-fn read_link(query: Option<String>) -> Result<LabUrl> {
-    let (url, mut problems) = LabUrl::parse(&query.unwrap_or_default());
-    problems.pop().map_or(Ok(url), |problem| Err(Error::invalid("link", problem)))
 }
 
 async fn download(name: &str, comparison: Comparison) -> Response {

@@ -8,12 +8,12 @@ use app::{
             saved::{self, Saved},
         },
     },
-    lab::{LabUrl, Selection},
+    lab::Selection,
 };
 use engine::{Action, Engine, Error, Record, Result, Settings};
 use serde::{Serialize, de::IgnoredAny};
 
-use super::{Case, Site, judging::finished_review, shop_time};
+use super::{Case, Site, judging::finished_review, read_link, shop_time};
 
 const MAX_NAME_CHARS: usize = 80;
 
@@ -76,7 +76,7 @@ pub async fn sheet(case: &Case<'_>) -> Sheet {
 }
 
 pub async fn obey(site: &Site, command: Command) -> Result<()> {
-    let open = async |query: &str| Case::open(site, LabUrl::parse(query).0).await;
+    let open = async |query: &str| Case::open(site, read_link(query)?).await;
     match command {
         Command::Hide { id, hidden } => {
             site.context.engine.hide(&site.caller.name, &id, hidden).await
