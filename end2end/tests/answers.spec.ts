@@ -25,7 +25,7 @@ test("modes stand side by side, pointing follows a product, and any two formulas
   await expect(answers.figure(page, "Preset Steady and Draft")).toHaveText("1 of 2");
   await page.reload();
   await expect(page.getByLabel("First")).toHaveValue("preset:Steady");
-  expect(await answers.downloadCsv(page)).toContain("pen,Pen <img src=x>,,,,3,0.8,1,4.3\n");
+  expect(await answers.downloadCsv(page)).toContain("pen,Pen <img src=x>,,,1.0,3,0.8,1,4.3\n");
 });
 
 test("a swamped ranking says so, and Balance leaves weights that can be edited", async ({ page, server }) => {
@@ -49,7 +49,7 @@ test("a rank is explained, and what it would take does take it there", async ({ 
   await stock(server);
   await server.start();
   await act.open(page, server);
-  await expect(find.slider(page, "View weight")).toHaveAttribute("aria-description", "The top 10 holds: 0 to 0.35");
+  await expect(find.slider(page, "View weight")).toHaveAttribute("aria-description", "The top 10 holds: above 0, up to 0.35");
   await expect(page.getByText("Half-life: 7.2 hours")).toBeVisible();
   await answers.tab(page, "Why");
   await page.getByRole("searchbox").fill("PEN <");
@@ -149,7 +149,7 @@ test("a saved report never changes, and a colleague opens a named draft", async 
   expect(await answers.column(page, "Draft")).toEqual(ORDER.linear);
   await check.accessible(page);
   const saved = await page.locator("main").innerHTML();
-  await server.importCsv("timestamp,type,product_id,price\n2024-03-05 08:00:00,order,piano,90000\n");
+  await server.importCsv("timestamp,type,product_id,price\n2024-03-05 08:00:00,order,piano,90000\n", "--overlap", "add");
   await server.stop();
   await server.start();
   await page.reload();

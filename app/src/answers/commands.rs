@@ -28,9 +28,10 @@ pub enum Command {
     },
 }
 
+/// A refusal is an answer like any other; the outer error is a call that failed.
 #[server(input = Json, prefix = "/fn/edit", endpoint = "answers-command")]
-async fn obey(command: Command) -> Result<(), Failure> {
-    crate::backend::backend()?.obey(command).await
+async fn obey(command: Command) -> Result<Result<(), Failure>, Failure> {
+    Ok(crate::backend::backend()?.obey(command).await)
 }
 
 impl Command {
@@ -46,7 +47,7 @@ impl Command {
             _ => None,
         };
         if question.is_none_or(|question| window().confirm_with_message(&question) == Ok(true)) {
-            spawn_local(async move { then(obey(self).await) });
+            spawn_local(async move { then(obey(self).await.flatten()) });
         }
     }
 }

@@ -71,6 +71,7 @@ pub fn weight_range((low, high): (f64, f64)) -> String {
     match (low, high == Weights::MAX) {
         (0.0, true) => "any weight".to_owned(),
         (1e-12, true) => "any weight above 0".to_owned(),
+        (1e-12, _) => format!("above 0, up to {}", exact(high)),
         (_, true) => format!("{} or more", exact(low)),
         _ if low == high => format!("{} only", exact(low)),
         _ => format!("{} to {}", exact(low), exact(high)),

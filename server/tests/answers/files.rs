@@ -31,8 +31,8 @@ async fn obey(server: &Server, command: Value) -> Result<(), String> {
     let request = server
         .request(Method::POST, "/fn/edit/answers-command")
         .json(&json!({ "command": command }));
-    let response = request.send().await.unwrap();
-    if response.status().is_success() { Ok(()) } else { Err(response.text().await.unwrap()) }
+    let answer: Result<(), Value> = request.send().await.unwrap().json().await.unwrap();
+    answer.map_err(|refusal| refusal["message"].to_string())
 }
 
 #[tokio::test]

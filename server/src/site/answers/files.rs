@@ -60,7 +60,7 @@ async fn download(name: &str, comparison: Comparison) -> Response {
 fn csv(comparison: &Comparison) -> anyhow::Result<Vec<u8>> {
     // Without this mark Excel reads the file in the machine's legacy encoding.
     let mut csv = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
-    let names = comparison.formulas.iter().map(|(name, _)| name.to_lowercase());
+    let names = comparison.formulas.iter().map(|(name, _)| name.to_lowercase().replace(' ', "_"));
     let per_formula = names.flat_map(|name| [format!("{name}_rank"), format!("{name}_score")]);
     let headings = ["product_id", "name", "brand", "category", "price"]
         .map(String::from)
