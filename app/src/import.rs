@@ -82,18 +82,23 @@ pub enum Step {
 #[async_trait::async_trait]
 pub trait ImportBackend {
     async fn import_step(&self, upload: String, step: Step) -> Result<Status, Failure>;
-    /// The imports that count, after undoing one if asked to.
-    async fn imports(&self, undo: Option<u32>) -> Result<Vec<Listed>, Failure>;
+    async fn imports(&self) -> Result<Vec<Listed>, Failure>;
+    async fn undo_import(&self, number: u32) -> Result<(), Failure>;
 }
 
-#[server(input = Json, prefix = "/fn", endpoint = "import_step")]
+#[server(input = Json, prefix = "/fn/edit", endpoint = "import_step")]
 async fn import_step(upload: String, step: Step) -> Result<Status, Failure> {
     crate::backend::backend()?.import_step(upload, step).await
 }
 
-#[server(input = Json, prefix = "/fn", endpoint = "imports")]
-async fn imports(undo: Option<u32>) -> Result<Vec<Listed>, Failure> {
-    crate::backend::backend()?.imports(undo).await
+#[server(prefix = "/fn/view", endpoint = "imports")]
+async fn imports() -> Result<Vec<Listed>, Failure> {
+    crate::backend::backend()?.imports().await
+}
+
+#[server(input = Json, prefix = "/fn/edit", endpoint = "undo_import")]
+async fn undo_import(number: u32) -> Result<(), Failure> {
+    crate::backend::backend()?.undo_import(number).await
 }
 
 /// The page's side of one upload.

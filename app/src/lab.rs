@@ -71,7 +71,6 @@ fn first_steps(overview: Memo<std::sync::Arc<Overview>>) -> AnyView {
         view! {
             <div class="lab-empty">
                 <EmptyState title="There is nothing to rank yet">
-                    <p>"Import your shop’s orders or events. This page opens on them as soon as they are in."</p>
                     {crate::import::drop_zone()}
                     <p>"Or look around a generated shop first."</p>
                     <pre>"ranking-lab serve --demo"</pre>

@@ -7,6 +7,7 @@ use leptos_router::hooks::use_navigate;
 use super::{Job, Phase, Status, Step};
 use crate::{
     lab::use_draft,
+    shell::use_session,
     ui::{Notice, Tone, format::sentence},
 };
 
@@ -15,7 +16,8 @@ const PARAMETER: &str = "imported";
 
 pub fn debrief() -> AnyView {
     let upload = use_draft().parameter(PARAMETER);
-    (move || upload.get().map(|id| of(Job::open(id)))).into_any()
+    let can_edit = use_session().can_edit;
+    (move || upload.get().filter(|_| can_edit).map(|id| of(Job::open(id)))).into_any()
 }
 
 fn of(job: Job) -> AnyView {

@@ -3,7 +3,7 @@
 use import_model::Listed;
 use leptos::{prelude::*, task::spawn_local};
 
-use super::imports;
+use super::{imports, undo_import};
 use crate::{
     Failure,
     shell::use_session,
@@ -13,9 +13,15 @@ use crate::{
 pub(super) fn history() -> AnyView {
     let (list, failure) = (RwSignal::new(Vec::<Listed>::new()), RwSignal::new(None::<Failure>));
     let (doubted, can_edit) = (RwSignal::new(None), use_session().can_edit);
-    let load = move |undo| {
+    let load = move |undo: Option<u32>| {
+        let fetch = async move {
+            if let Some(number) = undo {
+                undo_import(number).await?;
+            }
+            imports().await.map(|found| list.try_set(found))
+        };
         spawn_local(async move {
-            failure.try_set(imports(undo).await.map(|found| list.try_set(found)).err());
+            failure.try_set(fetch.await.err());
             doubted.try_set(None);
         });
     };

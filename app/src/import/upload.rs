@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Takes a file as the body of a POST, with `?name=`, and answers with the upload's id.
-pub const UPLOAD_PATH: &str = "/import/upload";
+pub const UPLOAD_PATH: &str = "/fn/edit/upload";
 
 /// A request under way. Dropping it stops it.
 struct Sending {

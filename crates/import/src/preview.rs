@@ -101,7 +101,9 @@ fn value(plan: &Plan, row: Row, reading: &Reading, field: Field) -> String {
     let column = plan.column(field);
     let cell = row.get(column);
     let (bucket, activity) = match reading.counts {
-        Counts::Event(bucket, activity) => (Some(bucket), Some(activity)),
+        Counts::Event(bucket, activity) | Counts::Events(bucket, activity, _) => {
+            (Some(bucket), Some(activity))
+        }
         Counts::Totals(bucket) => (Some(bucket), None),
         Counts::Product { .. } => (None, None),
     };
@@ -116,7 +118,7 @@ fn value(plan: &Plan, row: Row, reading: &Reading, field: Field) -> String {
         Field::Quantity => text(activity.and_then(|activity| activity.quantity())),
         Field::Gender => text(bucket.and_then(|bucket| bucket.audience.gender)),
         Field::Age => text(bucket.and_then(|bucket| bucket.audience.age)),
-        Field::Sales | Field::Total(_) => {
+        Field::Count | Field::Sales | Field::Total(_) => {
             text(values::number(cell, plan.marks.get(&column).copied()).ok())
         }
         Field::Available | Field::Hidden => {

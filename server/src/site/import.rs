@@ -22,14 +22,12 @@ impl ImportBackend for Site {
         .await
     }
 
-    async fn imports(&self, undo: Option<u32>) -> Result<Vec<Listed>, Failure> {
-        let engine = &self.context.engine;
-        self.as_role(if undo.is_some() { Role::Editor } else { Role::Viewer }, async {
-            if let Some(number) = undo {
-                engine.undo_import(&self.caller.name, number).await?;
-            }
-            Ok(import::listed(engine))
-        })
-        .await
+    async fn imports(&self) -> Result<Vec<Listed>, Failure> {
+        self.as_role(Role::Viewer, async { Ok(import::listed(&self.context.engine)) }).await
+    }
+
+    async fn undo_import(&self, number: u32) -> Result<(), Failure> {
+        let undo = self.context.engine.undo_import(&self.caller.name, number);
+        self.as_role(Role::Editor, undo).await.map(drop)
     }
 }

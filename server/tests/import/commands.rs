@@ -24,7 +24,7 @@ fn an_import_is_made_once_listed_and_undone() {
 
     assert!(app.fail(&["import", &b]).contains("--overlap replace"));
     let tried = app.run(&["import", &b, "--overlap", "replace", "--dry-run"]).0;
-    assert!(tried.contains("would gain 1 product, and 1 would move or leave"), "{tried}");
+    assert!(tried.contains("1 product would enter, 1 would leave and 0 would move"), "{tried}");
     assert_eq!(ids(&app), ["A"]);
     app.run(&["import", &b, "--overlap", "replace"]);
     assert_eq!(ids(&app), ["B"]);
@@ -92,14 +92,14 @@ async fn only_an_editor_may_upload_and_only_up_to_the_limit() {
     let app = App::new();
     let viewer = app.run(&["key", "add", "viewer", "--role", "viewer"]).0;
     let server = app.serve(&[]).await;
-    let upload = || server.anonymous(Method::POST, "/import/upload?name=a.csv").body(A);
+    let upload = || server.anonymous(Method::POST, "/fn/edit/upload?name=a.csv").body(A);
     assert_eq!(upload().send().await.unwrap().status(), 401);
     assert_eq!(upload().bearer_auth(viewer.trim()).send().await.unwrap().status(), 403);
     let id =
         upload().bearer_auth(crate::app::ADMIN_KEY).send().await.unwrap().text().await.unwrap();
     for (path, body) in [
-        ("/fn/import_step", json!({"upload": id, "step": "Start"})),
-        ("/fn/imports", json!({"undo": 1})),
+        ("/fn/edit/import_step", json!({"upload": id, "step": "Start"})),
+        ("/fn/edit/undo_import", json!({"number": 1})),
     ] {
         let answer = server
             .anonymous(Method::POST, path)
@@ -113,7 +113,7 @@ async fn only_an_editor_may_upload_and_only_up_to_the_limit() {
     let mut socket = tokio::net::TcpStream::connect(("127.0.0.1", server.port)).await.unwrap();
     let (key, length) = (crate::app::ADMIN_KEY, import::limits::UPLOAD_BYTES + 1);
     let head = format!(
-        "POST /import/upload?name=a HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {key}\r\nContent-Length: {length}\r\n\r\n"
+        "POST /fn/edit/upload?name=a HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {key}\r\nContent-Length: {length}\r\n\r\n"
     );
     socket.write_all(head.as_bytes()).await.unwrap();
     let mut status = [0; 12];

@@ -21,7 +21,7 @@ impl Kind {
     }
 
     pub const fn label(self) -> &'static str {
-        ["events or order lines", "daily totals", "a catalog"][self as usize]
+        ["events or orders", "daily totals", "a catalog"][self as usize]
     }
 }
 
@@ -46,6 +46,8 @@ pub enum Field {
     /// Price × quantity, for files that have no unit price.
     Amount,
     Quantity,
+    /// How many events a row stands for, in a report that has summed them.
+    Count,
     EventId,
     UserId,
     Name,
@@ -62,7 +64,7 @@ pub enum Field {
     Total(Metric),
 }
 
-const NAMED: [(Field, &str, &str); 18] = [
+const NAMED: [(Field, &str, &str); 19] = [
     (Field::Timestamp, "timestamp", "Date and time"),
     (Field::Time, "time", "Time of day"),
     (Field::Type, "type", "Event"),
@@ -70,6 +72,7 @@ const NAMED: [(Field, &str, &str); 18] = [
     (Field::Price, "price", "Unit price"),
     (Field::Amount, "amount", "Line total"),
     (Field::Quantity, "quantity", "Quantity"),
+    (Field::Count, "count", "Number of events"),
     (Field::EventId, "event_id", "Event id"),
     (Field::UserId, "user_id", "Shopper id"),
     (Field::Name, "name", "Product name"),
@@ -112,7 +115,7 @@ impl Field {
         match self {
             ProductId | Price | Name | Brand | Category | ImageUrl => true,
             Timestamp | Time | Amount | Gender | Age => kind != Kind::Catalog,
-            Type | Quantity | EventId | UserId => kind == Kind::Events,
+            Type | Quantity | Count | EventId | UserId => kind == Kind::Events,
             Sales | Total(_) => kind == Kind::Totals,
             Available | Hidden => kind == Kind::Catalog,
         }

@@ -106,21 +106,23 @@ impl Trial {
 
     pub fn summary(&self) -> String {
         let is_top = |rank: Option<u32>| rank.is_some_and(|rank| rank <= Self::TOP);
-        let entering =
-            self.rows.iter().filter(|row| is_top(row.after) && !is_top(row.before)).count();
-        let moving = self.rows.iter().filter(|row| row.after != row.before).count() - entering;
-        let change = match (entering, moving) {
-            (0, 0) => "would stay as it is".to_owned(),
+        let [entering, leaving, moving] =
+            [(false, true), (true, false), (true, true)].map(|tops| {
+                let changed = self.rows.iter().filter(|row| row.before != row.after);
+                changed.filter(|row| (is_top(row.before), is_top(row.after)) == tops).count() as u64
+            });
+        let change = match entering + leaving + moving {
+            0 => "nothing would change".to_owned(),
             _ => format!(
-                "would gain {}, and {moving} would move or leave",
-                counted(entering as u64, "product")
+                "{} would enter, {leaving} would leave and {moving} would move",
+                counted(entering, "product")
             ),
         };
         let days = match self.day_after == self.day_before {
             true => String::new(),
             false => format!(" Its latest day would be {}.", self.day_after),
         };
-        format!("The live top {} of {} {change}.{days}", Self::TOP, self.day_before)
+        format!("In the live top {} of {}, {change}.{days}", Self::TOP, self.day_before)
     }
 }
 

@@ -23,6 +23,13 @@ impl Plan {
         self.guess_by_content(sample);
         self.kind = self.options.kind.unwrap_or_else(|| self.guess_kind(sample, &chosen));
 
+        // On an order line, or on one event with its id, a count is of units.
+        let has = |field| self.columns.contains_key(&field);
+        let is_order_lines = !has(Field::Type) && self.event_type.is_none_or(EventType::is_sale);
+        if self.kind == Kind::Events && (has(Field::EventId) || is_order_lines && has(Field::Price))
+        {
+            self.pick_as(Field::Quantity, Field::Count);
+        }
         let has_price = self.columns.contains_key(&Field::Price);
         match self.kind {
             Kind::Totals => self.pick_as(Field::Sales, Field::Quantity),

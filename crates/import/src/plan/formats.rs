@@ -33,7 +33,7 @@ impl Plan {
     ) -> Result<(), ImportError> {
         let has_format = |field: &Field| {
             use Field::*;
-            matches!(field, Timestamp | Price | Amount | Quantity | Sales | Total(_))
+            matches!(field, Timestamp | Price | Amount | Quantity | Count | Sales | Total(_))
         };
         let mut ballots = Vec::new();
         for (&field, &column) in self.columns.iter().filter(|(field, _)| has_format(field)) {
@@ -146,7 +146,7 @@ impl Ballot {
             Field::Timestamp => values::time(cell, format.map(|format| DateOrder::ALL[format]))
                 .map(|time| time.seconds),
             Field::Total(metric) => values::scaled(cell, mark(), metric.decimals()),
-            Field::Sales => values::scaled(cell, mark(), 0),
+            Field::Count | Field::Sales => values::scaled(cell, mark(), 0),
             _ => values::number(cell, mark()).map(|number| number.to_bits() as i64),
         }
     }

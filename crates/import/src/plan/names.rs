@@ -6,7 +6,7 @@ use scoring::{EventType, Metric};
 use crate::values::{folded, is_digits, without_point_zero};
 
 /// Each field's names, the surest first: a Shopify export has both `Name` and `Lineitem name`.
-const COLUMNS: [(Field, &str); 21] = [
+const COLUMNS: [(Field, &str); 22] = [
     (
         Field::ProductId,
         "productid itemid lineitemsku stockcode sku variantsku productsku itemsku skuid productcode \
@@ -40,6 +40,7 @@ const COLUMNS: [(Field, &str); 21] = [
         Field::Quantity,
         "quantity lineitemquantity itemquantity qty orderquantity quantityordered units 수량 주문수량 구매수량",
     ),
+    (Field::Count, "eventcount numberofevents totalevents count cnt 이벤트수 건수 횟수"),
     (Field::EventId, "eventid eventuuid 이벤트id"),
     (
         Field::UserId,

@@ -1,11 +1,12 @@
 //! Reads one row by the plan. The preview and the import both come through here.
 
+mod when;
+
 use std::borrow::Cow;
 
 use engine::{Bucket, IdTable, clean_product_id};
 use import_model::{DecimalMark, EventName, Field, Ignored, Kind};
-use jiff::Timestamp;
-use scoring::{Activity, AgeBand, Audience, Day, EventType, Gender, Hour, Metric};
+use scoring::{Activity, EventType, Metric};
 
 use super::{Shop, details::TEXT_FIELDS};
 use crate::{
@@ -28,6 +29,8 @@ pub(crate) struct Reading<'r> {
 
 pub(crate) enum Counts {
     Event(Bucket, Activity),
+    /// A row that sums up so many events.
+    Events(Bucket, Activity, i64),
     /// The amounts are in [`Reader::totals`].
     Totals(Bucket),
     Product {
@@ -63,6 +66,7 @@ pub(crate) struct Reader<'a> {
     price: Numbers,
     amount: Numbers,
     quantity: Numbers,
+    events_in_row: Numbers,
     counts: Vec<Numbers>,
     /// A row with fewer cells lacks one of its numbers.
     numbers_width: usize,
@@ -100,6 +104,7 @@ impl<'a> Reader<'a> {
             price,
             amount,
             quantity,
+            events_in_row: numbers(Field::Count),
             counts,
             texts: TEXT_FIELDS.map(|field| plan.column(field)),
             event_names: IdTable::default(),
@@ -237,6 +242,10 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn event(&mut self, row: Row, event_type: EventType) -> Result<(Option<f64>, Counts), Skip> {
         let bucket = self.bucket(row)?;
+        let times = self.events_in_row.read(row)?.unwrap_or(1.0);
+        if times != 1.0 && (times < 0.0 || times.fract() != 0.0) {
+            return Err(bad(Field::Count, row.get(self.events_in_row.column), "is not a count"));
+        }
         let (price, quantity) = if event_type.is_sale() {
             if row.len() < self.numbers_width {
                 return Err(self.misshapen(row));
@@ -244,7 +253,8 @@ impl<'a> Reader<'a> {
             let quantity = self.quantity.read(row)?;
             let is_cancel =
                 event_type == EventType::Cancel || quantity.is_some_and(|units| units < 0.0);
-            (self.unit_price(row, quantity.unwrap_or(1.0), is_cancel)?, quantity)
+            let price = self.unit_price(row, quantity.unwrap_or(times), is_cancel)?;
+            (price, quantity.filter(|_| times > 0.0).map(|units| units / times))
         } else {
             // Here a price only fills the catalog, so a bad one spoils nothing.
             match self.price.read(row) {
@@ -253,6 +263,9 @@ impl<'a> Reader<'a> {
             }
         };
         match Activity::new(event_type, price, quantity) {
+            Ok(Some(activity)) if times != 1.0 => {
+                Ok((price.filter(is_shelf_price), Counts::Events(bucket, activity, times as i64)))
+            }
             Ok(Some(activity)) => {
                 Ok((price.filter(is_shelf_price), Counts::Event(bucket, activity)))
             }
@@ -341,70 +354,6 @@ impl<'a> Reader<'a> {
         }
         let is_hidden = flag(Field::Hidden)?.unwrap_or(false);
         Ok((price, Counts::Product { available: flag(Field::Available)?, is_hidden }))
-    }
-
-    #[inline(always)]
-    fn bucket(&mut self, row: Row) -> Result<Bucket, Skip> {
-        let cell = row.get(self.timestamp);
-        let bad_date = |problem| Skip::Bad(format!("the date {:?} {problem}", shown(cell)));
-        let mut time = values::time(cell, self.plan.date_order).map_err(|unread| match unread {
-            Unread::Undecided => Skip::Undecided(self.timestamp),
-            Unread::Invalid if cell.is_empty() => Skip::Bad("the date is empty".to_owned()),
-            Unread::Invalid => bad_date("cannot be read"),
-        })?;
-        if self.plan.kind == Kind::Totals && time.seconds % 86_400 == 0 {
-            // A day's totals belong to that day, in whatever zone its midnight was written.
-            time.offset = None;
-        }
-        time.has_clock = self.plan.has_hours
-            || self.plan.kind == Kind::Events
-                && (time.seconds % 86_400 != 0 || time.offset.is_some());
-        if let clock = row.get(self.time)
-            && !clock.is_empty()
-        {
-            let (seconds, offset) =
-                values::clock(clock).ok_or_else(|| bad(Field::Time, clock, "cannot be read"))?;
-            time.seconds += seconds - time.seconds.rem_euclid(86_400);
-            (time.has_clock, time.offset) = (true, offset);
-        }
-        let seconds = match time.offset {
-            Some(offset) => self.shop_time(time.seconds - i64::from(offset)),
-            None => time.seconds,
-        };
-        let hour = Hour(seconds.div_euclid(3600) as i32);
-        // Exports write a missing date as the first day of 1970.
-        if hour.day() < Day(2) {
-            return Err(bad_date("is too far in the past"));
-        } else if hour.day() > self.shop.today + 1 {
-            return Err(bad_date("is in the future"));
-        }
-        let mut audience = Audience::ALL;
-        if self.gender != ABSENT || self.age != ABSENT {
-            audience.gender = Gender::recognise(row.get(self.gender));
-            audience.age = AgeBand::recognise(row.get(self.age));
-        }
-        Ok(Bucket { day: hour.day(), hour: time.has_clock.then(|| hour.of_day()), audience })
-    }
-
-    #[inline(always)]
-    fn shop_time(&mut self, utc: i64) -> i64 {
-        let day = utc.div_euclid(86_400);
-        let known = &mut self.offsets[day as usize % 1024];
-        if known.0 != day {
-            let offset_at = |second| {
-                self.shop
-                    .zone
-                    .tz()
-                    .to_offset(Timestamp::from_second(second).unwrap_or_default())
-                    .seconds()
-            };
-            let offset = offset_at(day * 86_400);
-            if offset != offset_at(day * 86_400 + 86_399) {
-                return utc + i64::from(offset_at(utc));
-            }
-            *known = (day, offset);
-        }
-        utc + i64::from(known.1)
     }
 }
 

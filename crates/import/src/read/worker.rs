@@ -216,7 +216,7 @@ impl<'a> Worker<'a> {
         let details = &mut self.details[own_key];
         let product = details.key;
         let stamp = match counts {
-            Counts::Event(bucket, _) | Counts::Totals(bucket) => {
+            Counts::Event(bucket, _) | Counts::Events(bucket, ..) | Counts::Totals(bucket) => {
                 (bucket.day.at(bucket.hour.unwrap_or(0)).0 as Stamp) << 40 | row.line
             }
             Counts::Product { .. } => row.line,
@@ -251,6 +251,14 @@ impl<'a> Worker<'a> {
                 } else {
                     self.record(product, bucket, activity);
                 }
+            }
+            Counts::Events(bucket, activity, times) => {
+                let builder = self.tally.builder(bucket);
+                activity.totals(|metric, each| {
+                    builder.add(product, metric, each.saturating_mul(times))
+                });
+                self.unsummed_bytes += 64;
+                self.imported += 1;
             }
             Counts::Totals(bucket) => {
                 for &(metric, value) in &self.reader.totals {

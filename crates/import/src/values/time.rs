@@ -1,7 +1,9 @@
 //! Dates and times as exports and spreadsheets write them.
 
+use std::sync::LazyLock;
+
 use import_model::DateOrder;
-use jiff::civil::Date;
+use jiff::civil::date;
 use scoring::Day;
 
 use super::{Unread, plain};
@@ -147,9 +149,14 @@ fn spelled(text: &str, order: Option<DateOrder>) -> Result<Written, Unread> {
 
 #[inline(always)]
 fn midnight(year: u32, month: u32, day: u32) -> Option<i64> {
-    let date =
-        Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok()?;
-    Some(i64::from(Day::from_date(date).0) * DAY)
+    /// The day on which each month from January 1900 to January 2200 begins.
+    static MONTHS: LazyLock<Vec<i32>> = LazyLock::new(|| {
+        let first = |at: i16| Day::from_date(date(1900 + at / 12, (at % 12) as i8 + 1, 1)).0;
+        (0..=300 * 12).map(first).collect()
+    });
+    let at = year.checked_sub(1900).filter(|_| (1..=12).contains(&month))? * 12 + month - 1;
+    let &[first, next] = MONTHS.get(at as usize..)?.first_chunk()?;
+    (1..=(next - first) as u32).contains(&day).then(|| i64::from(first + day as i32 - 1) * DAY)
 }
 
 #[inline(always)]

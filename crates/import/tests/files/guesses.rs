@@ -16,6 +16,7 @@ fn usual_order_exports_need_no_mapping() {
         "주문일시,상품번호,수량,판매가(원)\n2026. 3. 14. 오후 2:10:00,A1,2,5",
         "EVENT TIME,Event-Type,Product ID,price,qty\n2026-03-14T10:00:00Z,Purchase,A1,5,2",
         "Date,Time,SKU,Qty,Line total\n2026-03-14,2:30 PM,A1,2,10",
+        "date,sku,price,count\n2026-03-14,A1,5,2",
         "Order Date,Product ID,Sales,Quantity\n3/14/2026,A1,10,2",
         "when,what,sku,price,quantity\n2026-03-14 10:00,buy,A1,5,2",
         "date,type,sku,price,quantity\n2026-03-14,Kitchenware,A1,5,2",
@@ -84,6 +85,18 @@ fn each_unit_sold_in_daily_totals_is_one_order() {
     assert_eq!(
         days(&priced),
         ["2026-03-14 7 views=1200 orders=2 order_units=2 order_amount=24000"]
+    );
+}
+
+#[test]
+fn a_report_that_has_summed_its_events_counts_them_all() {
+    let contents = read(
+        "Date,Item ID,Event name,Event count,Item revenue\n20260314,A1,view_item,\"1,204\",0\n\
+         20260314,A1,add_to_cart,0,0\n20260314,A1,purchase,4,10",
+    );
+    assert_eq!(
+        days(&contents),
+        ["2026-03-14 A1 views=1204 orders=4 order_units=4 order_amount=10"]
     );
 }
 

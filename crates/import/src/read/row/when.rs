@@ -1,0 +1,79 @@
+//! Finds the day, hour and audience in which a row counts.
+
+use engine::Bucket;
+use import_model::{Field, Kind};
+use jiff::Timestamp;
+use scoring::{AgeBand, Audience, Day, Gender, Hour};
+
+use super::{ABSENT, Reader, Skip, bad};
+use crate::{
+    error::shown,
+    source::Row,
+    values::{self, Unread},
+};
+
+impl Reader<'_> {
+    #[inline(always)]
+    pub(super) fn bucket(&mut self, row: Row) -> Result<Bucket, Skip> {
+        let cell = row.get(self.timestamp);
+        let bad_date = |problem| Skip::Bad(format!("the date {:?} {problem}", shown(cell)));
+        let mut time = values::time(cell, self.plan.date_order).map_err(|unread| match unread {
+            Unread::Undecided => Skip::Undecided(self.timestamp),
+            Unread::Invalid if cell.is_empty() => Skip::Bad("the date is empty".to_owned()),
+            Unread::Invalid => bad_date("cannot be read"),
+        })?;
+        if self.plan.kind == Kind::Totals && time.seconds % 86_400 == 0 {
+            // A day's totals belong to that day, in whatever zone its midnight was written.
+            time.offset = None;
+        }
+        time.has_clock = self.plan.has_hours
+            || self.plan.kind == Kind::Events
+                && (time.seconds % 86_400 != 0 || time.offset.is_some());
+        if let clock = row.get(self.time)
+            && !clock.is_empty()
+        {
+            let (seconds, offset) =
+                values::clock(clock).ok_or_else(|| bad(Field::Time, clock, "cannot be read"))?;
+            time.seconds += seconds - time.seconds.rem_euclid(86_400);
+            (time.has_clock, time.offset) = (true, offset);
+        }
+        let seconds = match time.offset {
+            Some(offset) => self.shop_time(time.seconds - i64::from(offset)),
+            None => time.seconds,
+        };
+        let hour = Hour(seconds.div_euclid(3600) as i32);
+        // Exports write a missing date as the first day of 1970.
+        if hour.day() < Day(2) {
+            return Err(bad_date("is too far in the past"));
+        } else if hour.day() > self.shop.today + 1 {
+            return Err(bad_date("is in the future"));
+        }
+        let mut audience = Audience::ALL;
+        if self.gender != ABSENT || self.age != ABSENT {
+            audience.gender = Gender::recognise(row.get(self.gender));
+            audience.age = AgeBand::recognise(row.get(self.age));
+        }
+        Ok(Bucket { day: hour.day(), hour: time.has_clock.then(|| hour.of_day()), audience })
+    }
+
+    #[inline(always)]
+    fn shop_time(&mut self, utc: i64) -> i64 {
+        let day = utc.div_euclid(86_400);
+        let known = &mut self.offsets[day as usize % 1024];
+        if known.0 != day {
+            let offset_at = |second| {
+                self.shop
+                    .zone
+                    .tz()
+                    .to_offset(Timestamp::from_second(second).unwrap_or_default())
+                    .seconds()
+            };
+            let offset = offset_at(day * 86_400);
+            if offset != offset_at(day * 86_400 + 86_399) {
+                return utc + i64::from(offset_at(utc));
+            }
+            *known = (day, offset);
+        }
+        utc + i64::from(known.1)
+    }
+}
