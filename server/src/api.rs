@@ -9,6 +9,7 @@ mod previews;
 mod problem;
 mod products;
 mod rankings;
+mod segments;
 
 use axum::{
     Json, Router,
@@ -55,6 +56,8 @@ pub fn router(context: &Context) -> Router {
         (Duty::Lab, Role::Viewer, routes!(incidents::voids)),
         (Duty::Lab, Role::Editor, routes!(incidents::void)),
         (Duty::Lab, Role::Editor, routes!(incidents::reverse)),
+        (Duty::Lab, Role::Viewer, routes!(segments::show)),
+        (Duty::Lab, Role::Editor, routes!(segments::choose)),
         (Duty::All, Role::Viewer, routes!(operations::status)),
         (Duty::All, Role::Read, routes!(operations::metrics)),
     ] {

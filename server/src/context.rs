@@ -2,7 +2,7 @@
 
 use std::{ops::Deref, sync::Arc};
 
-use engine::{Engine, Ingest, Lab, Rankings, Redis};
+use engine::{Engine, Ingest, Lab, Rankings, Redis, Segments};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -20,6 +20,7 @@ pub struct Parts {
     pub engine: Engine,
     pub lab: Arc<Lab>,
     pub rankings: Rankings,
+    pub segments: Segments,
     pub ingest: Ingest,
     /// The Redis of the production boards.
     pub redis: Redis,

@@ -4,7 +4,7 @@ use leptos::{
     prelude::*,
     server_fn::{BoxedStream, Websocket, codec::JsonEncoding},
 };
-use scoring::{Day, Formula, Hour};
+use scoring::{Audience, Day, Formula, Hour};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -24,6 +24,10 @@ pub struct Overview {
     /// Whether the data has any views, likes, carts and orders.
     pub signals: [bool; 4],
     pub generated: bool,
+    /// The largest categories, by name.
+    pub categories: Vec<String>,
+    /// Everyone, and each gender and age band that has events.
+    pub audiences: Vec<Audience>,
 }
 
 /// The time that has data.

@@ -1,12 +1,15 @@
-//! Which board the draft is tried on: the ranking, the period and the date.
+//! Which board the draft is tried on: the ranking, the segment, the period and the date.
 
 use std::sync::Arc;
 
 use leptos::prelude::*;
 use scoring::{Day, Hour, Period};
 
-use super::{Overview, Segment, use_draft};
-use crate::ui::{Segmented, Select, format, use_hydrated};
+use super::{Overview, use_draft};
+use crate::{
+    experiments::picker::segment_picker,
+    ui::{Segmented, Select, format, use_hydrated},
+};
 
 const PERIODS: [Period; 4] = [Period::Hour, Period::Day, Period::Week, Period::Month];
 
@@ -26,7 +29,7 @@ pub fn toolbar(overview: Memo<Arc<Overview>>) -> AnyView {
         <fieldset class="toolbar" disabled=move || !hydrated.get()>
             {move || overview.read().generated.then(generated)}
             <RankingChoice overview />
-            <SegmentFilter />
+            {segment_picker(overview)}
             <Segmented
                 label="Period"
                 options=PERIODS.map(|period| format::capitalised(period.name())).to_vec()
@@ -56,22 +59,6 @@ fn RankingChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
     let several = move || options.read().len() > 1;
     view! { <Show when=several><Select label="Ranking" options value on_choose=choose /></Show> }
         .into_any()
-}
-
-/// Names the segment that the address asks for.
-#[component]
-fn SegmentFilter() -> impl IntoView {
-    let draft = use_draft();
-    let chip = move || {
-        let Segment { category, audience } = draft.url.read().selection.segment.clone();
-        let (gender, age) = (audience.gender.map(|it| it.name()), audience.age.map(|it| it.name()));
-        let names: Vec<&str> = [category.as_deref(), gender, age].into_iter().flatten().collect();
-        let clear = move |_| draft.update(|url| url.selection.segment = Segment::default());
-        let text = format!("{} ×", names.join(" · "));
-        (!names.is_empty())
-            .then(|| view! { <button class="chip" title="Show all segments" on:click=clear>{text}</button> })
-    };
-    chip.into_any()
 }
 
 fn latest(overview: Memo<Arc<Overview>>) -> Hour {

@@ -26,6 +26,7 @@ mod projector;
 mod rankings;
 mod redis;
 mod scan;
+mod segments;
 mod settings;
 mod snapshot;
 mod store;
@@ -62,6 +63,7 @@ pub use self::{
     lab::{Lab, MAX_SCRATCH_SETS, Preview, PreviewRequest, SCRATCH_DEPTH},
     rankings::{BoardQuery, Item, MAX_PAGE_SIZE, Place, RankingPage, Rankings},
     redis::{PrivateRedis, Redis, RedisOptions, RedisProblem},
+    segments::{Cell, Footprint, Forecast, Grid, MAX_CATEGORIES, MIN_SEGMENT_EVENTS, Segments},
     settings::{Action, DEFAULT_RANKING, Record, Settings, Version},
     snapshot::{Slot, Snapshot},
     store::blocks::{LIVE, Part},

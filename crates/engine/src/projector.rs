@@ -2,6 +2,7 @@
 
 pub(crate) mod mirror;
 pub(crate) mod schedule;
+mod segments;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -45,7 +46,14 @@ pub(crate) async fn run(engine: &Engine, redis: &Redis, lease: &Lease) -> ! {
     let (snapshots, mut positions) =
         (watch::Sender::new(engine.latest.read().0.clone()), engine.positions());
     let mut tasks = BTreeMap::<String, AbortOnDropHandle<()>>::new();
+    let keep_segments = || {
+        AbortOnDropHandle::new(tokio::spawn(projector.clone().keep_segments(snapshots.subscribe())))
+    };
+    let mut segments = keep_segments();
     loop {
+        if segments.is_finished() {
+            segments = keep_segments();
+        }
         let Ok(snapshot) = engine.exact_snapshot().await else {
             sleep(ROUND).await;
             continue;

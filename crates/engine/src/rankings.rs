@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 use crate::{
     BoardSpec, Engine, Error, Redis, Result, Segment, Snapshot, compute,
     projector::{
-        mirror::{self, Vouched},
+        mirror::{self, Vouched, shelf},
         schedule,
     },
     turns::Turns,
@@ -20,6 +20,8 @@ use crate::{
 pub const MAX_PAGE_SIZE: usize = 1000;
 /// A board in Redis that has missed events for longer than this is passed over.
 const MAX_LAG: Duration = Duration::from_millis(700);
+/// The same for a segment's board, which is written less often.
+const MAX_SEGMENT_LAG: Duration = Duration::from_secs(5);
 
 pub struct Rankings {
     pub(crate) engine: Engine,
@@ -87,8 +89,16 @@ struct Reading {
     spec: BoardSpec,
     /// `None` for a draft.
     version: Option<u32>,
-    /// Its key, if it is due to be in Redis.
+    /// The key of its whole board, if it is due to be in Redis.
     key: Option<String>,
+}
+
+/// A board as Redis has it.
+struct Mirrored {
+    board: Vouched,
+    /// How many of its products the sorted set holds.
+    depth: usize,
+    answers: Vec<Value>,
 }
 
 impl Rankings {
@@ -115,14 +125,15 @@ impl Rankings {
         let range = |pipeline: &mut Pipeline, key: &str| {
             _ = pipeline.zrevrange_withscores(key, skipped as isize, end as isize - 1)
         };
-        let mirrored =
-            self.read_redis(key.as_deref(), &spec, range).await.and_then(|(board, mut answers)| {
-                let members: Vec<(String, f64)> = from_redis_value(answers.pop()?).ok()?;
-                // Redis can be a moment ahead, with a product that this snapshot does not know.
-                let entry =
-                    |(id, score): (String, f64)| Some(Entry { product: catalog.key(&id)?, score });
-                Some((board, members.into_iter().map(entry).collect::<Option<Vec<_>>>()?))
-            });
+        let mirrored = self.read_redis(key.as_deref(), &spec, range).await.and_then(|mirrored| {
+            let Mirrored { board, depth, mut answers } = mirrored;
+            (depth >= end.min(board.count)).then_some(())?;
+            let members: Vec<(String, f64)> = from_redis_value(answers.pop()?).ok()?;
+            // Redis can be a moment ahead, with a product that this snapshot does not know.
+            let entry =
+                |(id, score): (String, f64)| Some(Entry { product: catalog.key(&id)?, score });
+            Some((board, members.into_iter().map(entry).collect::<Option<Vec<_>>>()?))
+        });
         let from_redis = mirrored.is_some();
         let read = async {
             let (board, entries) = match mirrored {
@@ -186,8 +197,11 @@ impl Rankings {
             ids.iter().for_each(|id| _ = pipeline.zrevrank(key, id).zscore(key, id))
         };
         let mirrored = self.read_redis(key.as_deref(), &spec, lookups).await;
-        let mirrored = mirrored.and_then(|(_, answers)| {
-            from_redis_value::<Vec<(Option<u32>, Option<f64>)>>(Value::Array(answers)).ok()
+        let mirrored = mirrored.and_then(|Mirrored { board, depth, answers }| {
+            let found: Vec<(Option<u32>, Option<f64>)> =
+                from_redis_value(Value::Array(answers)).ok()?;
+            // A product that a segment's set lacks may be further down.
+            (depth == board.count || found.iter().all(|place| place.0.is_some())).then_some(found)
         });
         let standings: Vec<Option<(u32, f64)>> = match mirrored {
             Some(found) => {
@@ -221,7 +235,7 @@ impl Rankings {
         let formula = query.draft.unwrap_or(live.formula);
         let version = query.draft.is_none().then_some(live.version);
         let is_mirrored = version.is_some()
-            && query.segment == Segment::default()
+            && snapshot.settings.mirrors(&query.segment, query.moment.period())
             && schedule::expiry(query.moment, &engine.zone(), engine.clock.now()).is_some();
         let key = is_mirrored
             .then(|| schedule::board_key(self.redis.prefix(), &query.ranking, query.moment));
@@ -235,12 +249,16 @@ impl Rankings {
         key: Option<&str>,
         spec: &BoardSpec,
         reads: impl FnOnce(&mut Pipeline, &str),
-    ) -> Option<(Vouched, Vec<Value>)> {
-        let (engine, key) = (&self.engine, key?);
-        let read =
-            mirror::read(engine, &self.redis, key, &spec.formula, |pipeline| reads(pipeline, key));
-        let is_current =
-            |position| position >= engine.decided() && engine.age_of(position) < MAX_LAG;
-        read.await.ok()?.filter(|(board, _)| is_current(board.position))
+    ) -> Option<Mirrored> {
+        let (engine, redis, key) = (&self.engine, &self.redis, key?);
+        let (found, most_lag) = if spec.segment == Segment::default() {
+            let read = mirror::read(engine, redis, key, &spec.formula, |pipe| reads(pipe, key));
+            (read.await.ok()?.map(|(board, answers)| (board, board.count, answers)), MAX_LAG)
+        } else {
+            (shelf::read(engine, redis, key, spec, reads).await, MAX_SEGMENT_LAG)
+        };
+        let (board, depth, answers) = found?;
+        (board.position >= engine.decided() && engine.age_of(board.position) < most_lag)
+            .then_some(Mirrored { board, depth, answers })
     }
 }

@@ -9,12 +9,14 @@ pub mod analysis;
 mod audience;
 mod block;
 mod board;
+pub mod experiment;
 mod fold;
 mod formula;
 mod frame;
 mod metric;
 mod movement;
 mod round;
+mod segment;
 mod time;
 
 pub use activity::{Activity, BadActivity, EventType};
@@ -27,6 +29,7 @@ pub use frame::{Column, Frame, Products};
 pub use metric::{Metric, Signal};
 pub use movement::{Movement, movements, shares};
 pub use round::round_score;
+pub use segment::{Change, SegmentPlan};
 pub use time::{BadDate, Day, Grain, Hour, Moment, Period};
 
 /// A product's dense number in one store. Ids are text; everything in here works on keys.

@@ -105,6 +105,7 @@ pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
     let context = Context(Arc::new(Parts {
         lab: Arc::new(Lab::new(engine.clone(), &redis)),
         rankings: Rankings::new(engine.clone(), &redis),
+        segments: engine::Segments::new(engine.clone(), &redis),
         ingest: Ingest::start(engine.clone(), retention.id_memory()),
         cache: ResponseCache::new(Duration::from_secs(arguments.cache_seconds)),
         metrics: Metrics::default(),

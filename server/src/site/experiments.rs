@@ -1,14 +1,20 @@
-//! Segments and A/B experiments.
+//! Segments and A/B experiments, with the HTML of everything on their pages that only shows.
 
-use app::experiments::ExperimentsBackend;
+mod grid;
+mod segments;
+
+use app::experiments::{
+    ExperimentsBackend,
+    segments::{WatchGrid, WatchStorage},
+};
 use axum::Router;
 
-use super::Site;
+use super::{Site, socket::route};
 use crate::context::Context;
 
 /// The area's sockets and plain routes.
 pub fn routes() -> Router<Context> {
-    Router::new()
+    route::<WatchGrid, _, _>().merge(route::<WatchStorage, _, _>())
 }
 
 impl ExperimentsBackend for Site {}

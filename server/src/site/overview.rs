@@ -4,7 +4,7 @@ use app::{
     Failure,
     lab::{Overview, OverviewBackend, Span},
 };
-use engine::Role;
+use engine::{MAX_CATEGORIES, Role};
 
 use super::Site;
 
@@ -15,6 +15,8 @@ impl OverviewBackend for Site {
             let engine = &self.context.engine;
             let snapshot = engine.snapshot().await?;
             let live = snapshot.settings.live(&ranking)?;
+            let mut audiences = snapshot.audiences(..);
+            audiences.retain(|audience| audience.gender.is_none() || audience.age.is_none());
             Ok(Overview {
                 rankings: snapshot.settings.rankings.keys().cloned().collect(),
                 live: live.formula,
@@ -24,6 +26,8 @@ impl OverviewBackend for Site {
                     .map(|(first, _)| Span { first, last: engine.latest_hour(&snapshot) }),
                 signals: snapshot.events_by_signal().map(|events| events > 0),
                 generated: self.context.demo || snapshot.settings.is_generated(),
+                categories: snapshot.largest_categories(MAX_CATEGORIES).0,
+                audiences,
             })
         })
         .await

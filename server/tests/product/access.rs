@@ -24,6 +24,8 @@ const ROUTES: &[(&str, &str)] = &[
     ("GET /api/v1/hidden", VIEWERS),
     ("GET /api/v1/voids", VIEWERS),
     ("GET /api/v1/status", VIEWERS),
+    ("GET /api/v1/segments", VIEWERS),
+    ("PUT /api/v1/segments", "editor"),
     ("POST /api/v1/formulas", "editor"),
     ("DELETE /api/v1/formulas", "editor"),
     ("PUT /api/v1/hidden/{product_id}", "editor"),

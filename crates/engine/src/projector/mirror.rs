@@ -4,6 +4,8 @@
 //! that its author last saw. A flush, a failover, an eviction, a newer writer and this writer's own
 //! timed-out commands all show as a mismatch.
 
+pub(crate) mod shelf;
+
 use std::sync::LazyLock;
 
 use jiff::SignedDuration;
@@ -96,8 +98,9 @@ pub(crate) struct Mirror {
     holds: Option<(String, i64)>,
 }
 
+/// A shelf's key ends in a hash tag of its own; any other key is its own tag.
 fn marker_key(key: &str) -> String {
-    format!("{{{key}}}:marker")
+    if key.ends_with('}') { format!("{key}#marker") } else { format!("{{{key}}}:marker") }
 }
 
 /// Names a formula in a marker, the same in every process.

@@ -23,4 +23,5 @@ mod generated;
 mod ingest;
 mod projector;
 mod reference;
+mod segments;
 mod store;

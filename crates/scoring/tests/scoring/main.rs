@@ -1,5 +1,6 @@
 //! The rules of `docs/scoring.md`, as examples and as seeded properties.
 
 mod examples;
+mod experiments;
 mod properties;
 mod shop;

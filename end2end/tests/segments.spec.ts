@@ -1,0 +1,74 @@
+import type { Page } from "@playwright/test";
+
+import * as act from "../support/act";
+import * as check from "../support/check";
+import * as find from "../support/find";
+import { expect, test } from "../support/fixtures";
+
+const today = new Date().toLocaleDateString("en-CA", { timeZone: "Europe/London" });
+const orders = (count: number, rest: string): string => `${today} 00:00:00,order,${rest}\n`.repeat(count);
+
+/** Women buy many pens and a few desks, so the mode reorders their board. Men buy only pens, and a lamp. */
+const EVENTS =
+  "timestamp,type,product_id,price,category,gender,age\n" +
+  orders(60, "pen,10,<b>Office</b>,female,25") +
+  orders(2, "desk,900,<b>Office</b>,female,25") +
+  orders(70, "pen,10,<b>Office</b>,male,45") +
+  orders(1, "lamp,50,Home,male,45");
+
+const picker = (page: Page) => page.getByTitle("Choose a segment");
+
+test("the picker narrows the ranking, and marks a segment with little data", async ({ page, server }) => {
+  await server.importCsv(EVENTS);
+  await server.start();
+  await act.open(page, server);
+  await picker(page).click();
+  await page.getByLabel("Gender").selectOption("Men");
+  await check.order(page, ["pen", "lamp"]);
+  await expect(page.getByText("Little data", { exact: true })).toBeHidden();
+  await page.getByLabel("Category", { exact: true }).selectOption("Home");
+  await check.order(page, ["lamp"]);
+  await expect(page.getByText("Little data", { exact: true })).toBeVisible();
+  await check.accessible(page);
+
+  await page.reload();
+  await act.hydrated(page);
+  await expect(picker(page)).toHaveText("Home · Men");
+  await picker(page).click();
+  await find.button(page, "Show all segments").click();
+  await check.order(page, ["pen", "desk", "lamp"]);
+});
+
+test("the grid leads to the segment that a draft changes, and Redis follows the plan", async ({ page, server }) => {
+  await server.importCsv(EVENTS);
+  await server.start();
+  await act.open(page, server, "/segments?mode=linear");
+  await expect(page.getByTitle(/^<b>Office<\/b> · Women: 0 new, 2 moved/)).toHaveText("50%");
+  await expect(page.getByTitle(/^<b>Office<\/b> · Men: /)).toHaveText("0%");
+  await expect(page.getByTitle(/^Home · Men: .*little data/)).toBeVisible();
+
+  const key = `ranking:all:${today.replaceAll("-", "")}:{male:40s}:Home`;
+  await expect.poll(async () => (await server.redis.top(key, 5)).map(([id]) => id)).toEqual(["lamp"]);
+  const keys = page.locator(".tiles dd span");
+  await page.getByRole("checkbox", { name: "Age band" }).uncheck();
+  await expect(page.getByText("Forecast, once applied")).toBeVisible();
+  const forecast = await keys.first().innerText();
+  await expect(keys.last()).not.toHaveText(forecast);
+  await find.button(page, "Apply").click();
+  await expect(keys.last()).toHaveText(forecast);
+  await expect.poll(() => server.redis.top(key, 5)).toEqual([]);
+
+  await page.getByTitle(/^<b>Office<\/b> · Women: /).click();
+  await check.order(page, ["desk", "pen"]);
+});
+
+for (const [width, colorScheme] of [[1440, "light"], [390, "dark"]] as const) {
+  test(`the grid is accessible and fits at ${width} pixels, ${colorScheme}`, async ({ page, demo }) => {
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    await page.setViewportSize({ width, height: 900 });
+    await act.open(page, demo, "/segments?mode=linear&period=week");
+    await expect(page.locator(".segment-grid tbody tr")).toHaveCount(31);
+    await check.fitsItsWidth(page);
+    await check.accessible(page);
+  });
+}
