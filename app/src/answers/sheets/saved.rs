@@ -28,7 +28,7 @@ pub fn drafts(reader: &Reader, drafts: &[Saved<Selection>]) -> AnyView {
             Command::DeleteDraft { name: draft.name.clone() },
         )
     };
-    let none = "None yet. Give the draft on the left a name, and colleagues can open it from here.";
+    let none = "None yet. Give your draft a name above, and colleagues can open it from here.";
     listing(
         "Saved drafts",
         "Choose one to make it your draft.",
