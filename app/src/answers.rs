@@ -13,7 +13,7 @@ mod tab;
 
 #[cfg(feature = "ssr")]
 pub use answering::{AnswersBackend, Show};
-pub use commands::{Command, hide};
+pub use commands::{Action, Command};
 pub use holding::{Holding, ScaleWarning, WatchHolding, watch_holding};
 use leptos::{
     prelude::*,

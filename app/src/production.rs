@@ -10,6 +10,7 @@ mod traffic;
 
 pub use board::Standing;
 pub use change::{Change, NewVoid, Signature};
+pub(crate) use change::{Changer, Confirm, Modal, Question};
 pub use health::{Feed, Health, WatchHealth};
 pub use history::{Entry, History, HistoryQuestion, Version, WatchHistory};
 pub use incidents::{Hidden, Incidents, Void, WatchIncidents};

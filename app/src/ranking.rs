@@ -17,6 +17,7 @@ use crate::{
     Failure,
     lab::{Selection, use_draft},
     live::{Ask, Reply, Socket, use_live},
+    production::{Changer, Confirm},
     shell::use_session,
     ui::{Card, EmptyState, Notice, Segmented, Tone, format},
 };
@@ -154,6 +155,7 @@ fn Board(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
         format!("Top {} for {}", ranking.top, format::moment(ranking.moment))
     });
     let summary = Signal::derive(move || ranking.read().summary());
+    let (changer, hiding) = (Changer::new(), RwSignal::new(None));
     let nothing = || {
         view! {
             <EmptyState title="Nothing scores here">
@@ -162,10 +164,12 @@ fn Board(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
         }
     };
     view! {
+        {changer.report()}
+        <Confirm question=hiding on_yes=move |change| changer.send(change) />
         <div class="ranking-layout">
             <Card title hint=summary class="ranking-board">
                 <Show when=move || !ranking.read().kept_and_dropped().0.is_empty() fallback=nothing>
-                    <table::RankingTable ranking />
+                    <table::RankingTable ranking hiding=changer.can_edit.then_some(hiding) />
                 </Show>
                 <Footer ranking />
             </Card>

@@ -77,11 +77,11 @@ test("a product is hidden from its row, can still be found, and is shown again",
   await stock(server);
   await server.start();
   await act.open(page, server);
-  for (const answer of ["dismiss", "accept"] as const) {
+  for (const answer of ["Cancel", "Hide it"]) {
     await check.order(page, ORDER.log);
-    page.once("dialog", (dialog) => void dialog[answer]());
     await find.row(page, "sofa").hover();
     await find.button(page, "Hide").click();
+    await find.button(page, answer).click();
   }
   await check.order(page, ["lamp", "pen"]);
   await answers.open(page, server, "/why?q=sofa");
@@ -89,6 +89,9 @@ test("a product is hidden from its row, can still be found, and is shown again",
   await expect(page.getByText("This product is hidden")).toBeVisible();
   await find.button(page, "Show again").click();
   await expect(answers.figure(page, "Rank in the draft")).toHaveText("2");
+  await find.button(page, "Hide from every ranking").click();
+  await find.button(page, "Hide it").click();
+  await expect(page.getByText("This product is hidden")).toBeVisible();
 });
 
 test("the Lab's backtest is the command's, and a tuned formula loads in one click", async ({ page, server }) => {
@@ -140,8 +143,8 @@ test("a saved report never changes, and a colleague opens a named draft", async 
     await find.button(page, "Save draft").click();
     await expect(isTaken ? page.getByText("There is a draft called") : answers.link(page, name)).toBeVisible();
   }
-  page.once("dialog", (dialog) => void dialog.accept());
   await page.getByRole("row", { name: "Spare" }).getByRole("button", { name: "Delete" }).click();
+  await find.button(page, "Delete it").click();
   await expect(answers.link(page, "Spare")).toHaveCount(0);
 
   await answers.link(page, "봄 <b>review</b> & more").click();

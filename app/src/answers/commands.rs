@@ -1,31 +1,32 @@
-//! The changes that these tabs can make.
+//! The changes that these tabs can make, and the parts that ask first and report afterwards.
 
-use leptos::{prelude::*, server_fn::codec::Json, task::spawn_local};
+use leptos::{
+    ev::MouseEvent, prelude::*, server_fn::codec::Json, task::spawn_local, wasm_bindgen::JsCast,
+    web_sys::Element,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
+use crate::{
+    Failure,
+    production::{Change, Changer, Confirm, Modal, Question},
+    ui::{Notice, Tone, format},
+};
 
+/// `query` is the Lab's state, as in its address.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Command {
-    Hide {
-        id: String,
-        hidden: bool,
-    },
-    /// `query` is the Lab's state, as in its address.
-    SaveDraft {
-        name: String,
-        query: String,
-    },
-    SaveReport {
-        name: String,
-        query: String,
-    },
-    DeleteDraft {
-        name: String,
-    },
-    DeleteReport {
-        name: String,
-    },
+    SaveDraft { name: String, query: String },
+    SaveReport { name: String, query: String },
+    DeleteDraft { name: String },
+    DeleteReport { name: String },
+}
+
+/// What a button on a sheet does. It carries this as JSON, in `data-action`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Action {
+    Hide { id: String, title: String },
+    Show { id: String },
+    Delete { name: String, command: Command },
 }
 
 /// A refusal is an answer like any other; the outer error is a call that failed.
@@ -34,29 +35,83 @@ async fn obey(command: Command) -> Result<Result<(), Failure>, Failure> {
     Ok(crate::backend::backend()?.obey(command).await)
 }
 
-impl Command {
-    /// Sends the command, after a question if it changes the shop or cannot be undone.
-    pub(super) fn send(self, then: impl FnOnce(Result<(), Failure>) + 'static) {
-        let question = match &self {
-            Self::Hide { id, hidden: true } => Some(format!(
-                "Hide product {id} from every ranking? Shoppers stop seeing it at once. You can show it again in the Why tab."
-            )),
-            Self::DeleteDraft { name } | Self::DeleteReport { name } => {
-                Some(format!("Delete “{name}” for everyone?"))
-            }
-            _ => None,
-        };
-        if question.is_none_or(|question| window().confirm_with_message(&question) == Ok(true)) {
-            spawn_local(async move { then(obey(self).await.flatten()) });
-        }
-    }
+/// Sends one tab's changes.
+#[derive(Clone, Copy)]
+pub struct Commands {
+    /// Rises whenever the sheet should be drawn afresh.
+    pub edition: RwSignal<u32>,
+    changer: Changer,
+    hiding: RwSignal<Option<Question>>,
+    deleting: RwSignal<Option<(String, Command)>>,
 }
 
-/// Hides a product from every ranking, if the user confirms it.
-pub fn hide(id: String) {
-    Command::Hide { id, hidden: true }.send(|result| {
-        if let Err(failure) = result {
-            drop(window().alert_with_message(&failure.message));
+impl Commands {
+    pub fn new() -> Self {
+        let (hiding, deleting) = (RwSignal::new(None), RwSignal::new(None));
+        Self { edition: RwSignal::new(0), changer: Changer::new(), hiding, deleting }
+    }
+
+    pub fn redraw(self) {
+        *self.edition.write() += 1;
+    }
+
+    /// Runs `done` if the command is obeyed and its tab is still on show.
+    pub fn send(self, command: Command, done: impl FnOnce() + 'static) {
+        let Changer { busy, outcome, .. } = self.changer;
+        if busy.get_untracked() {
+            return;
         }
-    });
+        busy.set(true);
+        spawn_local(async move {
+            let refusal = obey(command).await.flatten().err();
+            outcome.try_set(refusal.clone().map(Err));
+            if busy.try_set(false).is_none() && refusal.is_none() {
+                self.redraw();
+                done();
+            }
+        });
+    }
+
+    fn change(self, change: Change) {
+        self.changer.send_then(change, move || self.redraw());
+    }
+
+    /// Acts on a click anywhere in a sheet.
+    pub fn click(self, event: &MouseEvent) {
+        let button = event.target().and_then(|target| target.dyn_into::<Element>().ok());
+        let json = button.and_then(|button| button.get_attribute("data-action"));
+        match json.and_then(|json| serde_json::from_str(&json).ok()) {
+            Some(Action::Hide { id, title }) => {
+                self.hiding.set(Some(Question::hiding(&id, &title)))
+            }
+            Some(Action::Show { id }) => self.change(Change::Show { product_id: id }),
+            Some(Action::Delete { name, command }) => self.deleting.set(Some((name, command))),
+            None => {}
+        }
+    }
+
+    /// The open question, and the refusal of the last change. The sheet itself shows a success.
+    pub fn view(self) -> AnyView {
+        let refusal = move || {
+            let failure = self.changer.outcome.get()?.err()?;
+            Some(view! { <Notice tone=Tone::Error>{format::sentence(&failure.message)}</Notice> })
+        };
+        let deletion = move |(name, command): (String, Command)| {
+            view! {
+                <Modal title=format!("Delete “{name}”?") on_close=move |()| self.deleting.set(None)>
+                    <p>"It is deleted for everyone, and cannot be brought back."</p>
+                    <form method="dialog" class="actions">
+                        <button class="button">"Cancel"</button>
+                        <button class="button primary" on:click=move |_| self.send(command.clone(), || ())>"Delete it"</button>
+                    </form>
+                </Modal>
+            }
+        };
+        view! {
+            {refusal}
+            <Confirm question=self.hiding on_yes=move |change| self.change(change) />
+            {move || self.deleting.get().map(deletion)}
+        }
+        .into_any()
+    }
 }

@@ -2,54 +2,29 @@
 
 use std::sync::Arc;
 
-use leptos::{ev::MouseEvent, prelude::*, wasm_bindgen::JsCast, web_sys::Element};
+use leptos::prelude::*;
 
-use super::{Choice, Command, Question, Setting, Sheet, Topic, watch_answers};
+use super::{Choice, Command, Question, Setting, Sheet, Topic, commands::Commands, watch_answers};
 use crate::{
-    Failure,
     lab::{LabUrl, use_draft},
     live::use_live,
     shell::use_session,
-    ui::{Notice, Segmented, Select, Tone, format, use_hydrated},
+    ui::{Segmented, Select, use_hydrated},
 };
-
-/// What the parts of one tab share.
-#[derive(Clone, Copy)]
-struct Desk {
-    /// Rises whenever the sheet should be drawn afresh.
-    edition: RwSignal<u32>,
-    /// A search that is being typed, and is not in the address yet.
-    typing: RwSignal<Option<String>>,
-    refusal: RwSignal<Option<Failure>>,
-}
-
-impl Desk {
-    fn send(self, command: Command, then: impl FnOnce() + 'static) {
-        command.send(move |result| {
-            // The reader may have left the tab meanwhile.
-            if self.refusal.try_set(result.clone().err()).is_none() && result.is_ok() {
-                *self.edition.write() += 1;
-                then();
-            }
-        });
-    }
-}
 
 pub fn tab(topic: Topic) -> AnyView {
     let (draft, hydrated) = (use_draft(), use_hydrated());
-    let desk = Desk {
-        edition: RwSignal::new(0),
-        typing: RwSignal::new(None),
-        refusal: RwSignal::new(None),
-    };
-    Effect::watch(move || draft.url.with(|_| ()), move |_, _, _| desk.typing.set(None), false);
+    let commands = Commands::new();
+    // A search that is being typed, and is not in the address yet.
+    let typing = RwSignal::new(None::<String>);
+    Effect::watch(move || draft.url.with(|_| ()), move |_, _, _| typing.set(None), false);
     // A publish or a new day of data changes what the same address means.
     let era = Memo::new(move |_| {
         draft.overview.get().map(|it| (it.version, it.span.map(|span| span.last.day())))
     });
     let renew = move |now: &Option<_>, before: Option<&Option<_>>, _: Option<()>| {
         if before.is_some_and(|before| before.is_some() && before != now) {
-            *desk.edition.write() += 1;
+            commands.redraw();
         }
     };
     Effect::watch(move || era.get(), renew, false);
@@ -62,20 +37,20 @@ pub fn tab(topic: Topic) -> AnyView {
             Topic::Tune => url.selection.formula = None,
             _ => {}
         }
-        url.extra.extend(desk.typing.get().map(|text| ("q".to_owned(), text)));
-        Question { topic, query: query_of(&url), edition: desk.edition.get() }
+        url.extra.extend(typing.get().map(|text| ("q".to_owned(), text)));
+        Question { topic, query: query_of(&url), edition: commands.edition.get() }
     });
     let live = use_live(question, watch_answers);
     let is_busy = move || live.is_busy() || live.get().is_some_and(|sheet| sheet.is_partial);
 
     let body = move |sheet: Memo<Arc<Sheet>>| {
         let own_controls = match topic {
-            Topic::Why => search(desk),
+            Topic::Why => search(typing),
             Topic::Tune => run_or_cancel(sheet),
-            Topic::Review => save(desk, "Report name", "Save report", |name, query| {
+            Topic::Review => save(commands, "Report name", "Save report", |name, query| {
                 Command::SaveReport { name, query }
             }),
-            Topic::Saved => save(desk, "Draft name", "Save draft", |name, query| {
+            Topic::Saved => save(commands, "Draft name", "Save draft", |name, query| {
                 Command::SaveDraft { name, query }
             }),
             Topic::Scale => lead("Does each signal count as much as its slider suggests?"),
@@ -84,7 +59,6 @@ pub fn tab(topic: Topic) -> AnyView {
         };
         let settings =
             move || sheet.read().choices.iter().map(|choice| choice.setting).collect::<Vec<_>>();
-        let refusal = |failure: Failure| view! { <Notice tone=Tone::Error>{format::sentence(&failure.message)}</Notice> };
         let section = move |place: usize| {
             let html =
                 Memo::new(move |_| sheet.read().sections.get(place).cloned().unwrap_or_default());
@@ -96,11 +70,11 @@ pub fn tab(topic: Topic) -> AnyView {
                 {own_controls}
                 <p class="hint as-of">
                     {move || format!("Data as of {}", sheet.read().as_of)}
-                    <button class="button quiet" on:click=move |_| *desk.edition.write() += 1>"Refresh"</button>
+                    <button class="button quiet" on:click=move |_| commands.redraw()>"Refresh"</button>
                 </p>
             </fieldset>
-            {move || desk.refusal.get().map(refusal)}
-            <div class="sheet" on:click=move |event| command_under(&event).map_or((), |command| desk.send(command, || ()))>
+            {commands.view()}
+            <div class="sheet" on:click=move |event| commands.click(&event)>
                 <For each=move || 0..sheet.read().sections.len() key=|place| *place children=section />
             </div>
         }
@@ -113,12 +87,6 @@ pub fn tab(topic: Topic) -> AnyView {
 
 fn query_of(url: &LabUrl) -> String {
     url.at("").trim_start_matches('?').to_owned()
-}
-
-/// A button on a sheet carries its command as JSON.
-fn command_under(event: &MouseEvent) -> Option<Command> {
-    let button: Element = event.target()?.dyn_into().ok()?;
-    serde_json::from_str(&button.get_attribute("data-command")?).ok()
 }
 
 fn choice(sheet: Memo<Arc<Sheet>>, setting: Setting) -> AnyView {
@@ -149,10 +117,10 @@ fn lead(question: &'static str) -> AnyView {
     view! { <h2>{question}</h2> }.into_any()
 }
 
-fn search(desk: Desk) -> AnyView {
+fn search(typing: RwSignal<Option<String>>) -> AnyView {
     let draft = use_draft();
     let text = move || {
-        desk.typing.get().or_else(|| draft.url.read().extra.get("q").cloned()).unwrap_or_default()
+        typing.get().or_else(|| draft.url.read().extra.get("q").cloned()).unwrap_or_default()
     };
     view! {
         <input
@@ -163,7 +131,7 @@ fn search(desk: Desk) -> AnyView {
             maxlength="200"
             value=untrack(text)
             prop:value=text
-            on:input=move |event| desk.typing.set(Some(event_target_value(&event)))
+            on:input=move |event| typing.set(Some(event_target_value(&event)))
             on:keydown=move |event| {
                 if event.key() == "Enter" {
                     draft.set_parameter("q", Some(untrack(text)).filter(|text| !text.is_empty()));
@@ -187,7 +155,7 @@ fn run_or_cancel(sheet: Memo<Arc<Sheet>>) -> AnyView {
 }
 
 fn save(
-    desk: Desk,
+    commands: Commands,
     label: &'static str,
     action: &'static str,
     command: fn(String, String) -> Command,
@@ -199,7 +167,7 @@ fn save(
     let submit = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         let query = query_of(&draft.url.read_untracked());
-        desk.send(command(name.get_untracked(), query), move || {
+        commands.send(command(name.get_untracked(), query), move || {
             name.set(String::new());
             saved.set(true);
         });

@@ -215,6 +215,19 @@ pub struct Question {
     pub change: Change,
 }
 
+impl Question {
+    pub fn hiding(id: &str, title: &str) -> Self {
+        Self {
+            title: format!("Hide {}?", format::shortened(title, 80)),
+            consequence: format!(
+                "Product {id} leaves every ranking at once. You can show it again under Incidents."
+            ),
+            button: "Hide it",
+            change: Change::Hide { product_id: id.to_owned() },
+        }
+    }
+}
+
 #[component]
 pub fn Confirm(
     question: RwSignal<Option<Question>>,

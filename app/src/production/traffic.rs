@@ -11,7 +11,7 @@ use scoring::{Moment, Period};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Change, RankingChoice, Standing,
+    RankingChoice, Standing,
     board::BoardTable,
     change::{Changer, Confirm, Question},
     health::{self, watch_health},
@@ -79,7 +79,9 @@ pub fn page() -> AnyView {
         .into_any()
     };
     // Rows move under the pointer, so the product is named once more before it goes.
-    let on_hide = changer.can_edit.then(|| Callback::new(move |row| asking.set(Some(hiding(row)))));
+    let on_hide = changer.can_edit.then(|| {
+        Callback::new(move |row: Standing| asking.set(Some(Question::hiding(&row.id, row.title()))))
+    });
     let nothing = |_| ().into_any();
     view! {
         <Title text="Live · Ranking Lab" />
@@ -95,18 +97,6 @@ pub fn page() -> AnyView {
         </div>
     }
     .into_any()
-}
-
-fn hiding(row: Standing) -> Question {
-    Question {
-        title: format!("Hide {}?", format::shortened(row.title(), 80)),
-        consequence: format!(
-            "Product {} leaves every ranking at once. You can show it again under Incidents.",
-            row.id
-        ),
-        button: "Hide it",
-        change: Change::Hide { product_id: row.id },
-    }
 }
 
 #[component]

@@ -7,9 +7,9 @@ use scoring::Signal as Kind;
 
 use super::{Ranking, Row, within};
 use crate::{
-    answers::{hide, why_link},
+    answers::why_link,
     lab::use_draft,
-    shell::use_session,
+    production::Question,
     ui::{SignalName, Table, format, slide_between_places},
 };
 
@@ -21,7 +21,8 @@ struct Columns {
     signals: Memo<Vec<Kind>>,
     /// The length of the longest bar.
     longest: Memo<f64>,
-    can_hide: bool,
+    /// Where a row puts its question, if the reader may hide products.
+    hiding: Option<RwSignal<Option<Question>>>,
 }
 
 fn bar_length(row: &Row) -> f64 {
@@ -29,7 +30,10 @@ fn bar_length(row: &Row) -> f64 {
 }
 
 #[component]
-pub fn RankingTable(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
+pub fn RankingTable(
+    ranking: Memo<Arc<Ranking>>,
+    hiding: Option<RwSignal<Option<Question>>>,
+) -> impl IntoView {
     let columns = Columns {
         top: Memo::new(move |_| ranking.read().top),
         signals: Memo::new(move |_| {
@@ -41,7 +45,7 @@ pub fn RankingTable(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
         longest: Memo::new(move |_| {
             ranking.read().rows.iter().map(bar_length).fold(f64::MIN_POSITIVE, f64::max)
         }),
-        can_hide: use_session().can_edit,
+        hiding,
     };
     let rows = move |part: fn(&Ranking) -> &[Row]| {
         let ids =
@@ -99,6 +103,10 @@ fn ProductRow(placed: Memo<(usize, Row)>, columns: Columns) -> impl IntoView {
     let title = Memo::new(move |_| placed.read().1.title().to_owned());
     let (id, url) = (move || placed.read_untracked().1.id.clone(), use_draft().url);
     let explanation = move || why_link(&url.read(), &id());
+    let hide_button = move |hiding: RwSignal<_>| {
+        let ask = move |_| hiding.set(Some(Question::hiding(&id(), &title.get_untracked())));
+        view! { <button class="button hide" on:click=ask>"Hide"</button> }
+    };
     let bar = move || {
         let widths =
             placed.read().1.parts.map(|part| part.max(0.0) / columns.longest.get() * 100.0);
@@ -132,7 +140,7 @@ fn ProductRow(placed: Memo<(usize, Row)>, columns: Columns) -> impl IntoView {
                 {move || image.get().map(|url| view! { <img src=url alt="" loading="lazy" referrerpolicy="no-referrer" /> })}
                 <span><a href=explanation title=title>{title}</a></span>
                 <small>{text(details)}</small>
-                {columns.can_hide.then(|| view! { <button class="button hide" on:click=move |_| hide(id())>"Hide"</button> })}
+                {columns.hiding.map(hide_button)}
             </th>
             <td class="num score" title=text(parts_in_words)>
                 <span>{text(|row| format::number(row.score))}</span>

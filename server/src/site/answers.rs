@@ -84,12 +84,7 @@ impl AnswersBackend for Site {
     }
 
     async fn obey(&self, command: Command) -> Result<(), Failure> {
-        self.as_role(Role::Editor, async {
-            saving::obey(self, command).await?;
-            // The page asks again at once, and must find the change.
-            self.context.engine.exact_snapshot().await.map(drop)
-        })
-        .await
+        self.as_role(Role::Editor, saving::obey(self, command)).await
     }
 }
 

@@ -5,7 +5,7 @@ use scoring::Signal as Kind;
 
 use super::Product;
 use crate::{
-    answers::Command,
+    answers::Action,
     ui::{Card, SignalName, Table, format},
 };
 
@@ -94,9 +94,9 @@ pub fn actions(buttons: Vec<AnyView>) -> AnyView {
     view! { <div class="actions">{buttons}</div> }.into_any()
 }
 
-pub fn button(words: &'static str, command: &Command) -> AnyView {
-    let command = serde_json::to_string(command).expect("a command is plain data");
-    view! { <button class="button" data-command=command>{words}</button> }.into_any()
+pub fn button(words: &'static str, action: &Action) -> AnyView {
+    let action = serde_json::to_string(action).expect("an action is plain data");
+    view! { <button class="button" data-action=action>{words}</button> }.into_any()
 }
 
 /// A product's name over its details; a link if there is an `href`.

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use super::{Reader, describe, parts::*, review::Review};
 use crate::{
-    answers::Command,
+    answers::{Action, Command},
     lab::{LabUrl, Selection},
 };
 
@@ -68,7 +68,9 @@ fn row<T>(
     delete: Command,
 ) -> Vec<AnyView> {
     let name = view! { <div class="product-name">{open}<small>{formula}</small></div> };
-    let delete = reader.can_edit.then(|| button("Delete", &delete));
+    let delete = reader
+        .can_edit
+        .then(|| button("Delete", &Action::Delete { name: saved.name.clone(), command: delete }));
     vec![name.into_any(), view! { {quiet(&saved.byline)}{delete} }.into_any()]
 }
 

@@ -10,7 +10,7 @@ use super::{
     parts::*,
 };
 use crate::{
-    answers::{Command, why_link},
+    answers::{Action, why_link},
     ui::{Tone, chart::Ink, format},
 };
 
@@ -142,10 +142,10 @@ impl Explanation {
     }
 
     fn heading(&self, reader: &Reader) -> AnyView {
-        let hidden = self.absence != Some(Absence::Hidden);
-        let command = Command::Hide { id: self.product.id.clone(), hidden };
-        let button = reader.can_edit.then(|| {
-            button(if hidden { "Hide from every ranking" } else { "Show again" }, &command)
+        let (id, title) = (self.product.id.clone(), self.product.title());
+        let button = reader.can_edit.then(|| match self.absence {
+            Some(Absence::Hidden) => button("Show again", &Action::Show { id }),
+            _ => button("Hide from every ranking", &Action::Hide { id, title }),
         });
         view! {
             <div class="sheet-heading">

@@ -1,4 +1,4 @@
-//! Named drafts and saved reports, which are documents in the store, and hiding a product.
+//! Named drafts and saved reports, which are documents in the store.
 
 use app::{
     answers::{
@@ -78,9 +78,6 @@ pub async fn sheet(case: &Case<'_>) -> Sheet {
 pub async fn obey(site: &Site, command: Command) -> Result<()> {
     let open = async |query: &str| Case::open(site, read_link(query)?).await;
     match command {
-        Command::Hide { id, hidden } => {
-            site.context.engine.hide(&site.caller.name, &id, hidden).await
-        }
         Command::SaveDraft { name, query } => {
             let Case { spec, reader, .. } = open(&query).await?;
             // Spelled out, so that it means the same after somebody publishes.
