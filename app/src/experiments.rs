@@ -4,13 +4,24 @@
 //! server rendered with Leptos, which escapes users' text, so none of their code is in the WASM.
 
 pub mod picker;
+pub mod results;
 pub mod segments;
+mod start;
+
+use scoring::experiment::Goal;
 
 use crate::routes::Destination;
 
-pub const TABS: &[Destination] =
-    &[Destination { segment: "segments", label: "Segments", view: segments::tab }];
-pub const PAGES: &[Destination] = &[];
+pub const TABS: &[Destination] = &[
+    Destination { segment: "segments", label: "Segments", view: segments::tab },
+    Destination { segment: "ab-test", label: "A/B test", view: start::tab },
+];
+pub const PAGES: &[Destination] =
+    &[Destination { segment: "experiments", label: "Experiments", view: results::page }];
 
 #[cfg(feature = "ssr")]
-pub trait ExperimentsBackend: segments::SegmentsBackend {}
+pub trait ExperimentsBackend: segments::SegmentsBackend + results::ResultsBackend {}
+
+pub fn goal_label(goal: Goal) -> &'static str {
+    ["Click-through", "Conversion", "Revenue per user"][goal as usize]
+}

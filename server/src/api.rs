@@ -1,6 +1,7 @@
 //! The JSON API: one module a resource, each route behind its role.
 
 mod events;
+mod experiments;
 mod extract;
 mod formulas;
 mod incidents;
@@ -56,6 +57,11 @@ pub fn router(context: &Context) -> Router {
         (Duty::Lab, Role::Viewer, routes!(incidents::voids)),
         (Duty::Lab, Role::Editor, routes!(incidents::void)),
         (Duty::Lab, Role::Editor, routes!(incidents::reverse)),
+        (Duty::Lab, Role::Viewer, routes!(experiments::list)),
+        (Duty::Lab, Role::Viewer, routes!(experiments::show)),
+        (Duty::Lab, Role::Editor, routes!(experiments::start)),
+        (Duty::Lab, Role::Editor, routes!(experiments::stop)),
+        (Duty::Lab, Role::Editor, routes!(experiments::publish)),
         (Duty::Lab, Role::Viewer, routes!(segments::show)),
         (Duty::Lab, Role::Editor, routes!(segments::choose)),
         (Duty::All, Role::Viewer, routes!(operations::status)),

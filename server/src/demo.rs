@@ -1,15 +1,18 @@
 //! `serve --demo`: a generated shop in a store of its own, with generated shoppers.
 
+mod experiment;
+
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use engine::{Batch, Engine, GeneratedShop, Options, ShopPlan, Visit};
+use jiff::Timestamp;
 use rand::{
     RngExt,
     distr::{Distribution, weighted::WeightedIndex},
 };
-use scoring::Hour;
-use serde_json::{Value, json};
+use scoring::{Activity, AgeBand, EventType, Gender, Hour};
+use serde::Serialize;
 
 use crate::context::Context;
 
@@ -29,9 +32,11 @@ pub async fn open(options: Options) -> Result<Engine> {
     let next = snapshot
         .days()
         .map_or(earliest, |_| Hour(engine.latest_hour(&snapshot).0 + 1).max(earliest));
+    let shop = Arc::new(GeneratedShop::new(ShopPlan::DEMO));
     if next <= now {
-        Arc::new(GeneratedShop::new(ShopPlan::DEMO)).import(&engine, next..=now, false).await?;
+        shop.import(&engine, next..=now, false).await?;
     }
+    experiment::start(&engine, &shop).await?;
     Ok(engine)
 }
 
@@ -39,10 +44,8 @@ pub async fn open(options: Options) -> Result<Engine> {
 pub async fn send_traffic(context: Context) {
     let shop = GeneratedShop::new(ShopPlan::DEMO);
     while context.shutdown.run_until_cancelled(tokio::time::sleep(TICK)).await.is_some() {
-        let json = Value::from(visits(&shop, &context.engine)).to_string();
-        let send = async {
-            context.ingest.submit(Batch::from_json(&context.engine, json.as_bytes())?).await
-        };
+        let json = to_json(&visits(&shop, &context.engine));
+        let send = async { context.ingest.submit(Batch::from_json(&context.engine, &json)?).await };
         match send.await {
             Ok(receipt) => context.metrics.count_receipt(&receipt),
             Err(error) => tracing::warn!(%error, "the demo's events were not stored"),
@@ -50,26 +53,65 @@ pub async fn send_traffic(context: Context) {
     }
 }
 
-fn visits(shop: &GeneratedShop, engine: &Engine) -> Vec<Value> {
+fn visits(shop: &GeneratedShop, engine: &Engine) -> Vec<Event> {
     let (mut rng, hour, now) = (rand::rng(), engine.this_hour(), engine.clock.now());
-    let popularity = WeightedIndex::new(shop.views_in(hour)).expect("every product has views");
-    let mut events = Vec::new();
+    let (popularity, mut events) = (popularity(shop, hour), Vec::new());
     for _ in 0..rng.random_range(0..=MOST_VISITS_PER_TICK) {
         let product = popularity.sample(&mut rng) as u32;
-        let (audience, user) = (shop.shopper(product, &mut rng), rng.random_range(0..SHOPPERS));
-        shop.play(Visit { product, hour, audience }, &mut rng, |activity| {
-            events.push(json!({
-                "event_id": engine::random_token(),
-                "type": activity.kind(),
-                "product_id": shop.id(product),
-                "timestamp": now,
-                "price": activity.price(),
-                "quantity": activity.quantity(),
-                "user_id": format!("shopper-{user}"),
-                "gender": audience.gender,
-                "age": audience.age,
-            }));
-        });
+        let visit = Visit { product, hour, audience: shop.shopper(product, &mut rng) };
+        let user = user(rng.random_range(0..SHOPPERS));
+        shop.play(visit, &mut rng, |it| events.push(Event::new(shop, visit, &user, now, it)));
+    }
+    if let Some(running) = engine.settings().running_experiment(engine::DEFAULT_RANKING) {
+        experiment::visit(engine, shop, &running.plan, &popularity, now, &mut rng, &mut events);
     }
     events
+}
+
+fn popularity(shop: &GeneratedShop, hour: Hour) -> WeightedIndex<f64> {
+    WeightedIndex::new(shop.views_in(hour)).expect("every product has views")
+}
+
+fn user(number: u32) -> String {
+    format!("shopper-{number}")
+}
+
+/// An event as a shop sends it.
+#[derive(Serialize)]
+struct Event {
+    event_id: String,
+    r#type: EventType,
+    product_id: String,
+    timestamp: Timestamp,
+    price: Option<f64>,
+    quantity: Option<f64>,
+    user_id: String,
+    gender: Option<Gender>,
+    age: Option<AgeBand>,
+}
+
+impl Event {
+    fn new(
+        shop: &GeneratedShop,
+        visit: Visit,
+        user: &str,
+        at: Timestamp,
+        activity: Activity,
+    ) -> Self {
+        Self {
+            event_id: engine::random_token(),
+            r#type: activity.kind(),
+            product_id: shop.id(visit.product),
+            timestamp: at,
+            price: activity.price(),
+            quantity: activity.quantity(),
+            user_id: user.to_owned(),
+            gender: visit.audience.gender,
+            age: visit.audience.age,
+        }
+    }
+}
+
+fn to_json(events: &[Event]) -> Vec<u8> {
+    serde_json::to_vec(events).expect("events are plain data")
 }

@@ -28,6 +28,8 @@ pub struct Overview {
     pub categories: Vec<String>,
     /// Everyone, and each gender and age band that has events.
     pub audiences: Vec<Audience>,
+    /// The experiment that is running on the chosen ranking.
+    pub experiment: Option<String>,
 }
 
 /// The time that has data.

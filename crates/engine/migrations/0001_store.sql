@@ -104,3 +104,19 @@ CREATE TABLE sessions (
     key_hash TEXT NOT NULL,
     expires_at BIGINT NOT NULL
 );
+
+-- An experiment's sums over the events up to a log position. Once closed, they are final.
+CREATE TABLE experiments (
+    id BIGINT PRIMARY KEY,
+    position BIGINT NOT NULL,
+    closed BIGINT NOT NULL,
+    ledger BYTEA NOT NULL
+);
+
+-- What each user did during an experiment, by a hash of their id. Deleted once it is closed.
+CREATE TABLE experiment_users (
+    experiment BIGINT NOT NULL,
+    user_key BIGINT NOT NULL,
+    journey BYTEA NOT NULL,
+    PRIMARY KEY (experiment, user_key)
+);

@@ -49,6 +49,7 @@ impl Engine {
                 () = stop.cancelled() => {}
                 () = lease.hold() => tracing::warn!("another instance has taken over the boards"),
                 never = projector::run(&self, &redis, &lease) => never,
+                never = self.keep_counting(&retention) => never,
                 never = self.keep_tidy(&retention) => never,
             }
             lease.release().await;

@@ -12,6 +12,7 @@ mod clock;
 mod decisions;
 mod error;
 mod event;
+mod experiments;
 mod follow;
 mod generate;
 mod health;
@@ -53,6 +54,7 @@ pub use self::{
     decisions::{MAX_NOTE_CHARS, MAX_RANKINGS, Publication, check_name},
     error::{Error, Result},
     event::{Effect, Event, Shown},
+    experiments::{Experiment, PublishedArm, Results, ServedArm, Visitor},
     follow::Feeds,
     generate::{GeneratedShop, ShopPlan, Visit},
     health::{Feed, Health},
@@ -61,7 +63,7 @@ pub use self::{
     ingest::{Batch, EventFields, Ingest, MAX_BATCH_EVENTS, Receipt, Rejection, identifier},
     keys::{ADMIN, Key, Pass, Role},
     lab::{Lab, MAX_SCRATCH_SETS, Preview, PreviewRequest, SCRATCH_DEPTH},
-    rankings::{BoardQuery, Item, MAX_PAGE_SIZE, Place, RankingPage, Rankings},
+    rankings::{BoardQuery, Item, MAX_PAGE_SIZE, Place, RankingPage, Rankings, Served},
     redis::{PrivateRedis, Redis, RedisOptions, RedisProblem},
     segments::{Cell, Footprint, Forecast, Grid, MAX_CATEGORIES, MIN_SEGMENT_EVENTS, Segments},
     settings::{Action, DEFAULT_RANKING, Record, Settings, Version},

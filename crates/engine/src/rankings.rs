@@ -9,7 +9,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    BoardSpec, Engine, Error, Redis, Result, Segment, Snapshot, compute,
+    BoardSpec, Engine, Error, Redis, Result, Segment, ServedArm, Snapshot, compute,
     projector::{
         mirror::{self, Vouched, shelf},
         schedule,
@@ -47,8 +47,10 @@ pub struct RankingPage {
     /// Only for the hour period.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hour: Option<u8>,
-    /// Null for a draft.
+    /// Null for a draft, and for an experiment's arm.
     pub formula_version: Option<u32>,
+    #[serde(flatten)]
+    pub served: Served,
     /// Everything acknowledged before this time is included.
     #[schema(value_type = String, format = DateTime)]
     pub as_of: Timestamp,
@@ -59,6 +61,22 @@ pub struct RankingPage {
     pub items: Vec<Item>,
     #[serde(skip)]
     pub from_redis: bool,
+}
+
+/// Both are left out unless the answer is from an experiment's arm.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, ToSchema)]
+pub struct Served {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub experiment: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arm: Option<String>,
+}
+
+impl Served {
+    pub fn new(arm: Option<&ServedArm>) -> Self {
+        let (experiment, arm) = arm.map(|it| (it.experiment.clone(), it.arm.clone())).unzip();
+        Self { experiment, arm }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
@@ -87,7 +105,7 @@ pub struct Place {
 struct Reading {
     snapshot: Arc<Snapshot>,
     spec: BoardSpec,
-    /// `None` for a draft.
+    /// `None` for a draft or an arm.
     version: Option<u32>,
     /// The key of its whole board, if it is due to be in Redis.
     key: Option<String>,
@@ -115,11 +133,22 @@ impl Rankings {
 
     /// The `page`-th `size` products, counting pages from 1.
     pub async fn page(&self, query: &BoardQuery, page: usize, size: usize) -> Result<RankingPage> {
+        self.page_of_arm(query, None, page, size).await
+    }
+
+    /// The same, from an experiment's arm if there is one.
+    pub async fn page_of_arm(
+        &self,
+        query: &BoardQuery,
+        arm: Option<&ServedArm>,
+        page: usize,
+        size: usize,
+    ) -> Result<RankingPage> {
         let pages_before =
             page.checked_sub(1).ok_or_else(|| Error::invalid("page", "counts from 1"))?;
         let skipped = pages_before.saturating_mul(size).min(u32::MAX as usize);
         let end = skipped.saturating_add(size).min(i64::MAX as usize);
-        let Reading { snapshot, spec, version, key } = self.prepare(query).await?;
+        let Reading { snapshot, spec, version, key } = self.prepare(query, arm).await?;
         let (engine, catalog) = (&self.engine, &snapshot.catalog);
 
         let range = |pipeline: &mut Pipeline, key: &str| {
@@ -181,6 +210,7 @@ impl Rankings {
             period: query.moment.period(),
             hour: query.moment.hour(),
             formula_version: version,
+            served: Served::new(arm),
             as_of: engine.clock.now() - engine.age_of(board.position),
             total: board.count,
             page,
@@ -192,7 +222,17 @@ impl Rankings {
 
     /// Where each of `ids` stands, in their order.
     pub async fn places(&self, query: &BoardQuery, ids: &[&str]) -> Result<Vec<Place>> {
-        let Reading { snapshot, spec, key, .. } = self.prepare(query).await?;
+        self.places_in_arm(query, None, ids).await
+    }
+
+    /// The same, in an experiment's arm if there is one.
+    pub async fn places_in_arm(
+        &self,
+        query: &BoardQuery,
+        arm: Option<&ServedArm>,
+        ids: &[&str],
+    ) -> Result<Vec<Place>> {
+        let Reading { snapshot, spec, key, .. } = self.prepare(query, arm).await?;
         let lookups = |pipeline: &mut Pipeline, key: &str| {
             ids.iter().for_each(|id| _ = pipeline.zrevrank(key, id).zscore(key, id))
         };
@@ -229,16 +269,17 @@ impl Rankings {
         Ok(ids.iter().zip(standings).map(place).collect())
     }
 
-    async fn prepare(&self, query: &BoardQuery) -> Result<Reading> {
+    async fn prepare(&self, query: &BoardQuery, arm: Option<&ServedArm>) -> Result<Reading> {
         let (engine, snapshot) = (&self.engine, self.engine.snapshot().await?);
         let live = snapshot.settings.live(&query.ranking)?;
-        let formula = query.draft.unwrap_or(live.formula);
-        let version = query.draft.is_none().then_some(live.version);
-        let is_mirrored = version.is_some()
+        let formula = query.draft.or(arm.map(|arm| arm.formula)).unwrap_or(live.formula);
+        let version = (query.draft.is_none() && arm.is_none()).then_some(live.version);
+        let is_mirrored = query.draft.is_none()
+            && (arm.is_none() || query.segment == Segment::default())
             && snapshot.settings.mirrors(&query.segment, query.moment.period())
             && schedule::expiry(query.moment, &engine.zone(), engine.clock.now()).is_some();
         let key = is_mirrored
-            .then(|| schedule::board_key(self.redis.prefix(), &query.ranking, query.moment));
+            .then(|| schedule::board_key(self.redis.prefix(), &query.ranking, arm, query.moment));
         let spec = BoardSpec { formula, moment: query.moment, segment: query.segment.clone() };
         Ok(Reading { snapshot, spec, version, key })
     }

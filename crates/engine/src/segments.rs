@@ -169,7 +169,9 @@ impl Layout {
     pub fn new(engine: &Engine, snapshot: &Snapshot, plan: SegmentPlan, prefix: &str) -> Self {
         let settings = &snapshot.settings;
         let mut targets = schedule::targets(settings, &engine.zone(), engine.clock.now(), prefix);
-        targets.retain(|target| plan.periods.contains(&target.moment.period()));
+        targets.retain(|target| {
+            target.arm.is_none() && plan.periods.contains(&target.moment.period())
+        });
         // Yesterday's nightly board reaches back furthest.
         let mut audiences = snapshot.audiences(engine.today() - (Window::DEPTH + 1)..);
         audiences.retain(|&audience| plan.includes(audience));

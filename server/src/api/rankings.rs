@@ -9,9 +9,11 @@ use axum::{
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use engine::{BoardQuery, Engine, Error, MAX_PAGE_SIZE, Place, RankingPage};
+use engine::{
+    BoardQuery, Engine, Error, MAX_PAGE_SIZE, Place, RankingPage, Served, ServedArm, Visitor,
+};
 use jiff::Timestamp;
-use scoring::{Day, Period};
+use scoring::{AgeBand, Audience, Day, Gender, Period};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -38,6 +40,16 @@ pub struct Filters {
     age: Option<String>,
     /// The id of a preview, whose draft formula is then used.
     preview: Option<String>,
+    /// The shopper's id. While an experiment runs, they get their arm.
+    user: Option<String>,
+    /// The shopper's own gender, for an experiment with an audience; `gender` by default.
+    user_gender: Option<String>,
+    /// The shopper's own age, likewise.
+    user_age: Option<String>,
+    /// An arm of the running experiment, for a shop that assigns users itself.
+    arm: Option<String>,
+    /// Any experiment but this one is passed over.
+    experiment: Option<String>,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -50,20 +62,26 @@ pub struct Paging {
 }
 
 impl Filters {
-    fn query(self, engine: &Engine) -> engine::Result<BoardQuery> {
-        let Self { ranking, date, period, hour, category, gender, age, preview } = self;
+    /// The board that is asked for, and the experiment's arm that this visitor gets it from.
+    fn query(self, engine: &Engine) -> engine::Result<(BoardQuery, Option<ServedArm>)> {
+        let Self { ranking, date, period, hour, category, gender, age, preview, .. } = self;
         let selection = Selection { date, period, hour, category, gender, age };
         let (draft, previewed) = preview.map(|id| engine.read_preview_id(&id)).transpose()?.unzip();
         let moment = match previewed.flatten() {
             Some(moment) if (date, period, hour) == (None, None, None) => moment,
             _ => selection.moment(engine.this_hour())?,
         };
-        Ok(BoardQuery {
-            ranking: WhichRanking { ranking }.name(),
-            draft,
-            moment,
-            segment: selection.segment()?,
-        })
+        let (ranking, segment) = (WhichRanking { ranking }.name(), selection.segment()?);
+        // As on an event, a gender or an age that is not recognised is unknown.
+        let shopper = Audience {
+            gender: self.user_gender.map_or(segment.audience.gender, |it| Gender::recognise(&it)),
+            age: self.user_age.map_or(segment.audience.age, |it| AgeBand::recognise(&it)),
+        };
+        let [user, arm, experiment] = [&self.user, &self.arm, &self.experiment]
+            .map(|text| text.as_deref().filter(|text| !text.is_empty() && draft.is_none()));
+        let arm =
+            engine.settings().arm_for(&ranking, Visitor { user, shopper, arm, experiment })?;
+        Ok((BoardQuery { ranking, draft, moment, segment }, arm))
     }
 }
 
@@ -77,6 +95,8 @@ struct PageKey {
     decided: i64,
     /// Everything in a [`BoardQuery`], with the draft as its preview id.
     board: (String, Option<String>, scoring::Moment, engine::Segment),
+    /// The arm, and never the user: all users of one arm share its pages.
+    served: Served,
     page: usize,
     size: usize,
 }
@@ -140,17 +160,18 @@ pub async fn page(
         return Err(Error::invalid("size", format!("must be from 1 to {MAX_PAGE_SIZE}")).into());
     }
     let preview = filters.preview.clone();
-    let query = filters.query(&context.engine)?;
+    let (query, arm) = filters.query(&context.engine)?;
+    let served = Served::new(arm.as_ref());
     let board = (query.ranking.clone(), preview, query.moment, query.segment.clone());
     let mut source = Source::Cache;
     let render = async {
-        let page = Box::pin(context.rankings.page(&query, page, size)).await?;
+        let page = Box::pin(context.rankings.page_of_arm(&query, arm.as_ref(), page, size)).await?;
         source = if page.from_redis { Source::Redis } else { Source::Store };
         Ok(Rendered::new(page))
     };
     let Rendered { body, etag } = context
         .cache
-        .get(PageKey { decided: context.engine.decided(), board, page, size }, render)
+        .get(PageKey { decided: context.engine.decided(), board, served, page, size }, render)
         .await?;
     context.metrics.count_page(source);
 
@@ -172,21 +193,33 @@ pub async fn page(
     })
 }
 
+#[derive(Serialize, ToSchema)]
+pub struct OnePlace {
+    #[serde(flatten)]
+    place: Place,
+    #[serde(flatten)]
+    served: Served,
+}
+
 /// The rank of one product
 #[utoipa::path(get, path = "/api/v1/rankings/{product_id}", operation_id = "rank",
-    params(("product_id" = String, Path), Filters), responses((status = 200, body = Place)))]
+    params(("product_id" = String, Path), Filters), responses((status = 200, body = OnePlace)))]
 pub async fn place(
     State(context): State<Context>,
     PathId(id): PathId<String>,
     Params(filters): Params<Filters>,
-) -> Result<Json<Place>, Problem> {
-    Ok(Json(context.rankings.places(&filters.query(&context.engine)?, &[&id]).await?.remove(0)))
+) -> Result<Json<OnePlace>, Problem> {
+    let (query, arm) = filters.query(&context.engine)?;
+    let place = context.rankings.places_in_arm(&query, arm.as_ref(), &[&id]).await?.remove(0);
+    Ok(Json(OnePlace { place, served: Served::new(arm.as_ref()) }))
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct Places {
     /// In the order asked.
     items: Vec<Place>,
+    #[serde(flatten)]
+    served: Served,
 }
 
 /// The ranks of several products
@@ -207,7 +240,9 @@ pub async fn places(
         )
         .into());
     }
+    let (query, arm) = filters.query(&context.engine)?;
     Ok(Json(Places {
-        items: context.rankings.places(&filters.query(&context.engine)?, &ids).await?,
+        items: context.rankings.places_in_arm(&query, arm.as_ref(), &ids).await?,
+        served: Served::new(arm.as_ref()),
     }))
 }

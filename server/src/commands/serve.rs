@@ -66,6 +66,9 @@ struct Keep {
     /// [default: for ever]
     #[arg(long, env = "RANKING_LAB_KEEP_DAILY_TOTALS", value_name = "DAYS")]
     keep_daily_totals: Option<u16>,
+    /// What each user did in an experiment, from its stop; until then late events and voids count
+    #[arg(long, env = "RANKING_LAB_KEEP_EXPERIMENT_DATA", value_name = "DAYS", default_value_t = Retention::default().experiment_data)]
+    keep_experiment_data: u16,
 }
 
 impl Keep {
@@ -75,6 +78,7 @@ impl Keep {
             event_ids: self.keep_event_ids,
             hourly_totals: self.keep_hourly_totals,
             daily_totals: self.keep_daily_totals,
+            experiment_data: self.keep_experiment_data,
         };
         retention.validate()?;
         Ok(retention)

@@ -28,6 +28,7 @@ impl OverviewBackend for Site {
                 generated: self.context.demo || snapshot.settings.is_generated(),
                 categories: snapshot.largest_categories(MAX_CATEGORIES).0,
                 audiences,
+                experiment: snapshot.settings.running_experiment(&ranking).map(|it| it.plan.name),
             })
         })
         .await

@@ -24,6 +24,11 @@ const ROUTES: &[(&str, &str)] = &[
     ("GET /api/v1/hidden", VIEWERS),
     ("GET /api/v1/voids", VIEWERS),
     ("GET /api/v1/status", VIEWERS),
+    ("GET /api/v1/experiments", VIEWERS),
+    ("GET /api/v1/experiments/{name}", VIEWERS),
+    ("POST /api/v1/experiments", "editor"),
+    ("POST /api/v1/experiments/{name}/stop", "editor"),
+    ("POST /api/v1/experiments/{name}/publish", "editor"),
     ("GET /api/v1/segments", VIEWERS),
     ("PUT /api/v1/segments", "editor"),
     ("POST /api/v1/formulas", "editor"),
@@ -78,7 +83,7 @@ async fn every_route_admits_exactly_its_roles() {
         for (role, key) in &keys {
             let status = request().bearer_auth(key).send().await.unwrap().status().as_u16();
             let expected: &[u16] = if allowed.contains(role) || *allowed == "anyone" {
-                &[200, 204, 400]
+                if path.contains("{name}") { &[400, 404] } else { &[200, 204, 400] }
             } else {
                 &[403]
             };

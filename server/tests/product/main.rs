@@ -4,6 +4,7 @@ mod access;
 mod app;
 mod commands;
 mod crashes;
+mod experiments;
 mod rankings;
 mod real_orders;
 #[path = "../../../crates/engine/tests/engine/reference.rs"]

@@ -1,9 +1,9 @@
 //! Which boards are in Redis at a given time, and under which keys.
 
 use jiff::{SignedDuration, Timestamp};
-use scoring::{Day, Hour, Moment, Period};
+use scoring::{Day, Formula, Hour, Moment, Period};
 
-use crate::{BoardSpec, Result, Settings, Zone};
+use crate::{BoardSpec, Result, ServedArm, Settings, Zone};
 
 /// A board is built this long before its time, and all but day boards stay this long after it.
 const MARGIN: SignedDuration = SignedDuration::from_mins(10);
@@ -15,13 +15,15 @@ const REMOVAL: SignedDuration = SignedDuration::from_secs(5);
 pub(crate) struct Target {
     pub key: String,
     pub ranking: String,
+    /// An experiment's arm, in place of the ranking's live formula.
+    pub arm: Option<Formula>,
     pub moment: Moment,
     pub expires: Timestamp,
 }
 
 impl Target {
     pub fn spec(&self, settings: &Settings) -> Result<BoardSpec> {
-        Ok(BoardSpec::whole(settings.live(&self.ranking)?.formula, self.moment))
+        Ok(BoardSpec::whole(self.arm.unwrap_or(settings.live(&self.ranking)?.formula), self.moment))
     }
 
     pub fn is_today(&self, today: Day) -> bool {
@@ -29,7 +31,14 @@ impl Target {
     }
 }
 
-pub(crate) fn board_key(prefix: &str, ranking: &str, moment: Moment) -> String {
+pub(crate) fn board_key(
+    prefix: &str,
+    ranking: &str,
+    arm: Option<&ServedArm>,
+    moment: Moment,
+) -> String {
+    let of_arm = |arm: &ServedArm| format!("{ranking}:experiment:{}:{}", arm.experiment, arm.arm);
+    let ranking = arm.map_or_else(|| ranking.to_owned(), of_arm);
     let day = moment.day().compact();
     match (moment.period(), moment.hour()) {
         (_, Some(hour)) => format!("{prefix}ranking:{ranking}:hour:{day}{hour:02}"),
@@ -63,18 +72,21 @@ pub(crate) fn targets(
     prefix: &str,
 ) -> Vec<Target> {
     let moments = moments(zone, now);
-    let boards = settings
-        .rankings
-        .keys()
-        .flat_map(|ranking| moments.iter().map(move |moment| (ranking, moment)));
-    boards
-        .map(|(ranking, &(moment, expires))| Target {
-            key: board_key(prefix, ranking, moment),
-            ranking: ranking.clone(),
-            moment,
-            expires,
-        })
-        .collect()
+    let mut targets = Vec::new();
+    for ranking in settings.rankings.keys() {
+        let running = settings.running_experiment(ranking);
+        let arms = running.iter().flat_map(|it| (0..it.plan.arms.len()).map(|arm| it.served(arm)));
+        for arm in [None].into_iter().chain(arms.map(Some)) {
+            targets.extend(moments.iter().map(|&(moment, expires)| Target {
+                key: board_key(prefix, ranking, arm.as_ref(), moment),
+                ranking: ranking.clone(),
+                arm: arm.as_ref().map(|arm| arm.formula),
+                moment,
+                expires,
+            }));
+        }
+    }
+    targets
 }
 
 #[cfg(test)]

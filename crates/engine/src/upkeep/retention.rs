@@ -15,11 +15,19 @@ pub struct Retention {
     pub hourly_totals: u16,
     /// From their day; `None` is for ever.
     pub daily_totals: Option<u16>,
+    /// What each user did in an experiment, from its stop. Its results are kept for ever.
+    pub experiment_data: u16,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { raw_events: 30, event_ids: 2, hourly_totals: 400, daily_totals: None }
+        Self {
+            raw_events: 30,
+            event_ids: 2,
+            hourly_totals: 400,
+            daily_totals: None,
+            experiment_data: 14,
+        }
     }
 }
 
@@ -108,9 +116,11 @@ impl Engine {
     }
 }
 
+/// Events stay until a checkpoint has them, and every open experiment has counted them.
 const EVENTS: [&str; 3] = [
     "SELECT MAX(position) FROM (SELECT position, received_at FROM events ORDER BY position LIMIT 256) AS oldest
-     WHERE received_at < $1 AND position <= (SELECT checkpoint FROM head)",
+     WHERE received_at < $1 AND position <= (SELECT checkpoint FROM head)
+     AND NOT EXISTS (SELECT 1 FROM experiments WHERE closed = 0 AND experiments.position < oldest.position)",
     "UPDATE head SET events_pruned = $1 WHERE events_pruned < $1",
     "DELETE FROM events WHERE position <= $1 AND received_at < $2",
 ];

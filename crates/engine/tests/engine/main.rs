@@ -18,6 +18,7 @@ macro_rules! on_both_stores {
 }
 
 mod clock;
+mod experiments;
 mod fixture;
 mod generated;
 mod ingest;

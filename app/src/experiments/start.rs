@@ -1,0 +1,250 @@
+//! The A/B test tab: starts an experiment from the draft.
+
+use std::sync::Arc;
+
+use leptos::{prelude::*, server_fn::codec::Json, task::spawn_local};
+use leptos_router::hooks::use_navigate;
+use scoring::{
+    Audience, Formula, PRESETS,
+    experiment::{Arm, Goal, Plan},
+};
+
+use super::{goal_label, picker::audience_lists, results::address};
+use crate::{
+    Failure,
+    lab::{Overview, use_draft},
+    shell::use_session,
+    ui::{Card, EmptyState, Notice, Segmented, Select, Tone, format, use_hydrated},
+};
+
+#[server(input = Json, prefix = "/fn/edit", endpoint = "start-experiment")]
+pub async fn start_experiment(plan: Plan) -> Result<(), Failure> {
+    crate::backend::backend()?.start_experiment(plan).await
+}
+
+/// One arm as it is typed.
+#[derive(Clone, Copy)]
+struct ArmFields {
+    name: RwSignal<String>,
+    /// `live`, `draft`, or the name of a preset.
+    source: RwSignal<String>,
+    share: RwSignal<String>,
+}
+
+const LIFTS: [f64; 5] = [0.01, 0.02, 0.05, 0.1, 0.2];
+
+pub fn tab() -> AnyView {
+    use_draft().overview.view(|overview| {
+        let running = Memo::new(move |_| overview.read().experiment.clone());
+        let busy = |name: String| {
+            view! {
+                <EmptyState title=format!("“{name}” is running on this ranking")>
+                    <p>"A ranking has one experiment at a time. Stop that one to test this draft."</p>
+                    <p><a class="button primary" href=address(&name)>"See its results"</a></p>
+                </EmptyState>
+            }
+        };
+        view! {
+            {move || running.get().map(busy)}
+            <div hidden=move || running.read().is_some()>{form(overview)}</div>
+        }
+        .into_any()
+    })
+}
+
+fn form(overview: Memo<Arc<Overview>>) -> AnyView {
+    let (draft, hydrated, can_edit) = (use_draft(), use_hydrated(), use_session().can_edit);
+    let text = |text: &str| RwSignal::new(text.to_owned());
+    let arms: [ArmFields; Plan::MAX_ARMS] = [
+        ("control", "live"),
+        ("draft", "draft"),
+        ("steady", "Steady"),
+        ("real-time", "Real-time"),
+        ("nightly", "Nightly batch"),
+    ]
+    .map(|(name, source)| ArmFields {
+        name: text(name),
+        source: text(source),
+        share: text("50"),
+    });
+    let (name, traffic, count) = (text(""), text("100"), RwSignal::new(2));
+    let audience = RwSignal::new(draft.url.read_untracked().selection.segment.audience);
+    let (metric, lift, problem) =
+        (RwSignal::new(1), RwSignal::new(3), RwSignal::new(None::<String>));
+
+    let formula = move |arm: ArmFields| -> Formula {
+        let (source, live) = (arm.source.get(), overview.read().live);
+        let preset =
+            PRESETS.iter().find(|preset| preset.name == source).map(|preset| preset.formula);
+        preset.or(draft.url.read().selection.formula.filter(|_| source == "draft")).unwrap_or(live)
+    };
+    let resize = move |to: usize| {
+        count.set(to);
+        let tenths = |place| 1000 / to + usize::from(place < 1000 % to);
+        (0..to).for_each(|place| arms[place].share.set(format::exact(tenths(place) as f64 / 10.0)));
+    };
+    let plan = move || {
+        // Unleash keeps a variant's share in tenths of a percent, and so hashes into 1,000 buckets.
+        let arm = |arm: &ArmFields| Arm {
+            name: arm.name.get(),
+            formula: formula(*arm),
+            weight: (arm.share.read().parse().unwrap_or(0.0_f64) * 10.0).round() as u32,
+        };
+        let Audience { gender, age } = audience.get();
+        Plan {
+            name: name.get(),
+            ranking: draft.url.read().selection.ranking.clone(),
+            arms: arms[..count.get()].iter().map(arm).collect(),
+            traffic: traffic.read().parse().unwrap_or(0),
+            gender,
+            age,
+            metric: Goal::ALL[metric.get()],
+            min_lift: LIFTS[lift.get()],
+        }
+    };
+    let (navigate, sending) = (use_navigate(), RwSignal::new(false));
+    let submit = move |event: leptos::ev::SubmitEvent| {
+        event.prevent_default();
+        let (plan, navigate) = (untrack(plan), navigate.clone());
+        let total: u32 = plan.arms.iter().map(|arm| arm.weight).sum();
+        if total != 1000 {
+            let total = format::exact(f64::from(total) / 10.0);
+            return problem.set(Some(format!("The arms’ shares add up to {total}%, not to 100%.")));
+        }
+        sending.set(true);
+        spawn_local(async move {
+            let results = address(&plan.name);
+            match start_experiment(plan).await {
+                Ok(()) => navigate(&results, Default::default()),
+                Err(failure) => {
+                    _ = (
+                        problem.try_set(Some(format::sentence(&failure.message))),
+                        sending.try_set(false),
+                    )
+                }
+            }
+        });
+    };
+
+    let row = move |place: usize| {
+        let arm = arms[place];
+        let note = move || match formula(arms[0]).changes_to(&formula(arm)) {
+            _ if place == 0 => "The control: the other arms are measured against it.".to_owned(),
+            changes if changes.is_empty() => {
+                "The same formula as the control. Move a slider, or run it as an A/A test."
+                    .to_owned()
+            }
+            changes => changes.join(". ") + ".",
+        };
+        let own = [("live", "The live formula"), ("draft", "This draft")].into_iter();
+        let sources: Vec<_> = (own.chain(PRESETS.iter().map(|preset| (preset.name, preset.name))))
+            .map(|(value, text)| (value.to_owned(), text.to_owned()))
+            .collect();
+        view! {
+            <fieldset class="arm" aria-label=format!("Arm {}", place + 1)>
+                {name_field("Arm", arm.name)}
+                <Select label="Formula" options=sources value=arm.source on_choose=move |it| arm.source.set(it) />
+                {percent_field("Share", arm.share, "0.1")}
+                <p class="hint">{note}</p>
+            </fieldset>
+        }
+    };
+    let hint = "Each user is given one arm and keeps it. Everyone else sees the live formula.";
+    view! {
+        <Card title="Test the draft on real shoppers".to_owned() hint=Signal::stored(hint.to_owned()) class="start">
+            <form on:submit=submit>
+                <fieldset disabled=move || !hydrated.get() || !can_edit>
+                    <section>
+                        <h3>"Experiment"</h3>
+                        <div>{name_field("Name", name)}<p class="hint">"Lower-case letters, digits and dashes, like more-views."</p></div>
+                    </section>
+                    <section>
+                        <h3>"Arms"</h3>
+                        <div>
+                            <For each=move || 0..count.get() key=|place| *place children=row />
+                            <button type="button" class="button" hidden=move || count.get() == Plan::MAX_ARMS on:click=move |_| resize(count.get() + 1)>
+                                "Add an arm"
+                            </button>
+                            <button type="button" class="button" hidden=move || count.get() == 2 on:click=move |_| resize(count.get() - 1)>
+                                "Remove the last"
+                            </button>
+                        </div>
+                    </section>
+                    <section>
+                        <h3>"Who takes part"</h3>
+                        <div>
+                            {percent_field("Traffic", traffic, "1")}
+                            {audience_lists(overview, audience.into(), Callback::new(move |it| audience.set(it)))}
+                        </div>
+                    </section>
+                    <section>
+                        <h3>"What decides"</h3>
+                        <div>
+                            <Segmented
+                                label="Primary metric"
+                                options=Goal::ALL.map(|goal| goal_label(goal).to_owned()).to_vec()
+                                chosen=Signal::derive(move || Some(metric.get()))
+                                on_choose=move |place| metric.set(place)
+                            />
+                        </div>
+                    </section>
+                    <section>
+                        <h3>"Smallest lift to find"</h3>
+                        <div>
+                            <Segmented
+                                label="Smallest lift to find"
+                                options=LIFTS.map(format::percent).to_vec()
+                                chosen=Signal::derive(move || Some(lift.get()))
+                                on_choose=move |place| lift.set(place)
+                            />
+                            <p class="hint">"Half the lift takes about four times the users."</p>
+                        </div>
+                    </section>
+                    {move || problem.get().map(|text| view! { <Notice tone=Tone::Error>{text}</Notice> })}
+                    <footer>
+                        <span class="hint" hidden=can_edit>"Starting an experiment needs an editor’s key."</span>
+                        <button class="button primary" disabled=move || sending.get()>"Start the experiment"</button>
+                    </footer>
+                </fieldset>
+            </form>
+        </Card>
+    }
+    .into_any()
+}
+
+fn name_field(label: &'static str, text: RwSignal<String>) -> AnyView {
+    view! {
+        <label class="field">
+            <span>{label}</span>
+            <input
+                required
+                pattern=r"[a-z0-9_\-]{1,40}"
+                title="Up to 40 lower-case letters, digits, dashes or underscores"
+                autocapitalize="none"
+                value=text.get_untracked()
+                on:input=move |event| text.set(event_target_value(&event))
+            />
+        </label>
+    }
+    .into_any()
+}
+
+fn percent_field(label: &'static str, text: RwSignal<String>, step: &'static str) -> AnyView {
+    view! {
+        <label class="field percent">
+            <span>{label}</span>
+            <input
+                type="number"
+                required
+                min=step
+                max="100"
+                step=step
+                value=text.get_untracked()
+                prop:value=text
+                on:change=move |event| text.set(event_target_value(&event))
+            />
+            "%"
+        </label>
+    }
+    .into_any()
+}

@@ -1,0 +1,134 @@
+//! An experiment's verdict in plain words, with how far it has come.
+
+use app::{experiments::goal_label, ui::format};
+use engine::Results;
+use jiff::Timestamp;
+use leptos::prelude::*;
+use scoring::experiment::{Goal, MIN_USERS, Verdict};
+
+use super::report::signed;
+
+pub fn card(results: &Results, now: Timestamp) -> impl IntoView + use<> {
+    let (experiment, analysis) = (&results.experiment, &results.analysis);
+    let (tone, title, text) = words(results);
+    let hours =
+        experiment.stopped_at.unwrap_or(now).duration_since(experiment.started_at).as_secs_f64()
+            / 3600.0;
+    let is_open = matches!(analysis.verdict, Verdict::Undecided | Verdict::TooEarly);
+    let (needed, outlook) = match analysis.users_needed {
+        _ if analysis.verdict == Verdict::SampleRatioMismatch => {
+            ("–".to_owned(), "fix the split first".to_owned())
+        }
+        _ if !is_open => ("None".to_owned(), "the answer is clear".to_owned()),
+        None => ("–".to_owned(), "known after the first results".to_owned()),
+        Some(0) => ("None".to_owned(), "the planned size is reached".to_owned()),
+        Some(needed) => {
+            let pace = match span(hours * needed as f64 / analysis.users as f64) {
+                _ if experiment.stopped_at.is_some() => "when it was stopped".to_owned(),
+                span => format!("{span} at the pace so far"),
+            };
+            (format::count(needed as i64), pace)
+        }
+    };
+    let progress = analysis.users_needed.filter(|&needed| is_open && needed > 0).map(|needed| {
+        let (planned, lift) = (analysis.users + needed, format::percent(experiment.plan.min_lift));
+        let text = format!("{} users give an 80% chance of finding a lift of {lift}.", format::count(planned as i64));
+        view! { <label class="hint"><progress value=analysis.users max=planned></progress>{text}</label> }
+    });
+    let figure = |label: &'static str, value: String, note: String| {
+        view! { <div><dt>{label}</dt><dd><strong>{value}</strong><span>{note}</span></dd></div> }
+    };
+    view! {
+        <section class="card verdict" data-tone=tone>
+            <h2>{title}</h2>
+            <p>{text}</p>
+            <dl class="tiles">
+                {figure("Users exposed", format::count(analysis.users as i64), format!("in {}", span(hours)))}
+                {figure("Users still needed", needed, outlook)}
+            </dl>
+            {progress}
+        </section>
+    }
+}
+
+fn span(hours: f64) -> String {
+    match hours {
+        ..1.0 => "under an hour".to_owned(),
+        ..48.0 => format::counted(hours.round() as i64, "hour", "hours"),
+        _ => format::counted((hours / 24.0).round() as i64, "day", "days"),
+    }
+}
+
+/// The tone, the headline and the reason.
+fn words(results: &Results) -> (&'static str, String, String) {
+    let (plan, analysis) = (&results.experiment.plan, &results.analysis);
+    let (control, metric) = (&plan.arms[0].name, goal_label(plan.metric).to_lowercase());
+    let is_running = results.experiment.stopped_at.is_none();
+    let lifts =
+        analysis.arms.iter().filter_map(|arm| Some((&arm.name, arm.outcome(plan.metric).lift?)));
+    let leads = |name: &String| {
+        analysis.winner.as_ref().filter(|it| *it != control).is_none_or(|it| it == name)
+    };
+    let best = lifts.filter(|it| leads(it.0)).max_by(|a, b| a.1.estimate.total_cmp(&b.1.estimate));
+    let (name, standing) = best.map_or_else(Default::default, |(name, lift)| {
+        let [estimate, low, high] = [lift.estimate, lift.low, lift.high].map(signed);
+        let standing = format!(
+            "On {metric}, “{name}” stands at {estimate} against “{control}”, and the true lift lies between {low} and {high}."
+        );
+        (name.clone(), standing)
+    });
+    match analysis.verdict {
+        Verdict::SampleRatioMismatch => {
+            let share = |(place, arm): (usize, &scoring::experiment::ArmResult)| {
+                let (found, planned) =
+                    (100.0 * arm.users as f64 / analysis.users as f64, 100.0 * plan.share(place));
+                format!("“{}” has {found:.1}% of the users, not {planned:.1}%", arm.name)
+            };
+            let shares: Vec<String> = analysis.arms.iter().enumerate().map(share).collect();
+            let text = format!(
+                "{}. Chance does that less than once in 1,000 times. Look for impressions that one arm \
+                 loses, for bots, or for other shares in your own assignment.",
+                shares.join("; ")
+            );
+            ("bad", "The split is uneven, so do not trust these results".to_owned(), text)
+        }
+        Verdict::Winner => {
+            ("good", format!("“{name}” wins"), format!("{standing} That is more than chance."))
+        }
+        Verdict::ControlWins => {
+            ("bad", format!("Keep “{control}”"), format!("No other arm does as well. {standing}"))
+        }
+        Verdict::NoGain => {
+            let lift = format::percent(plan.min_lift);
+            (
+                "",
+                "No gain worth having".to_owned(),
+                format!("No arm is {lift} better, or more. {standing}"),
+            )
+        }
+        Verdict::Undecided if is_running => (
+            "",
+            "No winner yet".to_owned(),
+            format!("{standing} That could still be chance, so let it run."),
+        ),
+        Verdict::Undecided => (
+            "",
+            "It ended without a winner".to_owned(),
+            format!("{standing} That could be chance."),
+        ),
+        Verdict::TooEarly if analysis.users == 0 && is_running => {
+            let text = "Add user=… to your shop’s ranking requests, and send an impression event with that \
+                        user_id whenever the ranking is shown. Results appear here as they arrive.";
+            ("", "Waiting for the first shoppers".to_owned(), text.to_owned())
+        }
+        Verdict::TooEarly => {
+            let title = if is_running { "Too early to tell" } else { "It ended too early to tell" };
+            let deeds = if plan.metric == Goal::ClickThrough { "clicks" } else { "orders" };
+            (
+                "",
+                title.to_owned(),
+                format!("Each arm needs at least {MIN_USERS} users, and some {deeds} from them."),
+            )
+        }
+    }
+}
