@@ -1,6 +1,6 @@
 //! The days on which each signal was being collected.
 
-use crate::{Day, Signal};
+use crate::{Day, Signal, Window};
 
 /// A silence in which this many events were due is an outage. By chance it has odds of e⁻¹⁰.
 const EVENTS_DUE: f64 = 10.0;
@@ -16,7 +16,8 @@ impl Coverage {
     /// From the number of events of each signal on consecutive days.
     ///
     /// A signal is collected from its first event on, except in a silence too long to be chance.
-    /// A day without any event is a closed shop, and says nothing.
+    /// A day without any event is a closed shop, and says nothing, unless the silence outlasts
+    /// every board: one stray order long ago must not make all the time since count as data.
     pub fn new(first: Day, events: &[[i64; 4]]) -> Self {
         let is_open = |day: &&[i64; 4]| **day != [0; 4];
         let mut collected = vec![[false; 4]; events.len()];
@@ -32,8 +33,9 @@ impl Coverage {
             let mut at = start;
             for run in events[start..].chunk_by(|a, b| heard(a) == heard(b)) {
                 let due = usual * run.iter().filter(is_open).count() as f64;
+                let is_chance = due < EVENTS_DUE && run.len() <= Window::DEPTH as usize;
                 for day in &mut collected[at..at + run.len()] {
-                    day[signal] = heard(&run[0]) || due < EVENTS_DUE;
+                    day[signal] = heard(&run[0]) || is_chance;
                 }
                 at += run.len();
             }

@@ -77,3 +77,10 @@ fn stability_is_the_mean_part_of_a_top_that_stays() {
     assert_eq!(stability(&[vec![], vec![1, 2], vec![2, 3], vec![3, 2]]), Some(0.75));
     assert_eq!(stability(&[vec![], vec![1]]), None);
 }
+
+#[test]
+fn a_stray_order_long_ago_does_not_move_the_split() {
+    let events: Vec<_> = (0..500).map(|day| [0, 0, 0, i64::from(day == 0 || day > 400)]).collect();
+    let plan = Plan::new(&Coverage::new(Day(0), &events), &Formula::DEFAULT).unwrap();
+    assert_eq!(plan.holdout, (Day(470), Day(499)));
+}
