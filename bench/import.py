@@ -1,6 +1,7 @@
 """A generated event CSV from file to stored, beside DuckDB aggregating it in memory."""
 
 import argparse
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -66,7 +67,8 @@ def run_import(data: Path, events: Path) -> tuple[float, float, float]:
 
 def compare(rows: int, products: int, is_sorted: bool, runs: int) -> float:
     """Reports one file's figures, and returns the importer's seconds."""
-    with folder() as home, duckdb.connect() as duck:
+    # A child's peak memory starts at its parent's, so imports are started from a process without DuckDB's tables.
+    with folder() as home, multiprocessing.get_context("spawn").Pool(1) as starter, duckdb.connect() as duck:
         events = home / "events.csv"
         duck.execute("SET enable_progress_bar = false")
         duck.execute(GENERATE.format(path=events), {"rows": rows, "products": products, "sorted": is_sorted})
@@ -75,7 +77,7 @@ def compare(rows: int, products: int, is_sorted: bool, runs: int) -> float:
         ours, theirs = [], []
         for run in range(runs):
             theirs.append(milliseconds(lambda: duck.execute(AGGREGATE, {"path": str(events)})) / 1000)
-            ours.append(run_import(home / f"store-{run}", events))
+            ours.append(starter.apply(run_import, (home / f"store-{run}", events)))
 
         lab(home / "store-0", "export", home, "--format", "parquet")
         if duck.execute(DISAGREEMENTS, {"path": str(home / "totals.parquet")}).fetchall() != [(0,)]:
