@@ -32,6 +32,7 @@ need_build_tools() {
   has cargo || { say "Install Rust first: https://rustup.rs"; return 1; }
   need cc build-essential gcc
   need make build-essential make
+  need perl perl perl
   if [ ! -d "$(rustc --print target-libdir --target wasm32-unknown-unknown)" ]; then
     say "Installing Rust's wasm32 target"
     rustup target add wasm32-unknown-unknown
