@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output; everything else to standard error.
 
 mod backtest;
+mod backup;
 mod export;
 mod generate;
 mod hide;
@@ -51,6 +52,10 @@ enum Command {
     Tune(tune::Arguments),
     /// Fill an empty store with a generated shop that ends today
     Generate(generate::Arguments),
+    /// Copy the whole store into a new folder, while it serves
+    Backup(backup::Arguments),
+    /// Copy a backup, or any SQLite data folder, into an empty store
+    Restore(backup::Arguments),
     /// Manage access keys
     #[command(subcommand)]
     Key(key::Command),
@@ -72,7 +77,7 @@ pub struct Global {
         hide_env_values = true
     )]
     database_url: Option<String>,
-    /// The Redis for boards [default: a private one]
+    /// The Redis for boards; several with commas for a Cluster or failover [default: a private one]
     #[arg(
         long,
         global = true,
@@ -109,6 +114,8 @@ impl Cli {
             Some(Command::Backtest(arguments)) => backtest::run(global, arguments).await,
             Some(Command::Tune(arguments)) => tune::run(global, arguments).await,
             Some(Command::Generate(arguments)) => generate::run(global, arguments).await,
+            Some(Command::Backup(arguments)) => backup::backup(global, arguments).await,
+            Some(Command::Restore(arguments)) => backup::restore(global, arguments).await,
             Some(Command::Key(command)) => key::run(global, command).await,
             None => serve::run_for_cargo_leptos(global).await,
         }

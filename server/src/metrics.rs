@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use engine::{Health, Receipt};
+use engine::{Health, Receipt, Stream};
 use prometheus_client::{
     encoding::text::encode,
     metrics::{counter::Counter, family::Family, gauge::Gauge},
@@ -44,7 +44,8 @@ impl Metrics {
         }
     }
 
-    pub fn render(&self, health: &Health) -> String {
+    /// `stream` comes with the seconds since a consumer last reported.
+    pub fn render(&self, health: &Health, stream: Option<(Stream, f64)>) -> String {
         let mut registry = Registry::with_prefix("ranking_lab");
         registry.register("events", "Events sent to this instance", self.events.clone());
         registry.register("pages", "Ranking pages served by this instance", self.pages.clone());
@@ -82,6 +83,26 @@ impl Metrics {
             "Whether a signal is silent for much longer than usual",
             quiet,
         );
+
+        if let Some((stream, silence)) = stream {
+            let [lags, dead_letters, problem, heard] = std::array::from_fn(|_| Labelled::default());
+            for partition in stream.partitions {
+                let labels =
+                    vec![("topic", partition.topic), ("partition", partition.number.to_string())];
+                lags.get_or_create(&labels).set(partition.lag as f64);
+                dead_letters.get_or_create(&labels).set(partition.dead_letters as f64);
+            }
+            problem.get_or_create(&Vec::new()).set(f64::from(stream.problem.is_some()));
+            heard.get_or_create(&Vec::new()).set(silence);
+            registry.register("kafka_lag", "Records not yet stored", lags);
+            registry.register("kafka_dead_letters", "Events that could not be read", dead_letters);
+            registry.register("kafka_problem", "Whether a consumer reports trouble", problem);
+            registry.register(
+                "kafka_report_age_seconds",
+                "Time since a consumer last reported",
+                heard,
+            );
+        }
 
         let mut text = String::new();
         encode(&mut text, &registry).expect("a string takes any length");

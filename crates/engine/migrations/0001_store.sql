@@ -120,3 +120,33 @@ CREATE TABLE experiment_users (
     journey BYTEA NOT NULL,
     PRIMARY KEY (experiment, user_key)
 );
+
+-- Each Kafka consumer group, with its last sign of life and any trouble that it reported.
+CREATE TABLE streams (
+    consumer_group TEXT PRIMARY KEY,
+    heard_at BIGINT NOT NULL,
+    problem TEXT NOT NULL,
+    problem_at BIGINT NOT NULL
+);
+
+-- next_offset changes only in the commit that stores the records before it.
+CREATE TABLE stream_partitions (
+    consumer_group TEXT NOT NULL,
+    topic TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    next_offset BIGINT NOT NULL DEFAULT 0,
+    lag BIGINT NOT NULL DEFAULT 0,
+    dead_letters BIGINT NOT NULL DEFAULT 0,
+    PRIMARY KEY (consumer_group, topic, number)
+);
+
+-- The newest records that could not be read.
+CREATE TABLE dead_letters (
+    id BIGINT PRIMARY KEY,
+    received_at BIGINT NOT NULL,
+    topic TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    record_offset BIGINT NOT NULL,
+    reason TEXT NOT NULL,
+    payload BYTEA NOT NULL
+);

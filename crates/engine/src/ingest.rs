@@ -5,9 +5,11 @@ mod parse;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    panic::AssertUnwindSafe,
     sync::Arc,
 };
 
+use futures::FutureExt;
 use jiff::SignedDuration;
 use scoring::{Block, Day};
 use serde::Serialize;
@@ -62,7 +64,10 @@ impl Ingest {
                     group.push(next);
                 }
                 let (batches, replies): (Vec<_>, Vec<_>) = group.into_iter().unzip();
-                match commit(&engine, &mut ids, batches).await {
+                // A panic fails these requests only; ingest must go on.
+                let outcome =
+                    AssertUnwindSafe(commit(&engine, &mut ids, batches)).catch_unwind().await;
+                match outcome.unwrap_or_else(|_| Err(Error::Damaged("ingest failed".to_owned()))) {
                     Ok(receipts) => replies
                         .into_iter()
                         .zip(receipts)
@@ -104,6 +109,12 @@ async fn commit(
     let mut guard = OverflowGuard::default();
     let mut receipts = Vec::new();
     for batch in &mut batches {
+        if let Some(origin) = &batch.origin {
+            // Another consumer, or this one before a failed answer, may have stored some already.
+            let first_new = origin.first_new(write.side_sql()).await?;
+            batch.events.retain(|new| new.index >= first_new);
+            batch.receipt.rejected.retain(|rejection| rejection.index >= first_new);
+        }
         let keys = write.keys(batch.events.iter().map(|new| new.product_id.as_str()));
         let voids = voids_in_force(engine, &write);
         let mut receipt = std::mem::take(&mut batch.receipt);
@@ -129,11 +140,16 @@ async fn commit(
         }
         receipt.accepted = accepted.len();
         receipt.rejected.sort_by_key(|rejection| rejection.index);
+        if let Some(origin) = &batch.origin {
+            origin.settle(&mut write, &receipt.rejected).await?;
+        }
         receipts.push(receipt);
         write.add_events(accepted);
     }
 
-    if receipts.iter().any(|receipt| receipt.accepted > 0) {
+    if receipts.iter().any(|receipt| receipt.accepted > 0)
+        || batches.iter().any(|batch| batch.origin.is_some())
+    {
         ids.include(&mut write).await?;
         write.commit().await?;
     }

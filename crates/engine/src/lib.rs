@@ -31,6 +31,7 @@ mod segments;
 mod settings;
 mod snapshot;
 mod store;
+mod streams;
 mod tally;
 mod turns;
 mod upkeep;
@@ -68,7 +69,11 @@ pub use self::{
     segments::{Cell, Footprint, Forecast, Grid, MAX_CATEGORIES, MIN_SEGMENT_EVENTS, Segments},
     settings::{Action, DEFAULT_RANKING, Record, Settings, Version},
     snapshot::{Slot, Snapshot},
-    store::blocks::{LIVE, Part},
+    store::{
+        blocks::{LIVE, Part},
+        copy::copy_store,
+    },
+    streams::{DeadLetter, MAX_DEAD_LETTERS, Partition, PartitionState, Stream},
     tally::{Bucket, OverflowGuard, Tally},
     upkeep::Retention,
     voids::{MAX_VOID_EVENTS, Void, VoidScope},

@@ -1,26 +1,34 @@
 //! A connection to Redis that fails fast while Redis is away and comes back by itself.
 
+mod connect;
 mod private;
 
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use redis::{
-    AsyncConnectionConfig, Client, ErrorKind, FromRedisValue, Pipeline, RedisError, RedisResult,
-    ScriptInvocation, ServerErrorKind, aio::MultiplexedConnection,
+    ConnectionInfo, ErrorKind, FromRedisValue, IntoConnectionInfo, Pipeline, RedisError,
+    RedisResult, ScriptInvocation, ServerErrorKind,
 };
 use tokio::time::{Instant, timeout};
 
+use self::connect::Connection;
 pub use self::private::PrivateRedis;
 use crate::{Error, Result};
 
 /// How long after a failure Redis is left alone.
 const RETRY_AFTER: Duration = Duration::from_millis(250);
 
+const CONNECT_PATIENCE: Duration = Duration::from_millis(1500);
+
 /// Where Redis is. The default is nowhere.
 #[derive(Clone, Default)]
 pub struct RedisOptions {
+    /// One URL, or several with commas between: a Cluster's nodes, or a primary and those that may
+    /// take its place.
     pub url: Option<String>,
+    /// Whether replicas will do.
+    pub only_reads: bool,
     /// Goes before every key.
     pub prefix: String,
 }
@@ -42,7 +50,8 @@ pub enum RedisProblem {
 /// One connection. Clones share it; [`Self::lane`] makes another.
 #[derive(Clone)]
 pub struct Redis {
-    client: Option<Client>,
+    servers: Arc<[ConnectionInfo]>,
+    only_reads: bool,
     prefix: Arc<str>,
     patience: Duration,
     link: Arc<Mutex<Link>>,
@@ -50,7 +59,7 @@ pub struct Redis {
 
 enum Link {
     Untried,
-    Up(MultiplexedConnection),
+    Up(Connection),
     /// With the time of the last attempt, or `None` while one is under way.
     Down(RedisProblem, Option<Instant>),
 }
@@ -64,13 +73,23 @@ impl Redis {
                 "must look like redis://host:6379, rediss://… or unix:///path",
             )
         };
-        let client = options.url.as_deref().map(Client::open).transpose().map_err(unreadable)?;
-        let link = Arc::new(Mutex::new(Link::Untried));
+        let urls = options.url.iter().flat_map(|urls| urls.split(','));
+        let servers = urls
+            .map(|url| url.trim().into_connection_info())
+            .collect::<Result<_, _>>()
+            .map_err(unreadable)?;
+        if options.prefix.contains(['{', '}']) {
+            return Err(Error::invalid(
+                "redis-prefix",
+                "cannot hold braces, which choose a key's Cluster slot",
+            ));
+        }
         Ok(Self {
-            client,
+            servers,
+            only_reads: options.only_reads,
             prefix: options.prefix.as_str().into(),
             patience: Duration::from_millis(300),
-            link,
+            link: Arc::new(Mutex::new(Link::Untried)),
         })
     }
 
@@ -101,35 +120,46 @@ impl Redis {
         self.settle(script.invoke_async(&mut connection)).await
     }
 
-    async fn connection(&self) -> Result<MultiplexedConnection, RedisProblem> {
-        let client = self.client.as_ref().ok_or(RedisProblem::NotInstalled)?;
+    async fn connection(&self) -> Result<Connection, RedisProblem> {
+        if self.servers.is_empty() {
+            return Err(RedisProblem::NotInstalled);
+        }
         match &mut *self.link.lock() {
             Link::Untried => {}
             Link::Up(connection) => return Ok(connection.clone()),
             Link::Down(problem, tried) => {
                 // In the background, so that no caller waits for a Redis that is known to be away.
                 if tried.take_if(|tried| tried.elapsed() > RETRY_AFTER).is_some() {
-                    let (this, client) = (self.clone(), client.clone());
-                    tokio::spawn(async move { this.connect(&client).await });
+                    let this = self.clone();
+                    tokio::spawn(async move { this.connect().await });
                 }
                 return Err(problem.clone());
             }
         }
-        self.connect(client).await
+        self.connect().await
     }
 
-    async fn connect(&self, client: &Client) -> Result<MultiplexedConnection, RedisProblem> {
-        let config =
-            AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
-        let attempt = async {
-            let mut connection =
-                client.get_multiplexed_async_connection_with_config(&config).await?;
-            redis::cmd("PING").exec_async(&mut connection).await.map(|()| connection)
-        };
-        let outcome = match timeout(self.patience.max(Duration::from_secs(1)), attempt).await {
-            Ok(outcome) => outcome.map_err(|error| RedisProblem::Failing(error.to_string())),
-            Err(_) => Err(no_answer()),
-        };
+    /// Takes the first server that will do. Readers start anywhere, which spreads them over replicas.
+    async fn connect(&self) -> Result<Connection, RedisProblem> {
+        let first = if self.only_reads { rand::random_range(0..self.servers.len()) } else { 0 };
+        let mut outcome = Err(no_answer());
+        for server in self.servers.iter().cycle().skip(first).take(self.servers.len()) {
+            outcome = match timeout(
+                CONNECT_PATIENCE,
+                connect::connect(server, &self.servers, self.only_reads),
+            )
+            .await
+            {
+                Ok(Ok(found)) => {
+                    found.ok_or_else(|| RedisProblem::Failing("it is a replica".to_owned()))
+                }
+                Ok(Err(error)) => Err(RedisProblem::Failing(error.to_string())),
+                Err(_) => Err(no_answer()),
+            };
+            if outcome.is_ok() {
+                break;
+            }
+        }
         *self.link.lock() = match &outcome {
             Ok(connection) => Link::Up(connection.clone()),
             Err(problem) => Link::Down(problem.clone(), Some(Instant::now())),

@@ -2,6 +2,7 @@
 
 pub(crate) mod blocks;
 pub(crate) mod codec;
+pub(crate) mod copy;
 pub(crate) mod log;
 
 use std::{fs, path::Path, time::Duration};
@@ -11,6 +12,9 @@ use sqlx::{Any, AnyPool, Executor, any::AnyPoolOptions, migrate::MigrateError};
 use crate::{Error, Result, compute, random_token};
 
 pub(crate) type Transaction = sqlx::Transaction<'static, Any>;
+
+static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!();
+const SQLITE_FILE: &str = "store.sqlite";
 
 const SQLITE_SETUP: &str = "
     PRAGMA busy_timeout = 30000;
@@ -82,7 +86,7 @@ impl Store {
             .connect(&url)
             .await?;
 
-        sqlx::migrate!().run(&pool).await.map_err(|error| match error {
+        MIGRATIONS.run(&pool).await.map_err(|error| match error {
             MigrateError::VersionMissing(_) => Error::Damaged(
                 "it was written by a newer Ranking Lab; upgrade to open it".to_owned(),
             ),
@@ -125,7 +129,7 @@ fn prepare_folder(folder: &Path) -> std::io::Result<(String, fs::File)> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     let lock = fs::File::create(folder.join("store.lock"))?;
     lock.lock()?;
-    let path = std::path::absolute(folder)?.join("store.sqlite");
+    let path = std::path::absolute(folder)?.join(SQLITE_FILE);
     let path = percent_encoding::percent_encode(path.as_os_str().as_encoded_bytes(), URL_PATH);
     Ok((format!("sqlite://{path}?mode=rwc"), lock))
 }

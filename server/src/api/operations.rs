@@ -77,7 +77,13 @@ pub async fn status(State(context): State<Context>) -> Result<Json<Status>, Prob
 /// Metrics for Prometheus
 #[utoipa::path(get, path = "/metrics", responses((status = 200, body = String)))]
 pub async fn metrics(State(context): State<Context>) -> Result<impl IntoResponse, Problem> {
-    let text = context.metrics.render(&context.rankings.health().await?);
+    let (engine, now) = (&context.engine, context.engine.clock.now());
+    // Metrics matter most when the store is down, so they do not wait for it.
+    let stream = if engine.store_is_up() { engine.stream().await.ok().flatten() } else { None };
+    let stream = stream.map(|stream| (now.duration_since(stream.heard_at).as_secs_f64(), stream));
+    let text = context
+        .metrics
+        .render(&context.rankings.health().await?, stream.map(|(age, it)| (it, age)));
     Ok((
         [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
         text,

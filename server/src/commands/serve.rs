@@ -41,6 +41,16 @@ pub struct Arguments {
     /// Goes before every Redis key
     #[arg(long, env = "RANKING_LAB_REDIS_PREFIX", value_name = "TEXT", default_value = "")]
     redis_prefix: String,
+    /// Replicas, or a Cluster, from which the ranking API reads [default: --redis-url]
+    #[arg(long, env = "RANKING_LAB_REDIS_READ_URL", value_name = "URL", hide_env_values = true)]
+    redis_read_url: Option<String>,
+    /// A Redis of its own for the Lab's scratch sets [default: --redis-url]
+    #[arg(long, env = "RANKING_LAB_LAB_REDIS_URL", value_name = "URL", hide_env_values = true)]
+    lab_redis_url: Option<String>,
+    /// A TOML file of Kafka brokers and topics to take events from
+    #[cfg(feature = "kafka")]
+    #[arg(long, env = "RANKING_LAB_KAFKA", value_name = "FILE", conflicts_with = "demo")]
+    kafka: Option<std::path::PathBuf>,
     /// The part of the product that this instance runs
     #[arg(long, env = "RANKING_LAB_ROLE", default_value = "all")]
     role: Duty,
@@ -99,17 +109,22 @@ pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
         format!("cannot listen on {}; choose another with --addr", arguments.addr)
     })?;
     let shutdown = on_signal()?;
+    let _stop_on_any_return = shutdown.clone().drop_guard();
     let engine =
         if arguments.demo { demo::open(global.options()?).await? } else { global.open().await? };
 
     let private_redis = if global.redis_url.is_none() { start_private_redis().await } else { None };
     let url = global.redis_url.clone().or(private_redis.as_ref().map(PrivateRedis::url));
-    let redis = Redis::new(&RedisOptions { url, prefix: arguments.redis_prefix })?;
+    let connect = |special: Option<String>, only_reads: bool| {
+        let (only_reads, prefix) =
+            (only_reads && special.is_some(), arguments.redis_prefix.clone());
+        Redis::new(&RedisOptions { url: special.or(url.clone()), only_reads, prefix })
+    };
 
     let context = Context(Arc::new(Parts {
-        lab: Arc::new(Lab::new(engine.clone(), &redis)),
-        rankings: Rankings::new(engine.clone(), &redis),
-        segments: engine::Segments::new(engine.clone(), &redis),
+        lab: Arc::new(Lab::new(engine.clone(), &connect(arguments.lab_redis_url, false)?)),
+        rankings: Rankings::new(engine.clone(), &connect(arguments.redis_read_url, true)?),
+        segments: engine::Segments::new(engine.clone(), &connect(None, false)?),
         ingest: Ingest::start(engine.clone(), retention.id_memory()),
         cache: ResponseCache::new(Duration::from_secs(arguments.cache_seconds)),
         metrics: Metrics::default(),
@@ -121,10 +136,15 @@ pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
         duty: arguments.role,
         demo: arguments.demo,
         engine: engine.clone(),
-        redis,
+        redis: connect(None, false)?,
     }));
     engine.snapshot().await?;
     let tasks = start_tasks(&context, retention);
+    #[cfg(feature = "kafka")]
+    if let Some(path) = arguments.kafka.filter(|_| context.has(Duty::Ingest)) {
+        start_kafka(&context, &path, &tasks)
+            .with_context(|| format!("cannot use {}", path.display()))?;
+    }
     announce(&context, listener.local_addr()?).await?;
 
     let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
@@ -157,6 +177,22 @@ fn start_tasks(context: &Context, retention: Retention) -> TaskTracker {
     }
     tasks.close();
     tasks
+}
+
+#[cfg(feature = "kafka")]
+fn start_kafka(context: &Context, path: &std::path::Path, tasks: &TaskTracker) -> Result<()> {
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let config = kafka::Config::new(&std::fs::read_to_string(path)?, variables)?;
+    let consumer = kafka::Consumer::new(
+        config,
+        context.engine.clone(),
+        context.ingest.clone(),
+        context.shutdown.clone(),
+    )?;
+    let context = context.clone();
+    tasks.spawn_blocking(move || consumer.run(|receipt| context.metrics.count_receipt(receipt)));
+    Ok(())
 }
 
 fn router(context: &Context) -> Router {

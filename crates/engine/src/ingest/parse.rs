@@ -9,22 +9,26 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{Receipt, Rejection};
-use crate::{Effect, Engine, Error, Event, MAX_ID_BYTES, Result, Shown, Zone, clean_product_id};
+use crate::{
+    Effect, Engine, Error, Event, MAX_ID_BYTES, Result, Shown, Zone, clean_product_id,
+    streams::Origin,
+};
 
 pub const MAX_BATCH_EVENTS: usize = 100_000;
 /// Clocks differ a little; an event dated further ahead is a mistake.
 const AHEAD: SignedDuration = SignedDuration::from_hours(1);
 
 /// Checked events that wait for their commit.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Batch {
     pub(super) events: Vec<NewEvent>,
-    pub(super) receipt: Receipt,
+    pub(crate) receipt: Receipt,
+    pub(crate) origin: Option<Origin>,
     pub(super) zone: Zone,
     latest_allowed: Timestamp,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct NewEvent {
     pub index: usize,
     pub product_id: CompactString,
@@ -56,6 +60,7 @@ impl Batch {
         Self {
             events: Vec::new(),
             receipt: Receipt::default(),
+            origin: None,
             zone: engine.zone(),
             latest_allowed,
         }

@@ -69,6 +69,7 @@ impl Engine {
         let (pool, now) = (&self.store.pool, self.clock.now());
         let expired = [
             ("DELETE FROM event_id_runs WHERE sealed_at < $1", now - retention.id_memory()),
+            ("DELETE FROM dead_letters WHERE received_at < $1", now - days(retention.raw_events)),
             ("DELETE FROM sessions WHERE expires_at < $1", now),
         ];
         for (sql, before) in expired {

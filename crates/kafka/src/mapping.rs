@@ -1,0 +1,204 @@
+//! Finds events in a shop's own JSON.
+
+use std::collections::BTreeMap;
+
+use compact_str::CompactString;
+use engine::{Batch, EventFields};
+use foldhash::HashMap;
+use scoring::EventType;
+use serde::Deserialize;
+use serde_json::value::{RawValue, to_raw_value};
+
+/// The fields of an event, in the order of [`Found`].
+const FIELDS: [&str; 11] = [
+    "event_id",
+    "type",
+    "timestamp",
+    "product_id",
+    "price",
+    "quantity",
+    "user_id",
+    "gender",
+    "age",
+    "experiment",
+    "arm",
+];
+const EVENT_ID: usize = 0;
+
+type Found<'a> = [Option<&'a RawValue>; FIELDS.len()];
+
+/// One `[topics.NAME]` section.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TopicRules {
+    /// What every record of the topic is.
+    r#type: Option<EventType>,
+    /// Where each field is, such as `data.items[].productId`. The default is its own name.
+    #[serde(default)]
+    fields: BTreeMap<String, String>,
+    /// What the shop's type names mean: an event type, or `ignore`.
+    #[serde(default)]
+    types: BTreeMap<String, String>,
+}
+
+pub(crate) struct Mapping {
+    root: Node,
+    implied_type: Option<Box<RawValue>>,
+    /// `None` is to be ignored.
+    types: HashMap<String, Option<Box<RawValue>>>,
+    /// The path of the list of line items, if there is one.
+    list: Option<String>,
+}
+
+/// A place in a record.
+#[derive(Default)]
+struct Node {
+    /// The fields whose value this is.
+    fields: Vec<usize>,
+    members: BTreeMap<CompactString, Node>,
+    /// The place of each element, where this is the list of line items.
+    elements: Option<Box<Node>>,
+}
+
+fn raw(value: impl serde::Serialize) -> Box<RawValue> {
+    to_raw_value(&value).expect("a name or a number")
+}
+
+impl Mapping {
+    pub fn new(mut rules: TopicRules) -> Result<Self, String> {
+        if rules.r#type.is_some() && (rules.fields.contains_key("type") || !rules.types.is_empty())
+        {
+            return Err(
+                "give either a type for every record, or where the type is and what it means"
+                    .to_owned(),
+            );
+        }
+        let (mut root, mut list) = (Node::default(), None::<String>);
+        for (field, name) in FIELDS.into_iter().enumerate() {
+            let path = rules.fields.remove(name).unwrap_or_else(|| name.to_owned());
+            if let Some((before, after)) = path.split_once("[]")
+                && (after.contains("[]") || list.get_or_insert_with(|| before.to_owned()) != before)
+            {
+                return Err(format!(
+                    "{path:?} names a second list; a record can have one list of line items"
+                ));
+            }
+            let mut node = &mut root;
+            for step in path.split('.') {
+                let member = step.strip_suffix("[]");
+                if member != Some("") {
+                    node = node.members.entry(member.unwrap_or(step).into()).or_default();
+                }
+                if member.is_some() {
+                    node = node.elements.get_or_insert_default();
+                }
+            }
+            node.fields.push(field);
+        }
+        if let Some(unknown) = rules.fields.keys().next() {
+            return Err(format!("{unknown:?} is not a field; use {}", FIELDS.join(", ")));
+        }
+
+        let mut types = HashMap::default();
+        for (name, meaning) in rules.types {
+            let kind = (meaning != "ignore").then(|| meaning.parse::<EventType>()).transpose();
+            types.insert(name, kind.map_err(|error| format!("{error} or ignore"))?.map(raw));
+        }
+        Ok(Self { root, implied_type: rules.r#type.map(raw), types, list })
+    }
+
+    /// Adds a record's events to `batch`, or its reasons why not, under `index`.
+    /// `sent_at` is the record's own time, in milliseconds.
+    pub fn read(&self, batch: &mut Batch, index: usize, payload: &[u8], sent_at: Option<i64>) {
+        let (mut record, mut items) = (Found::default(), Vec::new());
+        match serde_json::from_slice::<&RawValue>(payload) {
+            Ok(json) if json.get().starts_with(['{', '[']) => {
+                self.root.find(json, &mut record, &mut items)
+            }
+            Ok(_) => return batch.reject(index, "the record is not a JSON object".to_owned()),
+            Err(error) => return batch.reject(index, format!("the record is not JSON: {error}")),
+        }
+        let Some(list) = &self.list else { return self.push(batch, index, record, sent_at) };
+        if items.is_empty() && self.kind(record[1]).is_some() {
+            return batch.reject(index, format!("there are no line items in {list}"));
+        }
+        for (line, item) in items.into_iter().enumerate() {
+            // The lines of one order share its id, and are different events.
+            let line_id = record[EVENT_ID].filter(|_| item[EVENT_ID].is_none()).and_then(|id| {
+                let id =
+                    engine::identifier("event_id", Some(id)).ok()?.filter(|id| !id.is_empty())?;
+                Some(raw(format!("{id}#{line}")))
+            });
+            let mut found: Found = std::array::from_fn(|field| item[field].or(record[field]));
+            found[EVENT_ID] = line_id.as_deref().or(found[EVENT_ID]);
+            self.push(batch, index, found, sent_at);
+        }
+    }
+
+    /// The event type that a record's own stands for, or `None` if the record is to be ignored.
+    fn kind<'a>(&'a self, written: Option<&'a RawValue>) -> Option<Option<&'a RawValue>> {
+        let name = engine::identifier("type", written).ok().flatten();
+        match name.and_then(|name| self.types.get(&*name)) {
+            Some(meaning) => meaning.as_deref().map(Some),
+            None => Some(self.implied_type.as_deref().or(written)),
+        }
+    }
+
+    fn push(&self, batch: &mut Batch, index: usize, found: Found, sent_at: Option<i64>) {
+        let [
+            event_id,
+            kind,
+            timestamp,
+            product_id,
+            price,
+            quantity,
+            user_id,
+            gender,
+            age,
+            experiment,
+            arm,
+        ] = found;
+        let Some(r#type) = self.kind(kind) else { return };
+        let sent_at = sent_at.filter(|_| timestamp.is_none()).map(raw);
+        let timestamp = timestamp.or(sent_at.as_deref());
+        batch.push(
+            index,
+            &EventFields {
+                event_id,
+                r#type,
+                product_id,
+                timestamp,
+                price,
+                quantity,
+                user_id,
+                gender,
+                age,
+                experiment,
+                arm,
+            },
+        );
+    }
+}
+
+impl Node {
+    /// Whatever is absent, null or of another shape is left unfound, for the event's check to name.
+    fn find<'a>(&self, json: &'a RawValue, found: &mut Found<'a>, items: &mut Vec<Found<'a>>) {
+        if json.get() != "null" {
+            self.fields.iter().for_each(|&field| found[field] = Some(json));
+        }
+        if !self.members.is_empty() {
+            let members: HashMap<CompactString, &RawValue> =
+                serde_json::from_str(json.get()).unwrap_or_default();
+            for (name, value) in members {
+                self.members.get(&name).into_iter().for_each(|node| node.find(value, found, items));
+            }
+        }
+        if let Some(node) = &self.elements {
+            for element in serde_json::from_str::<Vec<&RawValue>>(json.get()).unwrap_or_default() {
+                let mut item = Found::default();
+                node.find(element, &mut item, items);
+                items.push(item);
+            }
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! `backup` and `restore`. A backup is itself a data folder, so restoring one also moves a SQLite
+//! store to PostgreSQL.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use engine::{Options, copy_store};
+
+use super::Global;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The backup's folder
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
+pub async fn backup(global: &Global, Arguments { folder }: Arguments) -> Result<()> {
+    copy_store(&global.options()?, &Options { folder: folder.clone(), ..Options::default() })
+        .await?;
+    eprintln!("Backed up to {}.", folder.display());
+    Ok(())
+}
+
+pub async fn restore(global: &Global, Arguments { folder }: Arguments) -> Result<()> {
+    copy_store(&Options { folder: folder.clone(), ..Options::default() }, &global.options()?)
+        .await?;
+    eprintln!("Restored from {}. Start the servers now.", folder.display());
+    Ok(())
+}

@@ -1,0 +1,159 @@
+use jiff::{SignedDuration, Timestamp};
+use kafka::rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
+use scoring::{EventType, Moment};
+use serde_json::json;
+
+use crate::{broker::*, *};
+
+#[tokio::test]
+async fn each_documented_shape_counts_from_the_earliest_offset_on_its_own_day() {
+    let (broker, now) = (Broker::start(1), Timestamp::now());
+    let earlier = now - SignedDuration::from_hours(48);
+    let envelope = |id, kind, data| {
+        json!({"eventId": id, "eventType": kind, "occurredAt": earlier, "data": data}).to_string()
+    };
+    let items = json!([{"productId": 4, "unitPrice": 100, "quantity": 10}, {"productId": 4, "unitPrice": "10"}, {"productId": 5}]);
+    let order = envelope("o1", "ORDER_PAID", json!({"userId": 9, "items": items}));
+    let like = envelope("c1", "PRODUCT_LIKED", json!({"productId": "3"}));
+    broker.send("events", None, [Sent::view(1, earlier).json().to_string()]);
+    broker.send("product-views", Some(earlier.as_millisecond()), [r#"{"sku": 2}"#; 2]);
+    broker.send(
+        "catalog-events",
+        None,
+        [&like, &like, &envelope("c2", "STOCK_CHANGED", json!(null))],
+    );
+    broker.send(
+        "order-events",
+        None,
+        [&order, &order, &envelope("o2", "ORDER_SHIPPED", json!({}))],
+    );
+
+    let app = broker.app();
+    let server = app.serve(&[]).await;
+    let event = |product, kind, price, quantity| Sent {
+        kind,
+        price,
+        quantity,
+        ..Sent::view(product, earlier)
+    };
+    let mut events = [1, 2, 2].map(|product| Sent::view(product, earlier)).to_vec();
+    events.push(event(3, EventType::Like, None, 1.0));
+    events.extend(
+        [(4, Some(100.0), 10.0), (4, Some(10.0), 1.0), (5, None, 1.0)]
+            .map(|it| event(it.0, EventType::Order, it.1, it.2)),
+    );
+    await_board(&server, &Reference::of(&events), Moment::of_day(utc().hour_of(earlier).day()))
+        .await;
+    await_metric(&server, r#"events_total{outcome="duplicate"}"#, 4.0).await;
+    assert_eq!(metric(&server, r#"events_total{outcome="rejected"}"#).await, 0.0);
+}
+
+#[tokio::test]
+async fn unreadable_records_are_listed_once_and_block_nothing() {
+    let (broker, now) = (Broker::start(1), Timestamp::now());
+    let (view, app) = (Sent::view(1, now), broker.app());
+    let order = |items| json!({"eventType": "ORDER_PAID", "data": {"items": items}}).to_string();
+    let unreadable: [&[u8]; 4] =
+        [b"\xff\x00<b>binary", b"42", b"{\"type\": \"share\"}", b"{\"type\": \"view\"}"];
+    broker.send("events", None, unreadable.into_iter().chain([view.json().to_string().as_bytes()]));
+    broker.send(
+        "order-events",
+        Some(now.as_millisecond()),
+        [order(json!([])), order(json!([{"productId": 2, "unitPrice": -1}, {"productId": 3}]))],
+    );
+    broker.cluster.request_errors(
+        RDKafkaApiKey::Fetch,
+        &[RDKafkaRespErr::RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION; 3],
+    );
+    broker.cluster.request_errors(
+        RDKafkaApiKey::OffsetCommit,
+        &[RDKafkaRespErr::RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT; 20],
+    );
+
+    let mut reference =
+        Reference::of(&[view.clone(), Sent { kind: EventType::Order, ..Sent::view(3, now) }]);
+    for _ in 0..2 {
+        // Dropping a server kills it, and none of these events has an id.
+        let server = app.serve(&[]).await;
+        broker.send("events", None, [view.json().to_string()]);
+        reference.events.push(view.clone());
+        await_board(&server, &reference, this_month(now)).await;
+        await_metric(&server, "kafka_dead_letters", 6.0).await;
+        await_metric(&server, "kafka_lag", 0.0).await;
+        let page = server.text("/live").await;
+        for shown in [
+            "&lt;b&gt;binary",
+            "is not JSON",
+            "is not an event type",
+            "product_id is missing",
+            "no line items in data.items",
+            "price is negative",
+        ] {
+            assert!(page.contains(shown), "{shown}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_new_store_reads_everything_whatever_the_group_has_committed() {
+    let (broker, now) = (Broker::start(2), Timestamp::now());
+    let events = traffic(1, 500, 40, now, 30);
+    broker.send("events", None, events.iter().map(|event| event.json().to_string()));
+    for _ in 0..2 {
+        let app = broker.app();
+        let mut server = app.serve(&[]).await;
+        await_board(&server, &Reference::of(&events), this_month(now)).await;
+        // The lag is reported together with the commit to Kafka.
+        eventually(async || {
+            server
+                .text("/metrics")
+                .await
+                .contains("kafka_lag{")
+                .then_some(())
+                .ok_or("lag is shown".to_owned())
+        })
+        .await;
+        assert!(server.process.end("TERM").success());
+    }
+}
+
+#[tokio::test]
+async fn a_broker_that_is_away_is_reported() {
+    let broker = Broker::start(1);
+    broker.cluster.broker_down(1).unwrap();
+    let app = (broker
+        .app()
+        .with("KAFKA_SECURITY_PROTOCOL", "sasl_ssl")
+        .with("KAFKA_SASL_MECHANISM", "SCRAM-SHA-512"))
+    .with("KAFKA_SASL_USERNAME", "shop")
+    .with("KAFKA_SASL_PASSWORD", "kafka-secret");
+    let server = app.serve(&[]).await;
+    await_metric(&server, "kafka_problem", 1.0).await;
+    let shown = server.log() + &server.text("/live").await;
+    assert!(shown.contains("sasl_ssl://") && !shown.contains("kafka-secret"), "{}", server.log());
+}
+
+#[test]
+fn a_bad_configuration_names_its_fault_and_no_secret() {
+    let app = App::new();
+    let client = "[client]\nbootstrap.servers = '127.0.0.1:1'\n";
+    for (rest, cause) in [
+        ("sasl.password = kafka-secret\n[topics.a]", "line 3"),
+        ("sasl.pasword = 'kafka-secret'\n[topics.a]", "sasl.pasword"),
+        ("auto.offset.reset = 'latest'\n[topics.a]", "always earliest"),
+        ("[topics]", "no [topics.NAME]"),
+        ("[topics.a]\ntype = 'share'", "unknown variant `share`"),
+        ("[topics.a.types]\nPAID = 'buy'", "\"buy\" is not an event type"),
+        ("[topics.a.fields]\nsku = 'id'", "\"sku\" is not a field"),
+        ("[topics.a.fields]\nproduct_id = 'a[].id'\nprice = 'b[].price'", "second list"),
+    ] {
+        let error = app.fail(&[
+            "serve",
+            "--addr",
+            "127.0.0.1:0",
+            "--kafka",
+            &app.file("kafka.toml", format!("{client}{rest}")),
+        ]);
+        assert!(error.contains(cause) && !error.contains("kafka-secret"), "{error}");
+    }
+}
