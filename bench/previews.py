@@ -29,6 +29,8 @@ SIGNALS = ["view", "like", "cart", "order"]
 ORDER_COLUMN = {"linear": "revenue", "log": "logs", "count": "orders"}
 LIVE: dict[str, Any] = {"mode": "log", "weights": {"view": 0.1, "like": 0.2, "cart": 0.3, "order": 0.7}, "carry": 0.1}
 Formula = dict[str, Any]
+# A request, the SQL that gives DuckDB its frame, and the prefix of the draft's columns in that.
+Case = tuple[dict[str, Any], str, str]
 Movement = tuple[str, int | None, int | None]
 
 
@@ -56,8 +58,9 @@ class Duck:
     @staticmethod
     def fold(day: datetime.date, carries: dict[str, float], rows: str) -> str:
         """Each product's signals under each carry-over, in columns with that carry's prefix."""
+        place = f"DATE '{day}' - date + 1"
         sums = [
-            f"sum({column} * {[carry**age for age in range(30)]}::DOUBLE[][DATE '{day}' - date + 1]) AS {prefix}{column}"
+            f"sum({column} * {[carry**age for age in range(30)]}::DOUBLE[][{place}]) AS {prefix}{column}"
             for prefix, carry in carries.items()
             for column in ["views", "likes", "carts", *ORDER_COLUMN.values()]
         ]
@@ -89,7 +92,7 @@ class Duck:
         return [(self.ids[product], rank, previous) for product, rank, previous in rows]
 
 
-def compare(server: Server, duck: Duck, what: str, cases: list[tuple[dict[str, Any], str, str]]) -> float:
+def compare(server: Server, duck: Duck, what: str, cases: list[Case]) -> float:
     """Times each request and DuckDB's answer to it, which must agree. Returns our median."""
     ours, theirs, agreed = [], [], 0
     answers = []
@@ -148,12 +151,14 @@ def run(products: int, seed: int) -> None:
             weight = compare(server, duck, "weight change", [({"formula": it}, "frame", "") for it in drafts])
             union = zunionstore(redis, duck, drafts[:3])
             report("  ZUNIONSTORE", union, "ms", f"{union / weight:,.0f} times ours")
-            modes = [({"formula": draft(mode)}, "frame", "") for mode in ["linear", "count"] * 15]
+            modes: list[Case] = [({"formula": draft(mode)}, "frame", "") for mode in ["linear", "count"] * 15]
             compare(server, duck, "mode change", modes)
 
             carries = [math.floor(rng.uniform(20, 99)) / 100 + step / 1000 for step in range(9)]
             frames = [f"({duck.fold(last, {'': 0.1, 'new_': carry}, 'days')})" for carry in carries]
-            cases = [({"formula": draft(carry=it)}, frame, "new_") for it, frame in zip(carries, frames, strict=True)]
+            cases: list[Case] = [
+                ({"formula": draft(carry=it)}, frame, "new_") for it, frame in zip(carries, frames, strict=True)
+            ]
             compare(server, duck, "carry-over change", cases)
             days = [last - datetime.timedelta(back) for back in range(2, 9)]
             cases = [

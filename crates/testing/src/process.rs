@@ -12,6 +12,8 @@ pub struct Process(pub Child);
 
 impl Process {
     pub fn spawn(command: &mut Command) -> Self {
+        // The mock Kafka's sockets would stay open in the child, and its outages go unnoticed.
+        close_fds::set_fds_cloexec_threadsafe(3, &[]);
         let program = command.get_program().to_owned();
         Self(
             command
