@@ -5,6 +5,7 @@ mod change;
 mod health;
 mod history;
 mod incidents;
+mod kafka;
 mod publish;
 mod traffic;
 
@@ -14,6 +15,7 @@ pub(crate) use change::{Changer, Confirm, Modal, Question};
 pub use health::{Feed, Health, WatchHealth};
 pub use history::{Entry, History, HistoryQuestion, Version, WatchHistory};
 pub use incidents::{Hidden, Incidents, Void, WatchIncidents};
+pub use kafka::{DeadLetter, Kafka};
 use leptos::prelude::*;
 use leptos_router::{NavigateOptions, hooks::query_signal_with_options};
 pub use publish::{Review, ReviewQuestion, WatchReview, publish_button};

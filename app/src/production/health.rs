@@ -9,6 +9,7 @@ use leptos::{
 use scoring::Signal as Kind;
 use serde::{Deserialize, Serialize};
 
+use super::{Kafka, kafka};
 use crate::{
     Failure,
     live::{Ask, Reply, Socket},
@@ -29,6 +30,7 @@ pub struct Health {
     pub boards_ready: usize,
     /// Views, likes, carts and orders.
     pub feeds: [Feed; 4],
+    pub kafka: Option<Kafka>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -58,7 +60,14 @@ pub fn warnings(health: Memo<Arc<Health>>) -> AnyView {
                 signal.plural()
             )
         });
-        store.into_iter().chain(health.redis_problem.clone()).chain(quiet).collect::<Vec<_>>()
+        let kafka =
+            health.kafka.iter().filter_map(|it| Some(format!("Kafka: {}", it.problem.as_ref()?)));
+        store
+            .into_iter()
+            .chain(health.redis_problem.clone())
+            .chain(kafka)
+            .chain(quiet)
+            .collect::<Vec<_>>()
     });
     let notice = |warning: String| view! { <Notice tone=Tone::Warning>{warning}</Notice> };
     (move || warnings.get().into_iter().map(notice).collect_view()).into_any()
@@ -68,6 +77,7 @@ pub fn warnings(health: Memo<Arc<Health>>) -> AnyView {
 pub fn cards(health: Memo<Arc<Health>>) -> AnyView {
     view! {
         <Traffic health />
+        {kafka::lag_card(health)}
         <Feeds health />
         <Storage health />
     }

@@ -90,7 +90,10 @@ pub fn page() -> AnyView {
             {health.view_or(health::warnings, nothing)}
             {changer.report()}
             <div class="live-layout">
-                <div>{served.view(move |served| view! { <Board served on_hide /> }.into_any())}</div>
+                <div class="live-boards">
+                    {served.view(move |served| view! { <Board served on_hide /> }.into_any())}
+                    {health.view_or(super::kafka::dead_letters, nothing)}
+                </div>
                 <div class="live-cards">{health.view(health::cards)}</div>
             </div>
             <Confirm question=asking on_yes=move |change| changer.send(change) />

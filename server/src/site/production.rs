@@ -1,6 +1,7 @@
 //! What the storefront serves: publishing, its history, live traffic and incidents.
 
 mod changes;
+mod kafka;
 mod record;
 
 use app::{
@@ -107,7 +108,14 @@ impl ProductionBackend for Site {
 
     async fn health(&self) -> Result<Health, Failure> {
         let health = self.as_role(Role::Viewer, self.context.rankings.health()).await?;
+        // The state of the store must show even when it is down.
+        let kafka = if health.store_is_up {
+            kafka::kafka(&self.context.engine).await.ok().flatten()
+        } else {
+            None
+        };
         Ok(Health {
+            kafka,
             at: self.context.engine.clock.now().as_duration().as_secs_f64(),
             events: health.events,
             lag_seconds: health.lag.as_secs_f64(),

@@ -143,6 +143,6 @@ fn signature(record: &Record, zone: &Zone) -> Signature {
     Signature { author: record.author.clone(), time: wall_clock(record.at, zone) }
 }
 
-fn wall_clock(time: Timestamp, zone: &Zone) -> String {
+pub fn wall_clock(time: Timestamp, zone: &Zone) -> String {
     zone.tz().to_datetime(time).strftime("%-d %b %Y, %H:%M").to_string()
 }

@@ -1,0 +1,77 @@
+//! Kafka on the Live page: each topic's lag, and the records that could not be read.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Health;
+use crate::ui::{Card, Table, format};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Kafka {
+    pub group: String,
+    /// What a consumer reports, or that none has for a while.
+    pub problem: Option<String>,
+    /// Each topic, with its records that are not yet stored.
+    pub lags: Vec<(String, i64)>,
+    /// How many events could not be read, ever, and the newest of them.
+    pub unreadable: i64,
+    pub dead_letters: Vec<DeadLetter>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DeadLetter {
+    /// In shop time.
+    pub time: String,
+    pub topic: String,
+    pub partition: i32,
+    pub offset: i64,
+    pub reason: String,
+    pub payload: String,
+}
+
+pub fn lag_card(health: Memo<Arc<Health>>) -> AnyView {
+    let shown = Memo::new(move |_| {
+        health.read().kafka.as_ref().map(|it| (it.group.clone(), it.lags.clone()))
+    });
+    let row = |(topic, lag): (String, i64)| {
+        view! { <div data-topic=topic.clone()><dt>{format::shortened(&topic, 28)}</dt><dd>{format::count(lag)}</dd></div> }
+    };
+    let card = move |(group, lags): (String, Vec<(String, i64)>)| {
+        view! {
+            <Card title="Kafka lag" hint=format!("Records that the group {group} has yet to store.")>
+                <dl class="facts">{lags.into_iter().map(row).collect_view()}</dl>
+            </Card>
+        }
+    };
+    (move || shown.get().map(card)).into_any()
+}
+
+pub fn dead_letters(health: Memo<Arc<Health>>) -> AnyView {
+    let shown = Memo::new(move |_| {
+        let kafka = health.read().kafka.clone().filter(|kafka| !kafka.dead_letters.is_empty());
+        kafka.map(|kafka| (kafka.unreadable, kafka.dead_letters))
+    });
+    let row = |letter: DeadLetter| {
+        let place = format!("partition {}, offset {}", letter.partition, letter.offset);
+        view! {
+            <tr>
+                <td class="when">{letter.topic}<small>{place}</small><small>{letter.time}</small></td>
+                <td class="words">{format::sentence(&letter.reason)}<small><code>{letter.payload}</code></small></td>
+            </tr>
+        }
+    };
+    let card = move |(count, letters): (i64, Vec<DeadLetter>)| {
+        let events = format::counted(count, "event", "events");
+        view! {
+            <Card title="Dead letters" hint=format!("{events} from Kafka could not be read, and did not count. The newest come first.")>
+                <Table label="Dead letters">
+                    <thead><tr><th scope="col">"Record"</th><th scope="col">"What is wrong"</th></tr></thead>
+                    <tbody>{letters.into_iter().map(row).collect_view()}</tbody>
+                </Table>
+            </Card>
+        }
+    };
+    (move || shown.get().map(card)).into_any()
+}

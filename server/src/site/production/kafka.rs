@@ -1,0 +1,39 @@
+//! What the store knows of Kafka, for the Live page.
+
+use app::production::{DeadLetter, Kafka};
+use engine::{Engine, Result};
+
+use super::record::wall_clock;
+
+const LETTERS_SHOWN: usize = 25;
+/// Consumers report every second.
+const SILENT_SECONDS: i64 = 20;
+
+pub async fn kafka(engine: &Engine) -> Result<Option<Kafka>> {
+    let Some(stream) = engine.stream().await? else { return Ok(None) };
+    let (zone, is_silent) = (
+        engine.zone(),
+        engine.clock.now().duration_since(stream.heard_at).as_secs() > SILENT_SECONDS,
+    );
+    let silence = is_silent
+        .then(|| format!("No consumer has reported since {}.", wall_clock(stream.heard_at, &zone)));
+    let topics = stream.partitions.chunk_by(|a, b| a.topic == b.topic);
+    let letter =
+        |engine::DeadLetter { at, topic, partition, offset, reason, payload }| DeadLetter {
+            time: wall_clock(at, &zone),
+            topic,
+            partition,
+            offset,
+            reason,
+            payload: app::ui::format::shortened(&payload, 400),
+        };
+    Ok(Some(Kafka {
+        group: stream.group,
+        problem: silence.or(stream.problem),
+        lags: topics
+            .map(|parts| (parts[0].topic.clone(), parts.iter().map(|part| part.lag).sum()))
+            .collect(),
+        unreadable: stream.partitions.iter().map(|partition| partition.dead_letters).sum(),
+        dead_letters: engine.dead_letters(LETTERS_SHOWN).await?.into_iter().map(letter).collect(),
+    }))
+}
