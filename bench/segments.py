@@ -43,8 +43,7 @@ def memory(server: Server, redis: Redis) -> None:
         redis.run("SLOWLOG RESET")
         before = data_bytes(redis)
         choose(server, {"depth": depth})
-        slowest = max(slowest, *(entry["duration"] / 1000 for entry in redis.run("SLOWLOG GET", 10_000)), 0)
-        redis.run("SLOWLOG RESET")
+        slowest = max(slowest, *(entry[2] / 1000 for entry in redis.run("SLOWLOG", "GET", 10_000)), 0)
         found = server.call("GET", "/api/v1/segments")
         forecast = found["forecast"]
         sizes = f"{forecast['keys']:,} keys: {forecast['audiences']} audiences, {forecast['categories']} categories"
