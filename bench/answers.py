@@ -33,7 +33,7 @@ def views(server: Server, carries: Iterator[float]) -> None:
     for name, address, expected, target in [
         ("Compare", "/compare?", "products in common", "100 ms"),
         ("Scale, with Balance", "/scale?mode=linear&", "Balanced weight", "100 ms"),
-        ("Why: search", "/why?q=blue&", "match", "100 ms"),
+        ("Why: search", "/why?q=classic&", "products match", "100 ms"),
         ("Why: one product", f"/why?product={product}&", "fake view", "100 ms"),
         ("Carry-over", "/carry-over?", "When the new day takes over", "100 ms"),
         ("Report, until its backtest starts", "/report?", "Category mix", "100 ms"),

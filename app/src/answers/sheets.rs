@@ -64,12 +64,10 @@ impl Reader {
     }
 }
 
-/// Turns views into the HTML of a sheet's sections.
+/// Turns views into the HTML of a sheet's sections. They must hold no signal: that would need an
+/// owner, and entering one leaves its arena on the thread, in place of the page's own.
 pub fn render(sections: impl FnOnce() -> Vec<AnyView>) -> Vec<String> {
-    let owner = Owner::new();
-    let html = owner.with(|| sections().into_iter().map(RenderHtml::to_html).collect());
-    owner.cleanup();
-    html
+    sections().into_iter().map(RenderHtml::to_html).collect()
 }
 
 /// A sheet, or part of one, with nothing to show. `advice` says what to do next.

@@ -6,7 +6,7 @@ use scoring::{Formula, FormulaError, Signal as Kind, Weights};
 use super::{url::read_number, use_draft};
 use crate::{
     answers::Holding,
-    ui::{SignalName, format},
+    ui::{SignalName, format, use_hydrated},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -64,9 +64,13 @@ pub fn Slider(knob: Knob) -> impl IntoView {
     let fraction = move |value: f64| (value / 10_f64.powi(magnitude.get())).min(1.0);
     let live = move || draft.overview.get().map_or(0.0, |overview| knob.of(&overview.live));
 
+    // On the server that answer may be arriving on another thread, so only the browser reads it.
+    let hydrated = use_hydrated();
     let holds = Memo::new(move |_| match knob {
-        Knob::Weight(signal) => Some(draft.holding.get()?.ranges?[signal as usize]),
-        Knob::Carry => None,
+        Knob::Weight(signal) if hydrated.get() => {
+            Some(draft.holding.get()?.ranges?[signal as usize])
+        }
+        _ => None,
     });
     let holds_in_words = move || {
         holds

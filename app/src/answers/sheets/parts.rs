@@ -6,12 +6,14 @@ use scoring::Signal as Kind;
 use super::Product;
 use crate::{
     answers::Action,
-    ui::{Card, SignalName, Table, format},
+    ui::{SignalName, Table, format},
 };
 
+/// As `ui::Card`, without its signals.
 pub fn card(title: impl Into<String>, hint: impl Into<String>, body: Vec<AnyView>) -> AnyView {
     let (title, hint): (String, String) = (title.into(), hint.into());
-    view! { <Card title hint>{body}</Card> }.into_any()
+    let header = view! { <header><h2>{title}</h2><p class="muted">{hint}</p></header> };
+    view! { <section class="card">{header}{body}</section> }.into_any()
 }
 
 /// Cards beside each other, where there is room.
