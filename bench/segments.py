@@ -51,6 +51,7 @@ def memory(server: Server, redis: Redis) -> None:
         for what, size in [("MEMORY USAGE", found["redis"]["bytes"]), ("used_memory", data_bytes(redis) - before)]:
             report(f"  {what}", size / 1e6, "MB", f"the forecast is off by {forecast['bytes'] / size - 1:+.1%}")
     report("slowest Redis command while they were written", slowest, "ms", "" if slowest > 1 else "or less")
+    clear(server, redis)
     choose(server, {})
 
 

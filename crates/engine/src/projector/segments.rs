@@ -18,10 +18,13 @@ use super::{
 };
 use crate::{Bucket, Snapshot, memo::stamp_of, segments::Layout};
 
-/// After a round the task rests three times as long, within these bounds, but never less than the
-/// round took: it uses a quarter of one core, and at most half.
-const SHORTEST_REST: Duration = Duration::from_millis(500);
-const LONGEST_REST: Duration = Duration::from_secs(3);
+/// After a round the task rests three times as long, which is a quarter of one core. Slow rounds get
+/// less rest, so that boards stay fresh; even then the task is only one thread among ingest's.
+fn rest_after(round: Duration) -> Duration {
+    const SHORTEST: Duration = Duration::from_millis(500);
+    const CYCLE: Duration = Duration::from_secs(4);
+    (3 * round).min(CYCLE.saturating_sub(round)).max(SHORTEST)
+}
 
 /// A shelf, with a stamp of everything that its boards were computed from.
 type Kept = Option<(Shelf, u64)>;
@@ -34,8 +37,7 @@ impl Projector {
             if let Err(fault) = self.segment_round(&mut shelves, &snapshots).await {
                 self.report(&fault);
             }
-            let took = started.elapsed();
-            sleep((3 * took).clamp(SHORTEST_REST, LONGEST_REST.max(took))).await;
+            sleep(rest_after(started.elapsed())).await;
         }
     }
 
@@ -110,5 +112,16 @@ impl Projector {
         }
         shelf.vouch(&snapshot, &formula, lifetime()).await?;
         Ok((shelf, stamp))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_round_is_not_followed_by_a_long_rest() {
+        let rest = |round| rest_after(Duration::from_millis(round)).as_millis();
+        assert_eq!([10, 400, 1000, 2500, 20_000].map(rest), [500, 1200, 3000, 1500, 500]);
     }
 }
