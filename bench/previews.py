@@ -60,7 +60,7 @@ class Duck:
         """Each product's signals under each carry-over, in columns with that carry's prefix."""
         place = f"DATE '{day}' - date + 1"
         sums = [
-            f"sum({column} * {[carry**age for age in range(30)]}::DOUBLE[][{place}]) AS {prefix}{column}"
+            f"sum({column} * ({[carry**age for age in range(30)]}::DOUBLE[])[{place}]) AS {prefix}{column}"
             for prefix, carry in carries.items()
             for column in ["views", "likes", "carts", *ORDER_COLUMN.values()]
         ]
