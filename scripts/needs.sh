@@ -49,7 +49,7 @@ need_postgres() {
 
 need_mariadb() {
   PATH="$PATH:/usr/sbin"
-  need mariadbd mariadb-server mariadb
+  need mariadbd "mariadb-server mariadb-client" mariadb
 }
 
 need_browser() {

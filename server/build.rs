@@ -117,7 +117,7 @@ mod site {
         Ok(target_dir.join(TARGET).join(folder).join("frontend.wasm"))
     }
 
-    /// Puts `NAME.gz` beside each file.
+    /// Puts `NAME.br` and `NAME.gz` beside each file.
     fn compress(folder: &Path) -> Result<()> {
         for entry in fs::read_dir(folder)?.collect::<Result<Vec<_>, _>>()? {
             let path = entry.path();
@@ -125,7 +125,11 @@ mod site {
                 compress(&path)?;
             } else {
                 let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
-                encoder.write_all(&fs::read(&path)?)?;
+                let mut smaller = brotli::CompressorWriter::new(Vec::new(), 1 << 16, 11, 22);
+                let content = fs::read(&path)?;
+                encoder.write_all(&content)?;
+                smaller.write_all(&content)?;
+                fs::write(path.with_added_extension("br"), smaller.into_inner())?;
                 fs::write(path.with_added_extension("gz"), encoder.finish()?)?;
             }
         }

@@ -73,7 +73,7 @@ fn budget(snapshot: &Snapshot, bytes_per_product: usize) -> usize {
     bytes_per_product * snapshot.catalog.len().max(400_000)
 }
 
-fn buckets(window: &Window, audience: Audience) -> impl DoubleEndedIterator<Item = Bucket> {
+fn buckets(window: &Window, audience: Audience) -> impl Iterator<Item = Bucket> {
     let grain = window.grain;
     window.indexes().map(move |index| Bucket::at(grain, index).of(audience))
 }
@@ -132,19 +132,22 @@ impl Engine {
     ) -> Result<Column> {
         let (measure, audience) = (key.measure, key.segment.audience);
         let products = snapshot.catalog.products().clone();
-        let mut terms = self.terms(snapshot, window, audience).await?;
-        let mut older = buckets(window, audience);
-        let newest = older.next_back().expect("a window is never empty");
+        let newest = Window { length: 1, ..*window };
+        let is_taking_events = buckets(&newest, audience)
+            .flat_map(|bucket| snapshot.slots_in(bucket))
+            .any(|(_, slot)| slot.unsaved.is_some());
 
-        let mut past = Arc::default();
-        if terms.len() > 1 && snapshot.slots_in(newest).any(|(_, slot)| slot.unsaved.is_some()) {
-            let past_terms: Vec<Term> = terms.drain(..terms.len() - 1).collect();
-            let products = products.clone();
-            let fold_past = async move {
+        let (mut past, mut rest) = (Arc::default(), window);
+        if is_taking_events && window.length > 1 {
+            let older = buckets(window, audience).take(window.length as usize - 1);
+            let fold_past = async {
+                let (mut terms, products) =
+                    (self.terms(snapshot, window, audience).await?, products.clone());
+                terms.pop();
                 Ok(compute(move || {
                     let mut past =
                         Folded { values: vec![0.0; products.id_order.len()], ..Folded::default() };
-                    measure.fold_onto(&mut past, &past_terms, &products.prices);
+                    measure.fold_onto(&mut past, &terms, &products.prices);
                     past
                 })
                 .await)
@@ -152,8 +155,29 @@ impl Engine {
             let stamp = stamp_of((snapshot.stamp(older), prices));
             past =
                 self.caches.pasts.get(key.clone(), stamp, budget(snapshot, 90), fold_past).await?;
+            rest = &newest;
         }
+        let terms = self.terms(snapshot, rest, audience).await?;
         Ok(compute(move || Column::fold(measure, &past, &terms, &products)).await)
+    }
+
+    /// As [`Self::terms`], for work that goes through every audience: keeping the sums of their
+    /// blocks would push everyone's out of the cache.
+    pub(crate) async fn terms_in_passing(
+        &self,
+        snapshot: &Snapshot,
+        window: &Window,
+        audience: Audience,
+    ) -> Result<Vec<Term>> {
+        let mut blocks = Vec::new();
+        for bucket in buckets(window, audience) {
+            blocks.push(match snapshot.slots_in(bucket).count() {
+                0 | 1 => self.block(snapshot, bucket).await?,
+                _ => Some(Arc::new(self.sum(snapshot, bucket).await?)),
+            });
+        }
+        let mut blocks = blocks.into_iter();
+        Ok(window.terms(|_| blocks.next().flatten()))
     }
 
     /// A window's blocks with their factors, oldest first.
@@ -180,16 +204,17 @@ impl Engine {
             }
             _ => {}
         }
-        let sum = async {
-            let mut blocks = Vec::new();
-            for &(found, slot) in &slots {
-                blocks.push(self.stored(snapshot, found, &slot.parts).await?);
-                blocks.extend(slot.unsaved.clone());
-            }
-            Ok(compute(move || Block::sum(blocks.iter().map(Arc::as_ref))).await)
-        };
-        let stamp = snapshot.stamp([bucket].into_iter());
+        let (stamp, sum) = (snapshot.stamp([bucket].into_iter()), self.sum(snapshot, bucket));
         self.caches.blocks.get((bucket, false), stamp, budget(snapshot, 256), sum).await.map(Some)
+    }
+
+    async fn sum(&self, snapshot: &Snapshot, bucket: Bucket) -> Result<Block> {
+        let mut blocks = Vec::new();
+        for (found, slot) in snapshot.slots_in(bucket).collect::<Vec<_>>() {
+            blocks.push(self.stored(snapshot, found, &slot.parts).await?);
+            blocks.extend(slot.unsaved.clone());
+        }
+        Ok(compute(move || Block::sum(blocks.iter().map(Arc::as_ref))).await)
     }
 
     async fn stored(

@@ -8,6 +8,8 @@ use std::{
 use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
 use redis::Script;
 use scoring::{Board, Entry, Formula, Moment, Movement};
+use tokio::sync::oneshot;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     BoardSpec, Engine, Error, Redis, RedisProblem, Result, Segment, Snapshot, Version, check_name,
@@ -95,53 +97,53 @@ impl Lab {
         check_name("scratch", &scratch)?;
         let key = format!("{}lab:{{draft}}:{scratch}", self.redis.prefix());
 
-        let (mut preview, leaders) = self.in_turn(self.compare(&ranking, spec, top, key)).await?;
-        let mut write = WRITE_SCRATCH.key(&preview.key);
-        write
-            .key(format!("{}lab:{{draft}}", self.redis.prefix()))
-            .arg(SCRATCH_SECONDS)
-            .arg(MAX_SCRATCH_SETS);
-        preview.snapshot.catalog.with_ids(|ids| {
-            leaders.iter().for_each(|entry| _ = write.arg(entry.score).arg(ids.id(entry.product)));
-        });
-        preview.redis_problem = self.redis.invoke::<()>(&write).await.err();
-        Ok(preview)
-    }
-
-    async fn compare(
-        &self,
-        ranking: &str,
-        spec: BoardSpec,
-        top: usize,
-        key: String,
-    ) -> Result<(Preview, Vec<Entry>)> {
-        let snapshot = self.engine.snapshot().await?;
-        let live_version = snapshot.settings.live(ranking)?.clone();
-        let live_spec = BoardSpec { formula: live_version.formula, ..spec.clone() };
-        let (draft, live) = tokio::try_join!(
-            self.engine.board(&snapshot, &spec),
-            self.engine.board(&snapshot, &live_spec)
-        )?;
-        Ok(compute(move || {
-            let leaders = draft.top(SCRATCH_DEPTH);
-            let movements = scoring::movements(&draft, &leaders, &live, top);
-            let shares = scoring::shares(&draft, &leaders[..top.min(leaders.len())]);
-            (
-                Preview {
-                    snapshot,
-                    draft,
-                    live,
-                    live_version,
-                    movements,
-                    shares,
-                    key,
-                    redis_problem: None,
-                },
+        let rank = async {
+            let snapshot = self.engine.snapshot().await?;
+            let live_version = snapshot.settings.live(&ranking)?.clone();
+            let live_spec = BoardSpec { formula: live_version.formula, ..spec.clone() };
+            let (draft, live) = tokio::try_join!(
+                self.engine.board(&snapshot, &spec),
+                self.engine.board(&snapshot, &live_spec)
+            )?;
+            let (found, leaders) = oneshot::channel();
+            let compare = compute(move || {
+                let leaders: Arc<[Entry]> = draft.top(SCRATCH_DEPTH).into();
+                _ = found.send(leaders.clone());
+                let movements = scoring::movements(&draft, &leaders, &live, top);
+                let shares = scoring::shares(&draft, &leaders[..top.min(leaders.len())]);
+                (draft, live, movements, shares)
+            });
+            // Redis takes the scratch set while the movements are counted, and needs no turn.
+            let write = AbortOnDropHandle::new(tokio::spawn(write_scratch(
+                self.redis.clone(),
+                key.clone(),
+                snapshot.clone(),
                 leaders,
-            )
-        })
-        .await)
+            )));
+            Ok((snapshot, live_version, compare.await, write))
+        };
+        let (snapshot, live_version, (draft, live, movements, shares), write) =
+            self.in_turn(Box::pin(rank)).await?;
+        let redis_problem = write.await.ok().flatten();
+        Ok(Preview { snapshot, draft, live, live_version, movements, shares, key, redis_problem })
     }
+}
+
+async fn write_scratch(
+    redis: Redis,
+    key: String,
+    snapshot: Arc<Snapshot>,
+    leaders: oneshot::Receiver<Arc<[Entry]>>,
+) -> Option<RedisProblem> {
+    let (leaders, mut write) = (leaders.await.ok()?, WRITE_SCRATCH.key(key));
+    write
+        .key(format!("{}lab:{{draft}}", redis.prefix()))
+        .arg(SCRATCH_SECONDS)
+        .arg(MAX_SCRATCH_SETS);
+    snapshot.catalog.with_ids(|ids| {
+        leaders.iter().for_each(|entry| _ = write.arg(entry.score).arg(ids.id(entry.product)));
+    });
+    redis.invoke::<()>(&write).await.err()
 }
 
 impl BoardSpec {

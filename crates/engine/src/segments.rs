@@ -205,7 +205,8 @@ impl Layout {
         moment: Moment,
         audience: Audience,
     ) -> Result<BTreeMap<String, Cut>> {
-        let terms = engine.terms(snapshot, &Window::new(&formula, moment), audience).await?;
+        let terms =
+            engine.terms_in_passing(snapshot, &Window::new(&formula, moment), audience).await?;
         let members = engine.members(snapshot, &self.categories).await?;
         let names =
             [None].into_iter().chain(self.categories.iter().map(|name| Some(name.as_str())));

@@ -17,14 +17,19 @@ mod embedded {
     };
     use rust_embed::RustEmbed;
 
-    /// What `build.rs` laid out. A release build has `NAME.gz` beside each file.
+    /// What `build.rs` laid out. A release build has each of [`ENCODINGS`] beside each file.
     #[derive(RustEmbed)]
     #[folder = "$OUT_DIR/site"]
     struct Files;
 
+    /// Names and file endings, best first.
+    const ENCODINGS: [(&str, &str); 2] = [("br", ".br"), ("gzip", ".gz")];
+
     pub fn assets() -> Router {
+        let is_plain =
+            |name: &Cow<str>| !ENCODINGS.iter().any(|(_, ending)| name.ends_with(ending));
         let others = Router::new().route("/pkg/{*missing}", get(StatusCode::NOT_FOUND));
-        Files::iter().filter(|name| !name.ends_with(".gz")).fold(others, |router, name| {
+        Files::iter().filter(is_plain).fold(others, |router, name| {
             let path = format!("/{name}");
             router.route(&path, get(async move |request: HeaderMap| serve(&name, &request)))
         })
@@ -33,7 +38,7 @@ mod embedded {
     fn serve(name: &str, request: &HeaderMap) -> Response {
         let Some(file) = Files::get(name) else { return StatusCode::NOT_FOUND.into_response() };
         let hash = xxhash_rust::xxh3::xxh3_128(&file.metadata.sha256_hash());
-        // Weak, since it stands for both encodings.
+        // Weak, since it stands for every encoding.
         let etag = format!("W/\"{hash:x}\"");
         // The names stay the same from one version to the next, so browsers must always ask.
         let caching = [
@@ -44,10 +49,12 @@ mod embedded {
         if listed(request, header::IF_NONE_MATCH).any(|held| held == etag) {
             return (StatusCode::NOT_MODIFIED, caching).into_response();
         }
-        let zipped = Files::get(&format!("{name}.gz"))
-            .filter(|_| listed(request, header::ACCEPT_ENCODING).any(|coding| coding == "gzip"));
-        let encoding =
-            AppendHeaders(zipped.is_some().then_some((header::CONTENT_ENCODING, "gzip")));
+        let is_accepted =
+            |wanted: &str| listed(request, header::ACCEPT_ENCODING).any(|coding| coding == wanted);
+        let (coding, zipped) = (ENCODINGS.into_iter().filter(|(coding, _)| is_accepted(coding)))
+            .find_map(|(coding, ending)| Some((coding, Files::get(&format!("{name}{ending}"))?)))
+            .unzip();
+        let encoding = AppendHeaders(coding.map(|coding| (header::CONTENT_ENCODING, coding)));
         let kind = [(header::CONTENT_TYPE, file.metadata.mimetype())];
         let body: Cow<'static, [u8]> = zipped.map_or(file.data, |zipped| zipped.data);
         (caching, kind, encoding, body).into_response()
