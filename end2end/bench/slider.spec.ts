@@ -1,12 +1,21 @@
-/** Times a slider's input event to the painted rows, on the demo. Use a release binary. */
+/** Times a slider's input event to the painted rows, on generated shops. Use a release binary. */
 
 import * as act from "../support/act";
 import * as find from "../support/find";
 import { test } from "../support/fixtures";
 
-for (const top of [20, 100]) {
-  test(`slider input to painted rows, ${top} rows`, async ({ page, demo }) => {
-    await act.open(page, demo, `/?top=${top}`);
+for (const [products, top] of [
+  [100_000, 20],
+  [100_000, 100],
+  [1_000_000, 20],
+]) {
+  test(`slider input to painted rows: ${products} products, ${top} rows`, async ({ page, server }) => {
+    test.setTimeout(300_000);
+    await server.run("generate", "--products", String(products), "--days", "30");
+    await server.start();
+    // A server that has just started is loading its boards into Redis.
+    await page.waitForTimeout(products === 100_000 ? 5_000 : 20_000);
+    await act.open(page, server, `/?top=${top}`);
     await act.drag(page, "View weight", 0.5);
     const times = await find.slider(page, "View weight").evaluate(async (slider: HTMLInputElement) => {
       const ranking = document.querySelector(".ranking") as Element;
