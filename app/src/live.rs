@@ -89,10 +89,15 @@ impl<A: Message> Copy for Live<A> {}
 /// run those twice, and the browser would then look for the first answer in the wrong place.
 pub fn use_live<Q: Message, A: Message>(question: Memo<Q>, watch: impl Watch<Q, A>) -> Live<A> {
     let opening = question.get_untracked();
+    let latest = RwSignal::new(None);
     let first = OnceResource::new(async move {
-        if cfg!(feature = "ssr") { first_answer(opening, watch).await } else { None }
+        let answer = if cfg!(feature = "ssr") { first_answer(opening, watch).await } else { None }?;
+        // The server renders views on several threads, and reading a signal that is being written
+        // panics. So it is written here, once, before any view wakes.
+        latest.try_set(Some(answer.clone().map(Arc::new)));
+        Some(answer)
     });
-    let live = Live { first, latest: RwSignal::new(None), busy: RwSignal::new(false) };
+    let live = Live { first, latest, busy: RwSignal::new(false) };
     asking::keep_asking(live, question, watch);
     live
 }
