@@ -74,3 +74,18 @@ async fn the_demo_has_its_own_store_and_live_traffic() {
     .await;
     assert!(app.run(&["rank"]).1.contains("The store is empty"));
 }
+
+/// Several views of a page share its first answer, and the server renders them on different threads.
+#[tokio::test]
+async fn the_lab_renders_every_time() {
+    let app = App::new();
+    app.run(&["generate", "--products", "5", "--days", "2"]);
+    let server = app.serve(&[]).await;
+    let visit = async |_| {
+        for _ in 0..100 {
+            assert!(server.text("/").await.contains("Draft formula"));
+        }
+    };
+    futures::future::join_all((0..4).map(visit)).await;
+    assert!(!server.log().contains("panicked"), "{}", server.log());
+}
