@@ -117,7 +117,7 @@ def at_scale(seed: int, products: int = 1_000_000) -> None:
             )
             server.wait_for_boards()
             report("publish to every board", time.perf_counter() - start, "s")
-            slow = [entry["duration"] / 1000 for entry in redis.run("SLOWLOG GET", 10_000)]
+            slow = [entry[2] / 1000 for entry in redis.run("SLOWLOG", "GET", 10_000)]
             report("slowest Redis command meanwhile", max(slow, default=1), "ms", "" if slow else "or less")
             server.call("POST", "/api/v1/formulas", {"formula": {}, "base_version": 2})
             server.wait_for_boards()

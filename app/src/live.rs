@@ -92,8 +92,7 @@ pub fn use_live<Q: Message, A: Message>(question: Memo<Q>, watch: impl Watch<Q, 
     let latest = RwSignal::new(None);
     let first = OnceResource::new(async move {
         let answer = if cfg!(feature = "ssr") { first_answer(opening, watch).await } else { None }?;
-        // The server renders views on several threads, and reading a signal that is being written
-        // panics. So it is written here, once, before any view wakes.
+        // Stored once, before any of the views that share it wakes.
         latest.try_set(Some(answer.clone().map(Arc::new)));
         Some(answer)
     });

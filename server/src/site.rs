@@ -12,12 +12,13 @@ mod socket;
 #[cfg(not(feature = "embed"))]
 mod style;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 pub use self::import::Uploads;
 pub use assets::assets;
 use axum::{
     Extension, Router,
+    body::to_bytes,
     extract::{Request, State},
     http::{HeaderValue, StatusCode, header},
     middleware::{Next, from_fn},
@@ -32,6 +33,7 @@ use leptos::{
     prelude::{expect_context, provide_context},
 };
 use leptos_axum::ResponseOptions;
+use tokio_util::task::{AbortOnDropHandle, LocalPoolHandle};
 use tower_http::{
     compression::CompressionLayer, limit::RequestBodyLimitLayer, set_header::SetResponseHeaderLayer,
 };
@@ -40,6 +42,12 @@ use crate::{access::Caller, api::Problem, context::Context};
 
 /// The largest body that a server function takes. Uploads need a route of their own.
 const MAX_CALL_BYTES: usize = 1 << 20;
+
+/// A page is drawn wholly on one of these threads. Its views share signals and memos, and Leptos
+/// panics when one thread reads what another is writing. It also keeps drawing off the API's threads.
+static RENDERERS: LazyLock<LocalPoolHandle> = LazyLock::new(|| {
+    LocalPoolHandle::new(std::thread::available_parallelism().map_or(1, usize::from).min(4))
+});
 
 /// Pages and server functions. The caller of each request must be in its extensions.
 pub fn pages(context: Context) -> Router {
@@ -101,7 +109,15 @@ async fn page(
     // The whole page in one piece, so that it reads without any script.
     let render =
         leptos_axum::render_app_async_with_context(provide, || app::shell::document(options()));
-    render(request).await
+    let whole = async move || {
+        let (head, body) = render(request).await.into_parts();
+        to_bytes(body, usize::MAX).await.map(|body| Response::from_parts(head, body.into()))
+    };
+    match AbortOnDropHandle::new(RENDERERS.spawn_pinned(whole)).await {
+        Ok(Ok(page)) => page,
+        _ => Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "This page could not be drawn.")
+            .into_response(),
+    }
 }
 
 async fn call(

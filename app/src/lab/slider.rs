@@ -64,7 +64,7 @@ pub fn Slider(knob: Knob) -> impl IntoView {
     let fraction = move |value: f64| (value / 10_f64.powi(magnitude.get())).min(1.0);
     let live = move || draft.overview.get().map_or(0.0, |overview| knob.of(&overview.live));
 
-    // On the server that answer may be arriving on another thread, so only the browser reads it.
+    // The server does not wait for this answer, so only the browser reads it.
     let hydrated = use_hydrated();
     let holds = Memo::new(move |_| match knob {
         Knob::Weight(signal) if hydrated.get() => {

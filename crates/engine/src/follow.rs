@@ -115,9 +115,7 @@ impl Engine {
             }
             let changes = std::mem::take(&mut engine.seen.lock().pending);
             let before = engine.latest.read().0.clone();
-            let next = before
-                .after(changes, engine.clock.now())
-                .inspect_err(|error| *failure = Some(error.clone()));
+            let next = before.after(changes).inspect_err(|error| *failure = Some(error.clone()));
             let next = Arc::new(next?);
             *engine.latest.write() = (next.clone(), Instant::now());
             Ok(next)

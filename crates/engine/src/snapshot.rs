@@ -6,7 +6,6 @@ use std::{
     sync::Arc,
 };
 
-use jiff::Timestamp;
 use scoring::{Audience, Block, BlockSummary, Day, Hour, ProductKey, Window};
 
 use crate::{
@@ -22,8 +21,6 @@ const TOUCHES_KEPT: usize = 512;
 #[derive(Debug, Clone)]
 pub struct Snapshot {
     pub position: i64,
-    /// When this process made the snapshot.
-    pub as_of: Timestamp,
     pub settings: Arc<Settings>,
     pub catalog: Catalog,
     /// Events up to this position are in stored blocks; later ones are in `Slot::unsaved`.
@@ -75,7 +72,6 @@ impl Snapshot {
     pub(crate) fn empty(catalog: Catalog) -> Self {
         Self {
             position: 0,
-            as_of: Timestamp::UNIX_EPOCH,
             settings: Arc::default(),
             catalog,
             checkpoint: 0,
@@ -166,11 +162,10 @@ impl Snapshot {
     }
 
     /// The snapshot that follows this one.
-    pub(crate) fn after(&self, changes: Changes, now: Timestamp) -> Result<Self> {
+    pub(crate) fn after(&self, changes: Changes) -> Result<Self> {
         let mut next = Self {
             position: changes.position,
             checkpoint: changes.checkpoint,
-            as_of: now,
             settings: changes.settings,
             ..self.clone()
         };

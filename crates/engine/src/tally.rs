@@ -77,11 +77,6 @@ impl Tally {
         }
     }
 
-    /// Adds a ready-made total, which belongs to no hour.
-    pub fn add_daily(&mut self, product: ProductKey, day: Day, metric: Metric, value: i64) {
-        self.builder(Bucket::of_day(day)).add(product, metric, value);
-    }
-
     /// Adds everything in `other`, with its products under the keys that `key_of` gives them.
     pub fn append(&mut self, other: &Self, key_of: impl Fn(ProductKey) -> ProductKey) {
         for (bucket, builder) in &other.builders {

@@ -75,7 +75,7 @@ async fn the_demo_has_its_own_store_and_live_traffic() {
     assert!(app.run(&["rank"]).1.contains("The store is empty"));
 }
 
-/// Several views of a page share its first answer, and the server renders them on different threads.
+/// Several views of a page share its first answer, which only holds up on one thread.
 #[tokio::test]
 async fn the_lab_renders_every_time() {
     let app = App::new();

@@ -52,6 +52,6 @@ impl Staging {
             patches,
             ..Changes::default()
         };
-        compute(move || before.after(changes, now)).await
+        compute(move || before.after(changes)).await
     }
 }
