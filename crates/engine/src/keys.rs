@@ -104,7 +104,7 @@ impl Engine {
         .bind(pass.name())
         .bind(key_hash)
         .bind((self.clock.now() + pass.lifetime()).as_millisecond())
-        .execute(&self.store.pool)
+        .execute(&self.store.writer)
         .await?;
         Ok(token)
     }

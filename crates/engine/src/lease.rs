@@ -50,7 +50,8 @@ impl Lease {
         let take = sqlx::query(
             "UPDATE lease SET held = 1, token = token + 1, beat = beat + 1 WHERE beat = $1",
         );
-        Ok((take.bind(beat).execute(pool).await?.rows_affected() == 1).then_some(token + 1))
+        Ok((take.bind(beat).execute(&engine.store.writer).await?.rows_affected() == 1)
+            .then_some(token + 1))
     }
 
     /// Beats, and returns once another instance has taken over.
@@ -60,7 +61,7 @@ impl Lease {
             let beat =
                 sqlx::query("UPDATE lease SET beat = beat + 1 WHERE token = $1").bind(self.token);
             if beat
-                .execute(&self.engine.store.pool)
+                .execute(&self.engine.store.writer)
                 .await
                 .is_ok_and(|done| done.rows_affected() == 0)
             {
@@ -80,6 +81,6 @@ impl Lease {
     pub async fn release(&self) {
         let release = sqlx::query("UPDATE lease SET held = 0, beat = beat + 1 WHERE token = $1")
             .bind(self.token);
-        _ = release.execute(&self.engine.store.pool).await;
+        _ = release.execute(&self.engine.store.writer).await;
     }
 }

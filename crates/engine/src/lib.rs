@@ -146,7 +146,7 @@ impl Engine {
 
     /// Waits for the store's connections to end.
     pub async fn close(&self) {
-        self.store.pool.close().await;
+        self.store.close().await;
     }
 
     pub fn zone(&self) -> Zone {

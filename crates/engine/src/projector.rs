@@ -21,6 +21,8 @@ use crate::{BoardSpec, Engine, Redis, RedisProblem, Result, Snapshot, compute, l
 
 /// Changes go out together at most this often.
 const ROUND: Duration = Duration::from_millis(250);
+/// More changed products than this in one round is a flood.
+const FLOOD: usize = 25_000;
 /// A quiet board is checked this often, which is how a flush is noticed.
 const CHECK_EVERY: Duration = Duration::from_millis(500);
 
@@ -98,9 +100,11 @@ impl Projector {
         loop {
             let (started, snapshot) = (Instant::now(), snapshots.borrow_and_update().clone());
             let rest = match self.sync(&target, &mut mirror, snapshot).await {
-                // Under more load than it can mirror, the projector leaves most of the machine to ingest.
-                Ok(Synced::Updated) => (2 * started.elapsed()).min(Duration::from_secs(2)),
-                Ok(Synced::Built) => Duration::ZERO,
+                // Under more load than it is meant for, it leaves most of the machine to ingest.
+                Ok(changed) if changed > FLOOD => {
+                    (2 * started.elapsed()).min(Duration::from_secs(2))
+                }
+                Ok(_) => Duration::ZERO,
                 Err(fault) => {
                     mirror = None;
                     self.report(&fault);
@@ -118,12 +122,13 @@ impl Projector {
         }
     }
 
+    /// Brings a board up to date. Returns how many scores it changed in place.
     async fn sync(
         &self,
         target: &Target,
         mirror: &mut Option<Mirror>,
         mut snapshot: Arc<Snapshot>,
-    ) -> Result<Synced, Fault> {
+    ) -> Result<usize, Fault> {
         let (engine, lifetime) =
             (&self.engine, || target.expires.duration_since(self.engine.clock.now()));
         let mirror = match mirror {
@@ -146,7 +151,7 @@ impl Projector {
         if let Some(products) = changed {
             let scores = engine.rescore(&snapshot, &spec, products).await?;
             mirror.update(&snapshot, &scores, lifetime()).await?;
-            return Ok(Synced::Updated);
+            return Ok(scores.len());
         }
 
         drop(snapshot);
@@ -160,7 +165,7 @@ impl Projector {
         let board = engine.board(&snapshot, &spec).await?;
         let entries = compute(move || board.top(usize::MAX)).await;
         mirror.replace(&snapshot, &spec.formula, &entries, lifetime()).await?;
-        Ok(Synced::Built)
+        Ok(0)
     }
 
     fn report(&self, fault: &Fault) {
@@ -176,11 +181,6 @@ impl Projector {
             *reported = Some((message, Instant::now()));
         }
     }
-}
-
-enum Synced {
-    Updated,
-    Built,
 }
 
 impl Engine {

@@ -35,6 +35,9 @@ const POSTGRES_SETUP: &str = "
 #[derive(Debug, Clone)]
 pub(crate) struct Store {
     pub pool: AnyPool,
+    /// For writes. On SQLite it has one connection, whose queue is fair; SQLite's own lock is not,
+    /// and busy ingest would starve everything else.
+    pub writer: AnyPool,
     is_sqlite: bool,
     /// Tells this store's boards in Redis from another's.
     pub id: String,
@@ -75,16 +78,23 @@ impl Store {
             }
         };
         let is_sqlite = url.starts_with("sqlite:");
-        let pool = AnyPoolOptions::new()
+        let options = AnyPoolOptions::new()
             .max_connections(8)
             .acquire_timeout(Duration::from_secs(5))
             .test_before_acquire(!is_sqlite)
             .after_connect(move |connection, _| {
                 let setup = if is_sqlite { SQLITE_SETUP } else { POSTGRES_SETUP };
                 Box::pin(async move { connection.execute(setup).await.map(drop) })
-            })
-            .connect(&url)
-            .await?;
+            });
+        let pool = options.clone().connect(&url).await?;
+        let writer = if is_sqlite {
+            options
+                .max_connections(1)
+                .acquire_timeout(Duration::from_secs(30))
+                .connect_lazy(&url)?
+        } else {
+            pool.clone()
+        };
 
         MIGRATIONS.run(&pool).await.map_err(|error| match error {
             MigrateError::VersionMissing(_) => Error::Damaged(
@@ -104,7 +114,12 @@ impl Store {
                 identity().fetch_one(&pool).await?
             }
         };
-        Ok(Self { pool, is_sqlite, id, secret })
+        Ok(Self { pool, writer, is_sqlite, id, secret })
+    }
+
+    pub async fn close(&self) {
+        self.writer.close().await;
+        self.pool.close().await;
     }
 
     /// A transaction in which every query sees the same commits.
@@ -118,7 +133,7 @@ impl Store {
     }
 
     pub async fn write(&self) -> Result<Transaction> {
-        Ok(self.pool.begin_with(if self.is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" }).await?)
+        Ok(self.writer.begin_with(if self.is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" }).await?)
     }
 }
 

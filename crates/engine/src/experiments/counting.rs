@@ -95,7 +95,7 @@ impl Engine {
                 .bind(experiment.id)
                 .bind(first.map_or(through, |first| through.min(first - 1)))
                 .bind(codec::encode(&Ledger::default()))
-                .execute(pool)
+                .execute(&self.store.writer)
                 .await?;
         }
     }
@@ -149,7 +149,7 @@ impl Engine {
 
     pub(super) async fn close_experiment(&self, id: i64) -> Result<()> {
         let close = sqlx::query("UPDATE experiments SET closed = 1 WHERE id = $1");
-        close.bind(id).execute(&self.store.pool).await?;
+        close.bind(id).execute(&self.store.writer).await?;
         Ok(())
     }
 }

@@ -54,7 +54,7 @@ pub async fn copy_store(from: &Options, to: &Options) -> Result<()> {
     sqlx::query("UPDATE head SET store_id = $1").bind(&target.id).execute(&mut *writing).await?;
     writing.commit().await?;
     drop(reading);
-    tokio::join!(source.pool.close(), target.pool.close());
+    tokio::join!(source.close(), target.close());
     Ok(())
 }
 

@@ -66,14 +66,14 @@ impl Retention {
 impl Engine {
     pub(super) async fn apply_retention(&self, retention: &Retention) -> Result<()> {
         self.retire_old_totals(retention).await?;
-        let (pool, now) = (&self.store.pool, self.clock.now());
+        let now = self.clock.now();
         let expired = [
             ("DELETE FROM event_id_runs WHERE sealed_at < $1", now - retention.id_memory()),
             ("DELETE FROM dead_letters WHERE received_at < $1", now - days(retention.raw_events)),
             ("DELETE FROM sessions WHERE expires_at < $1", now),
         ];
         for (sql, before) in expired {
-            sqlx::query(sql).bind(before.as_millisecond()).execute(pool).await?;
+            sqlx::query(sql).bind(before.as_millisecond()).execute(&self.store.writer).await?;
         }
         // A little at a time, so that ingest never waits long. The head says first how far each
         // step goes, which tells a process that is further behind to start over.
