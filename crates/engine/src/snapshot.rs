@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use scoring::{Audience, Block, BlockSummary, Day, Hour, ProductKey, Window};
+use scoring::{Block, BlockSummary, Day, Hour, ProductKey, Window};
 
 use crate::{
     Bucket, Catalog, Part, Result, Settings, Tally,
@@ -127,11 +127,12 @@ impl Snapshot {
 
     /// The slots that add up to `bucket`, whose audience is a filter.
     pub(crate) fn slots_in(&self, bucket: Bucket) -> impl Iterator<Item = (Bucket, &Slot)> {
-        let everyone = bucket.audience == Audience::ALL;
+        // Everyone has a slot, and so has each pair of a gender and an age band.
+        let is_one = bucket.audience.gender.is_some() == bucket.audience.age.is_some();
         (self.days.get(&bucket.day).into_iter())
-            .flat_map(move |slots| slots.range(bucket.of(Audience::ALL)..))
+            .flat_map(move |slots| slots.range(bucket..))
             .take_while(move |(found, _)| {
-                found.hour == bucket.hour && (!everyone || **found == bucket)
+                found.hour == bucket.hour && (!is_one || **found == bucket)
             })
             .filter(move |(found, _)| bucket.audience.includes(found.audience))
             .map(|(found, slot)| (*found, slot))
