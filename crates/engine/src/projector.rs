@@ -21,8 +21,9 @@ use crate::{BoardSpec, Engine, Redis, RedisProblem, Result, Snapshot, compute, l
 
 /// Changes go out together at most this often.
 const ROUND: Duration = Duration::from_millis(250);
-/// More changed products than this in one round is a flood.
-const FLOOD: usize = 25_000;
+/// More changed products a second than this is a flood. It is a rate, not a count: a rest makes
+/// the next round larger, which must not earn another.
+const FLOOD: f64 = 35_000.0;
 /// A quiet board is checked this often, which is how a flush is noticed.
 const CHECK_EVERY: Duration = Duration::from_millis(500);
 
@@ -96,12 +97,13 @@ pub(crate) async fn run(engine: &Engine, redis: &Redis, lease: &Lease) -> ! {
 
 impl Projector {
     async fn keep(self: Arc<Self>, target: Target, mut snapshots: watch::Receiver<Arc<Snapshot>>) {
-        let mut mirror = None;
+        let (mut mirror, mut last_round) = (None, Instant::now());
         loop {
             let (started, snapshot) = (Instant::now(), snapshots.borrow_and_update().clone());
+            let gathered = (started - std::mem::replace(&mut last_round, started)).max(ROUND);
             let rest = match self.sync(&target, &mut mirror, snapshot).await {
                 // Under more load than it is meant for, it leaves most of the machine to ingest.
-                Ok(changed) if changed > FLOOD => {
+                Ok(changed) if changed as f64 > FLOOD * gathered.as_secs_f64() => {
                     (2 * started.elapsed()).min(Duration::from_secs(2))
                 }
                 Ok(_) => Duration::ZERO,
