@@ -98,7 +98,7 @@ def main() -> None:
             wait_for(lambda: stored() == EVENTS)
             first.wait_for_boards()
             ours = (EVENTS - already) / (time.perf_counter() - start)
-            in_redis = sum(float(score) for _, score in redis.zrange(key, 0, -1, withscores=True))
+            in_redis = sum(float(score) for _, score in redis.run("ZRANGE", key, 0, -1, "WITHSCORES"))
             assert round(in_redis / 0.1) == EVENTS, in_redis
             report("until every board in Redis is current", ours, "a second")
             theirs = usual_consumer(brokers, url, redis)

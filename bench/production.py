@@ -128,6 +128,7 @@ def at_scale(seed: int, products: int = 1_000_000) -> None:
                 calm = storefront(server, 15)
                 rate = (accepted(server) - before_count) / (time.perf_counter() - start)
                 report("with ingest running, evenly over all products", rate, "a second")
+                freshness(server, redis)
                 drags = [people.submit(drag, server.another(), 15) for _ in range(20)]
                 busy = storefront(server, 15)
                 report(
@@ -141,7 +142,6 @@ def at_scale(seed: int, products: int = 1_000_000) -> None:
                     "ms",
                     f"{busy / calm:.1f} times the {calm:.2f} ms without them",
                 )
-                freshness(server, redis)
             report("server memory at its peak, without Redis", server.megabytes(), "MB")
 
 
