@@ -117,11 +117,12 @@ impl Access {
             return Some(caller);
         }
         // Another process may have added it a moment ago.
-        _ = self.0.engine.refresh().await;
+        _ = Box::pin(self.0.engine.refresh()).await;
         self.caller_with(hash)
     }
 
-    /// The caller, if their key or session is good for `role`.
+    /// The caller, if their key or session is good for `role`. Every request moves this future, so
+    /// the large ones that ask the store are boxed.
     pub async fn admit(
         &self,
         method: &Method,
@@ -138,8 +139,8 @@ impl Access {
                 .await
                 .ok_or_else(|| refused("This key is unknown, or was revoked."))?
         } else if let Some(cookie) = CookieJar::from_headers(headers).get(&self.0.cookie) {
-            let key_hash = self.0.engine.check_pass(Pass::Session, cookie.value(), false).await?;
-            key_hash
+            let key_hash = Box::pin(self.0.engine.check_pass(Pass::Session, cookie.value(), false));
+            (key_hash.await?)
                 .and_then(|hash| self.caller_with(hash))
                 .ok_or_else(|| refused("Your session has ended; sign in again."))?
         } else {

@@ -20,15 +20,25 @@ pub enum Source {
     Store,
 }
 
-#[derive(Default)]
 pub struct Metrics {
     events: Family<Label, Counter>,
     pages: Family<Label, Counter>,
+    /// The members of `pages`, in the order of [`Source`].
+    pages_from: [Counter; 3],
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        let pages = Family::<Label, Counter>::default();
+        let pages_from = ["cache", "redis", "store"]
+            .map(|source| pages.get_or_create_owned(&[("source", source)]));
+        Self { events: Family::default(), pages, pages_from }
+    }
 }
 
 impl Metrics {
     pub fn count_page(&self, source: Source) {
-        self.pages.get_or_create(&[("source", ["cache", "redis", "store"][source as usize])]).inc();
+        self.pages_from[source as usize].inc();
     }
 
     pub fn count_receipt(&self, receipt: &Receipt) {

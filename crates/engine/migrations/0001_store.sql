@@ -44,10 +44,12 @@ CREATE TABLE product_ids (
 -- The catalog is these patches, applied in order. Source 0 is the API; any other is an import.
 -- Those that only fill gaps, as the names in a file of events do, go before all others.
 CREATE TABLE catalog (
-    position BIGINT PRIMARY KEY,
+    position BIGINT NOT NULL,
+    part BIGINT NOT NULL,
     source BIGINT NOT NULL,
     fills BIGINT NOT NULL,
-    data BYTEA NOT NULL
+    data BYTEA NOT NULL,
+    PRIMARY KEY (position, part)
 );
 
 -- Totals of one source, day or hour (-1 is the whole day) and audience (0 is everyone).

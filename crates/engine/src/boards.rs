@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use futures::future::try_join_all;
 use scoring::{
-    Audience, Block, Board, Column, Folded, Formula, Frame, Grain, Measure, Mode, Moment,
-    ProductKey, Signal, Subtract, Term, Window,
+    Audience, Block, Board, Column, Contenders, Folded, Formula, Frame, Grain, Measure, Mode,
+    Moment, ProductKey, Signal, Subtract, Term, Window,
 };
 
 use crate::{
@@ -46,6 +46,7 @@ pub(crate) struct Caches {
     columns: Memo<ColumnKey, Column>,
     /// A window without its newest day, kept while that day is taking events.
     pasts: Memo<ColumnKey, Folded>,
+    contenders: Memo<[ColumnKey; 4], Option<Arc<Contenders>>>,
     categories: Memo<String, Vec<ProductKey>>,
 }
 
@@ -57,12 +58,24 @@ struct ColumnKey {
     segment: Segment,
 }
 
+impl ColumnKey {
+    fn new(spec: &BoardSpec, signal: Signal) -> Self {
+        let window = Window::new(&spec.formula, spec.moment);
+        Self {
+            measure: Measure::new(&spec.formula, signal),
+            window: (window.grain, window.end, window.length, window.carry.to_bits()),
+            segment: spec.segment.clone(),
+        }
+    }
+}
+
 impl Default for Caches {
     fn default() -> Self {
         Self {
             blocks: Memo::new(Block::bytes_in_memory),
             columns: Memo::new(Column::bytes_in_memory),
             pasts: Memo::new(|folded| 8 * folded.values.len()),
+            contenders: Memo::new(|few| few.as_deref().map_or(0, Contenders::bytes_in_memory)),
             categories: Memo::new(|products| 4 * products.len()),
         }
     }
@@ -88,14 +101,11 @@ impl Engine {
         };
         let data = snapshot.stamp(buckets(&window, spec.segment.audience));
         let columns = try_join_all(Signal::ALL.map(async |signal| {
-            let key = ColumnKey {
-                measure: Measure::new(&spec.formula, signal),
-                window: (window.grain, window.end, window.length, window.carry.to_bits()),
-                segment: Segment { category: None, ..spec.segment },
-            };
+            let segment = Segment { category: None, ..spec.segment };
+            let key = ColumnKey { segment, ..ColumnKey::new(spec, signal) };
             let prices = key.measure.uses_prices().then_some(catalog.stamps.prices);
             let stamp = stamp_of((data, prices, catalog.stamps.excluded, catalog.len()));
-            let (columns, budget) = (&self.caches.columns, budget(snapshot, 170));
+            let (columns, budget) = (&self.caches.columns, budget(snapshot, 135));
             let whole =
                 columns.get(key.clone(), stamp, budget, self.fold(snapshot, &window, &key, prices));
             let Some(products) = selection.clone() else { return whole.await };
@@ -103,12 +113,31 @@ impl Engine {
                 let whole = whole.await?;
                 Ok(compute(move || whole.select(&products)).await)
             };
-            let key = ColumnKey { segment: spec.segment.clone(), ..key.clone() };
+            let key = ColumnKey::new(spec, signal);
             columns.get(key, stamp_of((stamp, catalog.stamps.categories)), budget, select).await
         }))
         .await?;
         let columns = columns.try_into().expect("one column for each signal");
         Ok(Board::new(Frame::new(columns, selection, catalog.products()), spec.formula.weights))
+    }
+
+    /// The same board, for a caller who will soon ask again with other weights.
+    pub(crate) async fn board_to_reweigh(
+        &self,
+        snapshot: &Snapshot,
+        spec: &BoardSpec,
+    ) -> Result<Board> {
+        let Board { frame, weights } = self.board(snapshot, spec).await?;
+        let (window, catalog) = (Window::new(&spec.formula, spec.moment), &snapshot.catalog);
+        let data = snapshot.stamp(buckets(&window, spec.segment.audience));
+        let (key, stamp) = (
+            Signal::ALL.map(|signal| ColumnKey::new(spec, signal)),
+            stamp_of((data, catalog.stamps, catalog.len())),
+        );
+        let whole = frame.clone();
+        let find = async { Ok(compute(move || Contenders::of(&whole).map(Arc::new)).await) };
+        let few = self.caches.contenders.get(key, stamp, budget(snapshot, 20), find).await?;
+        Ok(Board::new(frame.with(Option::clone(&few)), weights))
     }
 
     /// The products of a category, in key order.
@@ -154,7 +183,7 @@ impl Engine {
             };
             let stamp = stamp_of((snapshot.stamp(older), prices));
             past =
-                self.caches.pasts.get(key.clone(), stamp, budget(snapshot, 90), fold_past).await?;
+                self.caches.pasts.get(key.clone(), stamp, budget(snapshot, 70), fold_past).await?;
             rest = &newest;
         }
         let terms = self.terms(snapshot, rest, audience).await?;

@@ -84,7 +84,7 @@ pub struct Catalog {
 }
 
 /// Each changes whenever its part of the catalog does.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Hash)]
 pub(crate) struct Stamps {
     pub prices: u64,
     pub categories: u64,

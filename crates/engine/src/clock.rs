@@ -60,6 +60,11 @@ impl Zone {
         &self.0
     }
 
+    /// As people read it on every page: `2 Jan 2027, 10:55`.
+    pub fn wall_clock(&self, time: Timestamp) -> String {
+        self.0.to_datetime(time).strftime("%-d %b %Y, %H:%M").to_string()
+    }
+
     pub fn hour_of(&self, time: Timestamp) -> Hour {
         let seconds = time.as_second() + i64::from(self.0.to_offset(time).seconds());
         Hour(seconds.div_euclid(3600) as i32)

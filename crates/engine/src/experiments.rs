@@ -91,6 +91,25 @@ impl Experiment {
     }
 }
 
+impl Action {
+    /// The experiment that this action started, stopped or published, as it then stood.
+    pub fn experiment(&self) -> Option<Experiment> {
+        match self {
+            Self::Put { collection, body: Some(body), .. }
+                if [RUNNING, STOPPED].contains(&&**collection) =>
+            {
+                Experiment::deserialize(body).ok()
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether it only frees a ranking for its next experiment, beside the action that stops one.
+    pub fn is_bookkeeping(&self) -> bool {
+        matches!(self, Self::Put { collection, body: None, .. } if collection == RUNNING)
+    }
+}
+
 impl Settings {
     /// Those that run come first, then the newest.
     pub fn experiments(&self) -> Vec<Experiment> {

@@ -11,6 +11,7 @@ use crate::{
     snapshot::Changes,
     store::{
         blocks, codec,
+        events::{Batch, Batches},
         log::{self, Head},
     },
 };
@@ -208,14 +209,15 @@ impl Engine {
         };
         let (mut unsaved, mut saved, mut feeds) =
             (Tally::default(), Tally::default(), Feeds::default());
-        log::events_after(connection, from, |position, _, events| {
-            let tally = if position > head.checkpoint { &mut unsaved } else { &mut saved };
-            events.iter().for_each(|event| event.add_to(tally));
-            if position > known.position {
-                feeds.note(&events);
-            }
-        })
-        .await?;
+        Batches::all_after(from)
+            .each(connection, |Batch { position, events, .. }| {
+                let tally = if position > head.checkpoint { &mut unsaved } else { &mut saved };
+                events.iter().for_each(|event| event.add_to(tally));
+                if position > known.position {
+                    feeds.note(&events);
+                }
+            })
+            .await?;
 
         let known_products = self.ids.read().len();
         let (lists, ids) = (log::ids_from(connection, known_products).await?, self.ids.clone());

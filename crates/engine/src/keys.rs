@@ -62,7 +62,9 @@ pub const ADMIN: &str = "admin";
 impl Engine {
     /// The stored form of a key or token. Salted by the store; keys are too random to need more.
     pub fn hash_secret(&self, secret: &str) -> String {
-        hex::encode(Sha256::new().chain_update(&self.store.secret).chain_update(secret).finalize())
+        const_hex::encode(
+            Sha256::new().chain_update(&self.store.secret).chain_update(secret).finalize(),
+        )
     }
 
     /// Makes a key, and returns it for the only time.

@@ -16,8 +16,10 @@ use crate::{
     compute, memo::stamp_of, store::codec, turns::Turns,
 };
 
-/// How many products a scratch set holds, and the most that a preview lists.
-pub const SCRATCH_DEPTH: usize = 1000;
+/// The most products that a preview lists.
+pub const MAX_PREVIEW_TOP: usize = 1000;
+/// A scratch set holds as many products as its preview lists, and at least this many.
+pub const SCRATCH_DEPTH: usize = 100;
 /// Beyond this many scratch sets, the one unused for longest goes.
 pub const MAX_SCRATCH_SETS: usize = 200;
 const SCRATCH_SECONDS: u64 = 15 * 60;
@@ -55,7 +57,7 @@ pub struct PreviewRequest {
     pub scratch: Option<String>,
     pub ranking: String,
     pub spec: BoardSpec,
-    /// How deep to compare, from 1 to [`SCRATCH_DEPTH`].
+    /// How deep to compare, from 1 to [`MAX_PREVIEW_TOP`].
     pub top: usize,
 }
 
@@ -88,11 +90,13 @@ impl Lab {
 
     pub async fn preview(&self, request: PreviewRequest) -> Result<Preview> {
         let PreviewRequest { scratch, ranking, spec, top } = request;
-        if !(1..=SCRATCH_DEPTH).contains(&top) {
-            return Err(Error::invalid("top", format!("must be from 1 to {SCRATCH_DEPTH}")));
+        if !(1..=MAX_PREVIEW_TOP).contains(&top) {
+            return Err(Error::invalid("top", format!("must be from 1 to {MAX_PREVIEW_TOP}")));
         }
+        let depth = top.max(SCRATCH_DEPTH);
         let scratch = scratch.unwrap_or_else(|| {
-            format!("{:016x}", stamp_of((codec::encode(&spec.formula), spec.moment, &spec.segment)))
+            let request = (codec::encode(&spec.formula), spec.moment, &spec.segment, depth);
+            format!("{:016x}", stamp_of(request))
         });
         check_name("scratch", &scratch)?;
         let key = format!("{}lab:{{draft}}:{scratch}", self.redis.prefix());
@@ -102,12 +106,12 @@ impl Lab {
             let live_version = snapshot.settings.live(&ranking)?.clone();
             let live_spec = BoardSpec { formula: live_version.formula, ..spec.clone() };
             let (draft, live) = tokio::try_join!(
-                self.engine.board(&snapshot, &spec),
-                self.engine.board(&snapshot, &live_spec)
+                self.engine.board_to_reweigh(&snapshot, &spec),
+                self.engine.board_to_reweigh(&snapshot, &live_spec)
             )?;
             let (found, leaders) = oneshot::channel();
             let compare = compute(move || {
-                let leaders: Arc<[Entry]> = draft.top(SCRATCH_DEPTH).into();
+                let leaders: Arc<[Entry]> = draft.top(depth).into();
                 _ = found.send(leaders.clone());
                 let movements = scoring::movements(&draft, &leaders, &live, top);
                 let shares = scoring::shares(&draft, &leaders[..top.min(leaders.len())]);

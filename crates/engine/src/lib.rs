@@ -63,7 +63,7 @@ pub use self::{
     imports::*,
     ingest::{Batch, EventFields, Ingest, MAX_BATCH_EVENTS, Receipt, Rejection, identifier},
     keys::{ADMIN, Key, Pass, Role},
-    lab::{Lab, MAX_SCRATCH_SETS, Preview, PreviewRequest, SCRATCH_DEPTH},
+    lab::{Lab, MAX_PREVIEW_TOP, MAX_SCRATCH_SETS, Preview, PreviewRequest, SCRATCH_DEPTH},
     rankings::{BoardQuery, Item, MAX_PAGE_SIZE, Place, RankingPage, Rankings, Served},
     redis::{PrivateRedis, Redis, RedisOptions, RedisProblem},
     segments::{Cell, Footprint, Forecast, Grid, MAX_CATEGORIES, MIN_SEGMENT_EVENTS, Segments},
@@ -195,5 +195,5 @@ pub async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stati
 
 /// 128 random bits, as text.
 pub fn random_token() -> String {
-    hex::encode(rand::random::<[u8; 16]>())
+    const_hex::encode(rand::random::<[u8; 16]>())
 }

@@ -6,7 +6,7 @@ mod segments;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use scoring::{Entry, Measure, ProductKey, Signal, Window, round_score};
+use scoring::{Board, Entry, Frame, Measure, ProductKey, Signal, Window, round_score};
 use tokio::{
     sync::{Semaphore, watch},
     time::{Instant, sleep, timeout},
@@ -164,8 +164,7 @@ impl Projector {
         let _building = self.building.acquire().await;
         let snapshot = engine.exact_snapshot().await?;
         let spec = target.spec(&snapshot.settings)?;
-        let board = engine.board(&snapshot, &spec).await?;
-        let entries = compute(move || board.top(usize::MAX)).await;
+        let entries = engine.score_all(&snapshot, &spec).await?;
         mirror.replace(&snapshot, &spec.formula, &entries, lifetime()).await?;
         Ok(0)
     }
@@ -186,6 +185,15 @@ impl Projector {
 }
 
 impl Engine {
+    /// A whole board, in order. It is folded past the cache, since nobody will ask for it again.
+    async fn score_all(&self, snapshot: &Snapshot, spec: &BoardSpec) -> Result<Vec<Entry>> {
+        let (formula, products) = (spec.formula, snapshot.catalog.products().clone());
+        let window = Window::new(&formula, spec.moment);
+        let terms = self.terms(snapshot, &window, spec.segment.audience).await?;
+        let board = move || Board::new(Frame::fold(&formula, &terms, &products), formula.weights);
+        Ok(compute(move || board().top(usize::MAX)).await)
+    }
+
     /// The scores of some products, in key order, from their integers. Not above zero is off the board.
     async fn rescore(
         &self,

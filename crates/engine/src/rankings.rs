@@ -35,6 +35,8 @@ pub struct BoardQuery {
     pub ranking: String,
     /// A formula to use in place of the ranking's live one.
     pub draft: Option<Formula>,
+    /// An experiment's arm to use in its place, unless there is a draft.
+    pub arm: Option<ServedArm>,
     pub moment: Moment,
     pub segment: Segment,
 }
@@ -133,22 +135,11 @@ impl Rankings {
 
     /// The `page`-th `size` products, counting pages from 1.
     pub async fn page(&self, query: &BoardQuery, page: usize, size: usize) -> Result<RankingPage> {
-        self.page_of_arm(query, None, page, size).await
-    }
-
-    /// The same, from an experiment's arm if there is one.
-    pub async fn page_of_arm(
-        &self,
-        query: &BoardQuery,
-        arm: Option<&ServedArm>,
-        page: usize,
-        size: usize,
-    ) -> Result<RankingPage> {
         let pages_before =
             page.checked_sub(1).ok_or_else(|| Error::invalid("page", "counts from 1"))?;
         let skipped = pages_before.saturating_mul(size).min(u32::MAX as usize);
         let end = skipped.saturating_add(size).min(i64::MAX as usize);
-        let Reading { snapshot, spec, version, key } = self.prepare(query, arm).await?;
+        let Reading { snapshot, spec, version, key } = self.prepare(query).await?;
         let (engine, catalog) = (&self.engine, &snapshot.catalog);
 
         let range = |pipeline: &mut Pipeline, key: &str| {
@@ -210,7 +201,7 @@ impl Rankings {
             period: query.moment.period(),
             hour: query.moment.hour(),
             formula_version: version,
-            served: Served::new(arm),
+            served: Served::new(query.arm.as_ref()),
             as_of: engine.clock.now() - engine.age_of(board.position),
             total: board.count,
             page,
@@ -222,17 +213,7 @@ impl Rankings {
 
     /// Where each of `ids` stands, in their order.
     pub async fn places(&self, query: &BoardQuery, ids: &[&str]) -> Result<Vec<Place>> {
-        self.places_in_arm(query, None, ids).await
-    }
-
-    /// The same, in an experiment's arm if there is one.
-    pub async fn places_in_arm(
-        &self,
-        query: &BoardQuery,
-        arm: Option<&ServedArm>,
-        ids: &[&str],
-    ) -> Result<Vec<Place>> {
-        let Reading { snapshot, spec, key, .. } = self.prepare(query, arm).await?;
+        let Reading { snapshot, spec, key, .. } = self.prepare(query).await?;
         let lookups = |pipeline: &mut Pipeline, key: &str| {
             ids.iter().for_each(|id| _ = pipeline.zrevrank(key, id).zscore(key, id))
         };
@@ -269,7 +250,8 @@ impl Rankings {
         Ok(ids.iter().zip(standings).map(place).collect())
     }
 
-    async fn prepare(&self, query: &BoardQuery, arm: Option<&ServedArm>) -> Result<Reading> {
+    async fn prepare(&self, query: &BoardQuery) -> Result<Reading> {
+        let arm = query.arm.as_ref();
         let (engine, snapshot) = (&self.engine, self.engine.snapshot().await?);
         let live = snapshot.settings.live(&query.ranking)?;
         let formula = query.draft.or(arm.map(|arm| arm.formula)).unwrap_or(live.formula);

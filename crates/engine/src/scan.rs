@@ -5,7 +5,10 @@ use std::ops::Range;
 use jiff::Timestamp;
 use sqlx::AnyConnection;
 
-use crate::{Engine, Event, Result, VoidTest, compute, store::codec};
+use crate::{
+    Engine, Event, Result, VoidTest,
+    store::events::{Batch, Batches},
+};
 
 /// Visits the original events that happened in `times` (milliseconds) and were committed after
 /// `after` and up to `through`, in the order of their commits.
@@ -15,35 +18,13 @@ pub(crate) async fn scan(
     times: &Range<i64>,
     mut visit: impl FnMut(i64, Event),
 ) -> Result<()> {
-    let first = sqlx::query_scalar(
-        "SELECT MIN(position + 0) FROM events WHERE latest >= $1 AND position > $2",
-    );
-    let first: Option<i64> =
-        first.bind(times.start).bind(after).fetch_one(&mut *connection).await?;
-    let Some(mut next) = first else { return Ok(()) };
-    loop {
-        let rows: Vec<(i64, Vec<u8>)> = sqlx::query_as(
-            "SELECT position, data FROM events
-             WHERE position >= $1 AND position <= $2 AND latest + 0 >= $3 AND earliest < $4 ORDER BY position LIMIT 64",
-        )
-        .bind(next)
-        .bind(through)
-        .bind(times.start)
-        .bind(times.end)
-        .fetch_all(&mut *connection)
-        .await?;
-        let Some(last) = rows.last() else { return Ok(()) };
-        next = last.0 + 1;
-        let decode =
-            |(position, data): (i64, Vec<u8>)| Ok((position, codec::decode::<Vec<Event>>(&data)?));
-        for (position, events) in
-            compute(move || rows.into_iter().map(decode).collect::<Result<Vec<_>>>()).await?
-        {
-            let wanted =
-                events.into_iter().filter(|event| event.is_original() && times.contains(&event.at));
-            wanted.for_each(|event| visit(position, event));
-        }
-    }
+    let mut batches = Batches { after, through, times: times.clone() };
+    batches.skip_early(connection).await?;
+    let visit_batch = |Batch { position, events, .. }| {
+        let wanted = events.into_iter().filter(|it| it.is_original() && times.contains(&it.at));
+        wanted.for_each(|event| visit(position, event));
+    };
+    batches.each(connection, visit_batch).await
 }
 
 impl Engine {

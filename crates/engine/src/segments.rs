@@ -14,8 +14,8 @@ use std::{
 };
 
 use scoring::{
-    Audience, Board, Day, Formula, Frame, Moment, Period, ProductKey, Products, SegmentPlan,
-    Signal, Term, Window,
+    Audience, Board, Day, Formula, Frame, Moment, Period, ProductKey, Products, SegmentPlan, Term,
+    Window,
 };
 
 pub use self::{
@@ -140,18 +140,19 @@ impl Snapshot {
 
 type Members = Arc<Vec<ProductKey>>;
 
-/// The board of all products, then that of each category.
+/// The board of all products, then that of each category. They know scores, and not their parts.
 fn boards<'a>(
     formula: &Formula,
     terms: &[Term],
     products: &'a Products,
     categories: &'a [Members],
 ) -> impl Iterator<Item = Board> + use<'a> {
-    let (whole, weights) = (Frame::fold(formula, terms, products), formula.weights);
-    let all = Board::new(whole.clone(), weights);
+    // Categories are scattered over the rows, so one column is far quicker to cut up than four.
+    let scores =
+        Arc::new(Board::new(Frame::fold(formula, terms, products), formula.weights).scores());
+    let all = Board::of_scores(scores.clone(), None, products);
     std::iter::once(all).chain(categories.iter().map(move |members| {
-        let columns = Signal::ALL.map(|signal| Arc::new(whole.column(signal).select(members)));
-        Board::new(Frame::new(columns, Some(members.clone()), products), weights)
+        Board::of_scores(Arc::new(scores.select(members)), Some(members.clone()), products)
     }))
 }
 

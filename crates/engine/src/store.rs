@@ -3,6 +3,7 @@
 pub(crate) mod blocks;
 pub(crate) mod codec;
 pub(crate) mod copy;
+pub(crate) mod events;
 pub(crate) mod log;
 
 use std::{fs, path::Path, time::Duration};

@@ -10,7 +10,7 @@ use tokio::sync::MutexGuard;
 use crate::{
     Action, Engine, Error, Event, IdTable, ProductPatch, Record, Result, Settings, Zone,
     store::{
-        Transaction, codec,
+        Transaction, events,
         log::{self, Head},
     },
 };
@@ -114,7 +114,7 @@ impl Write<'_> {
         patches: &[(ProductKey, ProductPatch)],
     ) -> Result<()> {
         let position = self.position;
-        log::append_patches(self.sql(), position, source, fills, codec::encode(patches)).await
+        log::append_patches(self.sql(), position, source, fills, log::patch_rows(patches)).await
     }
 
     pub async fn commit(mut self) -> Result<()> {
@@ -131,7 +131,7 @@ impl Write<'_> {
             log::append_records(connection, self.position, &self.records).await?;
         }
         if !self.events.is_empty() {
-            log::append_events(connection, self.position, self.now.as_millisecond(), &self.events)
+            events::append(connection, self.position, self.now.as_millisecond(), &self.events)
                 .await?;
         }
         self.transaction.commit().await?;

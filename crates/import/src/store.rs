@@ -215,7 +215,7 @@ pub fn listed(engine: &Engine) -> Vec<Listed> {
             name: import.name.clone(),
             summary,
             author: record.author.clone(),
-            at: zone.tz().to_datetime(record.at).strftime("%Y-%m-%d %H:%M").to_string(),
+            at: zone.wall_clock(record.at),
         });
     }
     list

@@ -1,12 +1,16 @@
 //! The integer totals of every active product in one day or hour. Blocks add up, in any order.
 
 mod builder;
+mod keys;
 mod table;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::builder::BlockBuilder;
-pub(crate) use self::table::{Integers, Table, seek};
+pub(crate) use self::{
+    keys::seek,
+    table::{Integers, Table},
+};
 use crate::{Metric, ProductKey, Signal};
 
 /// One sparse table for each signal.
@@ -51,7 +55,7 @@ impl Block {
 
     /// The products with any total, in key order.
     pub fn all_products(&self) -> Vec<ProductKey> {
-        table::union(self.tables.iter().map(|table| &table.keys[..]))
+        keys::Union::of(&self.tables.each_ref().map(|table| &table.keys[..])).keys
     }
 
     /// Each product's total of `metric` where it is not zero, in key order.

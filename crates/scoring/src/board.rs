@@ -1,10 +1,12 @@
 //! Ranks a frame under weights, without sorting more than is asked for.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Frame, ProductKey, Weights,
-    frame::RUN,
+    Column, Folded, Frame, ProductKey, Products, Weights,
+    frame::{RUN, places_where},
     round::{round_score, rounding_bounds},
 };
 
@@ -39,6 +41,22 @@ impl Board {
         Self { frame, weights }
     }
 
+    /// The board on which each row scores its value in `scores`. `selection` is as in [`Frame::new`].
+    pub fn of_scores(
+        scores: Arc<Column>,
+        selection: Option<Arc<Vec<ProductKey>>>,
+        products: &Products,
+    ) -> Self {
+        let frame = Frame::new([(); 4].map(|()| scores.clone()), selection, products);
+        Self::new(frame, Weights::from_array([1.0, 0.0, 0.0, 0.0]))
+    }
+
+    /// Each row's score, not yet rounded.
+    pub fn scores(&self) -> Column {
+        let runs: Vec<_> = (0..self.frame.runs()).map(|run| self.run_scores(run)).collect();
+        Column::new(Folded { values: runs.into_flattened(), ..Folded::default() }, &[])
+    }
+
     /// A product's score, whether or not it is on the board.
     pub fn score(&self, product: ProductKey) -> f64 {
         round_score(self.weights.apply(self.frame.values(product)))
@@ -51,7 +69,7 @@ impl Board {
 
     /// How many products are on the board.
     pub fn count(&self) -> usize {
-        let runs = 0..self.frame.columns[0].peaks().len();
+        let runs = 0..self.frame.runs();
         runs.map(|run| self.run_scores(run).iter().filter(|&&score| score > 0.0).count()).sum()
     }
 
@@ -59,6 +77,12 @@ impl Board {
     pub fn top(&self, count: usize) -> Vec<Entry> {
         if count == 0 {
             return Vec::new();
+        }
+        if let Some((few, others)) = self.contest() {
+            let top = few.top(count);
+            if top.get(count - 1).is_some_and(|last| rounding_bounds(last.score).0 > others) {
+                return top;
+            }
         }
         // The runs with the highest bounds go first, which raises the floor over most others.
         let bounds = self.bounds();
@@ -114,9 +138,11 @@ impl Board {
         // `beating[n]` counts the products that rank above exactly the lowest n targets.
         let mut beating = vec![0_u32; targets.len() + 1];
         let mut round = Rounder::default();
-        for (run, bound) in self.bounds().into_iter().enumerate() {
+        let few = self.contest().filter(|&(_, others)| floor > others);
+        let rivals = few.as_ref().map_or(self, |(few, _)| few);
+        for (run, bound) in rivals.bounds().into_iter().enumerate() {
             if bound >= floor {
-                self.each_from(run, floor, |product, score| {
+                rivals.each_from(run, floor, |product, score| {
                     let mut beaten = lows.partition_point(|&low| low <= score);
                     // Only a score that may tie with a target needs rounding and its id.
                     if score <= highs[beaten - 1] {
@@ -134,6 +160,13 @@ impl Board {
         standings.into_iter().map(|standing| standing.map(rank)).collect()
     }
 
+    /// The board of the frame's contenders alone, and a score that no other product reaches.
+    fn contest(&self) -> Option<(Self, f64)> {
+        let contenders = self.frame.contenders.as_ref()?;
+        let few = Self::new(contenders.frame.clone(), self.weights);
+        Some((few, contenders.ceiling(self.weights)))
+    }
+
     /// For each run, a score that none of its rows exceeds: weights are never negative, and
     /// floating-point multiplication and addition keep order.
     fn bounds(&self) -> Vec<f64> {
@@ -146,8 +179,7 @@ impl Board {
 
     #[inline(always)]
     fn run_scores(&self, run: usize) -> [f64; RUN] {
-        let [views, likes, carts, orders] =
-            self.frame.columns.each_ref().map(|column| &column.values().as_chunks::<RUN>().0[run]);
+        let [views, likes, carts, orders] = self.frame.columns.each_ref().map(|it| it.run(run));
         std::array::from_fn(|at| self.weights.apply([views[at], likes[at], carts[at], orders[at]]))
     }
 
@@ -155,11 +187,7 @@ impl Board {
     #[inline(always)]
     fn each_from(&self, run: usize, floor: f64, mut visit: impl FnMut(ProductKey, f64)) {
         let scores = self.run_scores(run);
-        let mut reaching =
-            (0..RUN).fold(0_u32, |bits, at| bits | u32::from(scores[at] >= floor) << at);
-        while reaching != 0 {
-            let at = reaching.trailing_zeros() as usize;
-            reaching &= reaching - 1;
+        for at in places_where(&scores, |score| score >= floor) {
             visit(self.frame.product_at(run * RUN + at), scores[at]);
         }
     }

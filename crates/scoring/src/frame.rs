@@ -2,10 +2,19 @@
 
 use std::sync::Arc;
 
-use crate::{Folded, Formula, Measure, ProductKey, Signal, Term};
+use crate::{Contenders, Folded, Formula, Measure, ProductKey, Signal, Term};
 
 /// Rows share one upper bound in runs of this many, which lets a search skip most of them.
 pub(crate) const RUN: usize = 32;
+
+/// The places in a run whose value passes `test`, found without a branch for each.
+#[inline(always)]
+pub(crate) fn places_where(
+    run: &[f64; RUN],
+    test: impl Fn(f64) -> bool,
+) -> impl Iterator<Item = usize> {
+    crate::ones((0..RUN).fold(0_u32, |bits, at| bits | u32::from(test(run[at])) << at).into())
+}
 
 /// What scoring needs to know of the catalog. Slices are indexed by product key.
 #[derive(Debug, Clone, Default)]
@@ -74,6 +83,11 @@ impl Column {
         &self.peaks
     }
 
+    #[inline(always)]
+    pub(crate) fn run(&self, run: usize) -> &[f64; RUN] {
+        &self.values.as_chunks().0[run]
+    }
+
     pub fn bytes_in_memory(&self) -> usize {
         8 * (self.values.capacity() + self.peaks.capacity())
     }
@@ -86,6 +100,7 @@ pub struct Frame {
     /// The product of each row, in key order. Without it a row's number is its product.
     selection: Option<Arc<Vec<ProductKey>>>,
     pub(crate) id_order: Arc<Vec<u32>>,
+    pub(crate) contenders: Option<Arc<Contenders>>,
 }
 
 impl Frame {
@@ -95,7 +110,23 @@ impl Frame {
         selection: Option<Arc<Vec<ProductKey>>>,
         products: &Products,
     ) -> Self {
-        Self { columns, selection, id_order: products.id_order.clone() }
+        Self { columns, selection, id_order: products.id_order.clone(), contenders: None }
+    }
+
+    /// The same frame, quicker to rank. `contenders` must be [`Contenders::of`] these very columns.
+    pub fn with(self, contenders: Option<Arc<Contenders>>) -> Self {
+        Self { contenders, ..self }
+    }
+
+    /// Some rows only, in ascending order. In a frame of every product, a row's number is its product.
+    pub fn select(&self, rows: &[u32]) -> Self {
+        let products = rows.iter().map(|&row| self.product_at(row as usize));
+        Self {
+            columns: self.columns.each_ref().map(|column| Arc::new(column.select(rows))),
+            selection: Some(Arc::new(products.collect())),
+            id_order: self.id_order.clone(),
+            contenders: None,
+        }
     }
 
     /// Folds `terms` for every product.
@@ -124,6 +155,10 @@ impl Frame {
     /// Orders in the window that are worth 1 for want of any price.
     pub fn unvalued_orders(&self) -> i64 {
         self.column(Signal::Order).unvalued_orders
+    }
+
+    pub(crate) fn runs(&self) -> usize {
+        self.columns[0].peaks.len()
     }
 
     #[inline(always)]

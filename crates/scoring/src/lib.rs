@@ -9,6 +9,7 @@ pub mod analysis;
 mod audience;
 mod block;
 mod board;
+mod contenders;
 pub mod experiment;
 mod fold;
 mod formula;
@@ -23,6 +24,7 @@ pub use activity::{Activity, BadActivity, EventType};
 pub use audience::{AgeBand, Audience, Gender};
 pub use block::{Block, BlockBuilder, BlockSummary};
 pub use board::{Board, Entry};
+pub use contenders::Contenders;
 pub use fold::{Folded, Measure, Term, Window};
 pub use formula::{Formula, FormulaError, Freshness, Mode, PRESETS, Preset, Subtract, Weights};
 pub use frame::{Column, Frame, Products};
@@ -34,6 +36,16 @@ pub use time::{BadDate, Day, Grain, Hour, Moment, Period};
 
 /// A product's dense number in one store. Ids are text; everything in here works on keys.
 pub type ProductKey = u32;
+
+/// The places of the ones in `bits`, lowest first.
+#[inline(always)]
+fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let at = (bits != 0).then_some(bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(at)
+    })
+}
 
 /// Declares a field-less enum whose variants have one public name each, for JSON, URLs and flags.
 macro_rules! named_enum {

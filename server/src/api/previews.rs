@@ -31,7 +31,7 @@ pub struct NewPreview {
 pub struct Preview {
     /// For `GET /api/v1/rankings?preview=`.
     id: String,
-    /// The scratch sorted set with the draft's top 1,000.
+    /// The scratch sorted set with the draft's `top` products, and at least 100.
     key: String,
     /// Why the scratch set could not be written, if so.
     #[serde(skip_serializing_if = "Option::is_none")]

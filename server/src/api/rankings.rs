@@ -9,9 +9,7 @@ use axum::{
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use engine::{
-    BoardQuery, Engine, Error, MAX_PAGE_SIZE, Place, RankingPage, Served, ServedArm, Visitor,
-};
+use engine::{BoardQuery, Engine, Error, MAX_PAGE_SIZE, Place, RankingPage, Served, Visitor};
 use jiff::Timestamp;
 use scoring::{AgeBand, Audience, Day, Gender, Period};
 use serde::{Deserialize, Serialize};
@@ -62,8 +60,8 @@ pub struct Paging {
 }
 
 impl Filters {
-    /// The board that is asked for, and the experiment's arm that this visitor gets it from.
-    fn query(self, engine: &Engine) -> engine::Result<(BoardQuery, Option<ServedArm>)> {
+    /// The board that is asked for, in the experiment's arm that this visitor gets.
+    fn query(self, engine: &Engine) -> engine::Result<BoardQuery> {
         let Self { ranking, date, period, hour, category, gender, age, preview, .. } = self;
         let selection = Selection { date, period, hour, category, gender, age };
         let (draft, previewed) = preview.map(|id| engine.read_preview_id(&id)).transpose()?.unzip();
@@ -81,7 +79,7 @@ impl Filters {
             .map(|text| text.as_deref().filter(|text| !text.is_empty() && draft.is_none()));
         let arm =
             engine.settings().arm_for(&ranking, Visitor { user, shopper, arm, experiment })?;
-        Ok((BoardQuery { ranking, draft, moment, segment }, arm))
+        Ok(BoardQuery { ranking, draft, arm, moment, segment })
     }
 }
 
@@ -119,17 +117,17 @@ impl ResponseCache {
         Self((!lifetime.is_zero()).then(|| cache.build()))
     }
 
-    async fn get(
+    /// The future that renders is large, so it is made only for a page that is not there.
+    async fn get<Rendering: Future<Output = engine::Result<Rendered>>>(
         &self,
         key: PageKey,
-        render: impl Future<Output = engine::Result<Rendered>>,
+        render: impl FnOnce() -> Rendering,
     ) -> engine::Result<Rendered> {
-        match &self.0 {
-            Some(cache) => {
-                cache.try_get_with(key, render).await.map_err(|error| Error::clone(&error))
-            }
-            None => render.await,
+        let Some(cache) = &self.0 else { return Box::pin(render()).await };
+        if let Some(page) = cache.get(&key).await {
+            return Ok(page);
         }
+        Box::pin(cache.try_get_with(key, render())).await.map_err(|error| Error::clone(&error))
     }
 }
 
@@ -160,13 +158,14 @@ pub async fn page(
         return Err(Error::invalid("size", format!("must be from 1 to {MAX_PAGE_SIZE}")).into());
     }
     let preview = filters.preview.clone();
-    let (query, arm) = filters.query(&context.engine)?;
-    let served = Served::new(arm.as_ref());
+    let query = filters.query(&context.engine)?;
+    let served = Served::new(query.arm.as_ref());
     let board = (query.ranking.clone(), preview, query.moment, query.segment.clone());
     let mut source = Source::Cache;
-    let render = async {
-        let page = Box::pin(context.rankings.page_of_arm(&query, arm.as_ref(), page, size)).await?;
-        source = if page.from_redis { Source::Redis } else { Source::Store };
+    let (rankings, found_in) = (&context.rankings, &mut source);
+    let render = move || async move {
+        let page = rankings.page(&query, page, size).await?;
+        *found_in = if page.from_redis { Source::Redis } else { Source::Store };
         Ok(Rendered::new(page))
     };
     let Rendered { body, etag } = context
@@ -209,9 +208,9 @@ pub async fn place(
     PathId(id): PathId<String>,
     Params(filters): Params<Filters>,
 ) -> Result<Json<OnePlace>, Problem> {
-    let (query, arm) = filters.query(&context.engine)?;
-    let place = context.rankings.places_in_arm(&query, arm.as_ref(), &[&id]).await?.remove(0);
-    Ok(Json(OnePlace { place, served: Served::new(arm.as_ref()) }))
+    let query = filters.query(&context.engine)?;
+    let place = context.rankings.places(&query, &[&id]).await?.remove(0);
+    Ok(Json(OnePlace { place, served: Served::new(query.arm.as_ref()) }))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -240,9 +239,9 @@ pub async fn places(
         )
         .into());
     }
-    let (query, arm) = filters.query(&context.engine)?;
+    let query = filters.query(&context.engine)?;
     Ok(Json(Places {
-        items: context.rankings.places_in_arm(&query, arm.as_ref(), &ids).await?,
-        served: Served::new(arm.as_ref()),
+        items: context.rankings.places(&query, &ids).await?,
+        served: Served::new(query.arm.as_ref()),
     }))
 }

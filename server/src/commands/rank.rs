@@ -43,6 +43,7 @@ pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
     let query = BoardQuery {
         ranking: arguments.ranking,
         draft,
+        arm: None,
         moment,
         segment: arguments.selection.segment()?,
     };

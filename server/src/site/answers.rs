@@ -23,7 +23,6 @@ use axum::{Router, routing::get};
 use engine::{
     BoardSpec, Catalog, Engine, Error, Lab, Result, Role, Version, analysis::Study, compute,
 };
-use jiff::Timestamp;
 use leptos::prelude::AnyView;
 use parking_lot::Mutex;
 use scoring::{Board, Formula, ProductKey, Signal};
@@ -169,7 +168,8 @@ impl<'a> Case<'a> {
         let (choices, problems) = self.choices.lock().clone();
         let problems = problems.into_iter().map(|problem| sheets::notice(Tone::Error, problem));
         let sections = sheets::render(|| problems.chain(sections(&self.reader)).collect());
-        let as_of = shop_time(self.engine, self.engine.clock.now(), "%H:%M:%S");
+        let now = self.engine.zone().tz().to_datetime(self.engine.clock.now());
+        let as_of = now.strftime("%H:%M:%S").to_string();
         Sheet { choices, sections, is_partial: false, as_of }
     }
 
@@ -179,10 +179,6 @@ impl<'a> Case<'a> {
         sheet.sections.extend(compute(move || sheets::render(|| sections(&reader))).await);
         sheet
     }
-}
-
-fn shop_time(engine: &Engine, time: Timestamp, form: &str) -> String {
-    engine.zone().tz().to_datetime(time).strftime(form).to_string()
 }
 
 /// A page can say that it ignored part of its address. What is saved cannot, so it is refused.

@@ -81,6 +81,7 @@ impl ProductionBackend for Site {
             let query = BoardQuery {
                 ranking: question.ranking,
                 draft: None,
+                arm: None,
                 moment: Moment::new(question.period, engine.this_hour()),
                 segment: Segment::default(),
             };

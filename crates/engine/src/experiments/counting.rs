@@ -10,11 +10,14 @@ use scoring::{
 };
 
 use super::{Experiment, users};
-use crate::{Catalog, Effect, Engine, Event, Result, Snapshot, compute, store::codec};
+use crate::{
+    Catalog, Effect, Engine, Event, Result, Snapshot, compute,
+    store::{codec, events::Batches},
+};
 
 /// A step ends at about this many users or commits, so that ingest never waits long for its write.
 const STEP_USERS: usize = 4000;
-const STEP_COMMITS: usize = 4096;
+const STEP_COMMITS: i64 = 4096;
 
 #[derive(Debug, Clone)]
 pub struct Results {
@@ -87,13 +90,11 @@ impl Engine {
                     ledger: codec::decode(&ledger)?,
                 });
             }
-            let first =
-                sqlx::query_scalar("SELECT MIN(position + 0) FROM events WHERE latest >= $1");
-            let first: Option<i64> =
-                first.bind(experiment.started_at.as_millisecond()).fetch_one(pool).await?;
+            let mut batches = batches(experiment, 0, through);
+            batches.skip_early(&mut *pool.acquire().await?).await?;
             sqlx::query("INSERT INTO experiments (id, position, closed, ledger) VALUES ($1, $2, 0, $3) ON CONFLICT DO NOTHING")
                 .bind(experiment.id)
-                .bind(first.map_or(through, |first| through.min(first - 1)))
+                .bind(batches.after)
                 .bind(codec::encode(&Ledger::default()))
                 .execute(&self.store.writer)
                 .await?;
@@ -105,41 +106,27 @@ impl Engine {
         &self,
         experiment: &Experiment,
         catalog: &Catalog,
-        mut position: i64,
+        position: i64,
         through: i64,
     ) -> Result<(i64, HashMap<i64, Journey>)> {
-        const PAGE: usize = 16;
-        let mut news = HashMap::default();
-        for _ in 0..STEP_COMMITS / PAGE {
-            let rows: Vec<(i64, Vec<u8>)> = sqlx::query_as(
-                "SELECT position, data FROM events WHERE position > $1 AND position <= $2
-                 AND latest + 0 >= $3 AND earliest <= $4 ORDER BY position LIMIT $5",
-            )
-            .bind(position)
-            .bind(through)
-            .bind(experiment.started_at.as_millisecond())
-            .bind(experiment.stopped_at.map_or(i64::MAX, |at| at.as_millisecond()))
-            .bind(PAGE as i64)
-            .fetch_all(&self.store.pool)
-            .await?;
+        let mut batches = batches(experiment, position, through.min(position + STEP_COMMITS));
+        let (mut news, mut connection) = (HashMap::default(), self.store.pool.acquire().await?);
+        while let Some(some) = batches.next(&mut connection).await? {
             let (experiment, catalog) = (experiment.clone(), catalog.clone());
-            (position, news) = compute(move || -> Result<_> {
-                for (at, data) in &rows {
-                    for event in codec::decode::<Vec<Event>>(data)? {
-                        note(&experiment, &catalog, &event, &mut news);
-                    }
-                    if news.len() >= STEP_USERS {
-                        return Ok((*at, news));
-                    }
-                }
-                Ok((rows.get(PAGE - 1).map_or(through, |last| last.0), news))
+            let full_at;
+            (full_at, news) = compute(move || {
+                let filling = some.iter().find(|batch| {
+                    batch.events.iter().for_each(|it| note(&experiment, &catalog, it, &mut news));
+                    news.len() >= STEP_USERS
+                });
+                (filling.map(|batch| batch.position), news)
             })
-            .await?;
-            if position == through || news.len() >= STEP_USERS {
-                break;
+            .await;
+            if let Some(position) = full_at {
+                return Ok((position, news));
             }
         }
-        Ok((position, news))
+        Ok((batches.through, news))
     }
 
     pub(super) async fn closed_experiments(&self) -> Result<Vec<i64>> {
@@ -152,6 +139,12 @@ impl Engine {
         close.bind(id).execute(&self.store.writer).await?;
         Ok(())
     }
+}
+
+/// The commits between two positions that may concern the experiment.
+fn batches(experiment: &Experiment, after: i64, through: i64) -> Batches {
+    let end = experiment.stopped_at.map_or(i64::MAX, |at| at.as_millisecond() + 1);
+    Batches { after, through, times: experiment.started_at.as_millisecond()..end }
 }
 
 /// Adds an event to its user's journey, if it concerns the experiment. Voids and their reversals

@@ -57,15 +57,16 @@ pub(super) async fn save(
 impl Engine {
     /// Deletes the users of closed experiments, a few at a time.
     pub(super) async fn forget_closed_users(&self) -> Result<()> {
-        let pool = &self.store.pool;
         let unforgotten = sqlx::query_scalar::<_, i64>(
             "SELECT id FROM experiments WHERE closed = 1
              AND EXISTS (SELECT 1 FROM experiment_users WHERE experiment = experiments.id)",
         );
-        for id in unforgotten.fetch_all(pool).await? {
+        for id in unforgotten.fetch_all(&self.store.pool).await? {
             let some = "DELETE FROM experiment_users WHERE experiment = $1 AND user_key IN
                         (SELECT user_key FROM experiment_users WHERE experiment = $1 LIMIT 5000)";
-            while sqlx::query(some).bind(id).execute(pool).await?.rows_affected() > 0 {}
+            while sqlx::query(some).bind(id).execute(&self.store.writer).await?.rows_affected() > 0
+            {
+            }
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use super::{NewImport, Staging};
 use crate::{
     Action, Record, Result, Snapshot, compute,
     snapshot::Changes,
-    store::{blocks::PartChange, codec},
+    store::{blocks::PartChange, log},
 };
 
 impl Staging {
@@ -27,7 +27,7 @@ impl Staging {
         }));
 
         let stored: Vec<(i64, Vec<u8>)> = sqlx::query_as(
-            "SELECT fills, data FROM catalog WHERE position <= $1 ORDER BY fills DESC, position",
+            "SELECT fills, data FROM catalog WHERE position <= $1 ORDER BY fills DESC, position, part",
         )
         .bind(before.position)
         .fetch_all(&self.engine.store.pool)
@@ -36,7 +36,7 @@ impl Staging {
         let mut patches: Vec<Vec<u8>> = stored.into_iter().map(|(_, data)| data).collect();
         let own: Vec<_> =
             new.catalog.iter().map(|(key, patch)| (self.keys[*key as usize], patch)).collect();
-        patches.insert(place, codec::encode(&own));
+        patches.splice(place..place, log::patch_rows(&own));
 
         let mut settings = (*before.settings).clone();
         for product_id in new.hidden.iter().cloned() {

@@ -10,7 +10,7 @@ use xorf::{BinaryFuse16, Filter};
 
 use crate::{
     Error, Result, compute,
-    store::{blocks::placeholders, codec, log},
+    store::{blocks::placeholders, codec, events::Batches},
     write::Write,
 };
 
@@ -85,11 +85,12 @@ impl EventIds {
             }
         };
         if known < head.position {
-            log::events_after(write.side_sql(), known, |_, received_at, events| {
-                self.recent.extend(events.iter().filter_map(|event| event.id));
-                self.oldest.get_or_insert(received_at);
-            })
-            .await?;
+            Batches::all_after(known)
+                .each(write.side_sql(), |batch| {
+                    self.recent.extend(batch.events.iter().filter_map(|event| event.id));
+                    self.oldest.get_or_insert(batch.received_at);
+                })
+                .await?;
         }
         self.covers = Some((head.ids_sealed, head.position));
         self.runs.retain(|_, run| run.sealed_at >= expired);

@@ -1,9 +1,15 @@
 //! The log: what each commit added, numbered in commit order.
 
+use scoring::ProductKey;
+use serde::Serialize;
 use sqlx::AnyConnection;
 
 use super::codec;
-use crate::{Error, Event, Record, Result};
+use crate::{Error, Record, Result};
+
+/// The most ids, and catalog patches, to a row. Both databases limit a row to 1 GB.
+const ROW_IDS: usize = 1_000_000;
+const ROW_PATCHES: usize = 10_000;
 
 /// The one row that says how far everything has come; the schema explains each field.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -67,59 +73,19 @@ pub(crate) async fn records_after(
     Ok(records)
 }
 
-pub(crate) async fn append_events(
-    connection: &mut AnyConnection,
-    position: i64,
-    received_at: i64,
-    events: &[Event],
-) -> Result<()> {
-    let times = || events.iter().map(|event| event.at);
-    sqlx::query("INSERT INTO events (position, received_at, earliest, latest, data) VALUES ($1, $2, $3, $4, $5)")
-        .bind(position)
-        .bind(received_at)
-        .bind(times().min().unwrap_or(0))
-        .bind(times().max().unwrap_or(0))
-        .bind(codec::encode(events))
-        .execute(connection)
-        .await?;
-    Ok(())
-}
-
-/// Visits each batch of events after `position` in order, with its position and time of arrival.
-pub(crate) async fn events_after(
-    connection: &mut AnyConnection,
-    mut position: i64,
-    mut visit: impl FnMut(i64, i64, Vec<Event>),
-) -> Result<()> {
-    const PAGE: usize = 64;
-    loop {
-        let rows: Vec<(i64, i64, Vec<u8>)> =
-            sqlx::query_as("SELECT position, received_at, data FROM events WHERE position > $1 ORDER BY position LIMIT $2")
-                .bind(position)
-                .bind(PAGE as i64)
-                .fetch_all(&mut *connection)
-                .await?;
-        for (at, received_at, data) in &rows {
-            visit(*at, *received_at, codec::decode(data)?);
-            position = *at;
-        }
-        if rows.len() < PAGE {
-            return Ok(());
-        }
-    }
-}
-
 pub(crate) async fn append_ids(
     connection: &mut AnyConnection,
     first_key: usize,
     ids: &[&str],
 ) -> Result<()> {
-    sqlx::query("INSERT INTO product_ids (end_key, first_key, data) VALUES ($1, $2, $3)")
-        .bind((first_key + ids.len()) as i64)
-        .bind(first_key as i64)
-        .bind(codec::encode(ids))
-        .execute(connection)
-        .await?;
+    for (first_key, ids) in (first_key..).step_by(ROW_IDS).zip(ids.chunks(ROW_IDS)) {
+        sqlx::query("INSERT INTO product_ids (end_key, first_key, data) VALUES ($1, $2, $3)")
+            .bind((first_key + ids.len()) as i64)
+            .bind(first_key as i64)
+            .bind(codec::encode(ids))
+            .execute(&mut *connection)
+            .await?;
+    }
     Ok(())
 }
 
@@ -130,22 +96,30 @@ pub(crate) async fn ids_from(connection: &mut AnyConnection, first: usize) -> Re
     Ok(query.bind(first as i64).fetch_all(connection).await?)
 }
 
+/// Catalog patches as the rows that hold them.
+pub(crate) fn patch_rows(patches: &[(ProductKey, impl Serialize)]) -> Vec<Vec<u8>> {
+    patches.chunks(ROW_PATCHES).map(codec::encode).collect()
+}
+
 pub(crate) async fn append_patches(
     connection: &mut AnyConnection,
     position: i64,
     source: i64,
     fills: bool,
-    data: Vec<u8>,
+    rows: Vec<Vec<u8>>,
 ) -> Result<()> {
-    let insert =
-        sqlx::query("INSERT INTO catalog (position, source, fills, data) VALUES ($1, $2, $3, $4)");
-    insert
+    for (part, data) in (0_i64..).zip(rows) {
+        sqlx::query(
+            "INSERT INTO catalog (position, part, source, fills, data) VALUES ($1, $2, $3, $4, $5)",
+        )
         .bind(position)
+        .bind(part)
         .bind(source)
         .bind(i64::from(fills))
         .bind(data)
-        .execute(connection)
+        .execute(&mut *connection)
         .await?;
+    }
     Ok(())
 }
 
@@ -154,7 +128,7 @@ pub(crate) async fn patches_after(
     position: i64,
 ) -> Result<Vec<Vec<u8>>> {
     let query = sqlx::query_scalar(
-        "SELECT data FROM catalog WHERE position > $1 ORDER BY fills DESC, position",
+        "SELECT data FROM catalog WHERE position > $1 ORDER BY fills DESC, position, part",
     );
     Ok(query.bind(position).fetch_all(connection).await?)
 }

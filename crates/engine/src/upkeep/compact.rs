@@ -57,21 +57,23 @@ impl Engine {
         .bind(LIVE)
         .fetch_all(&self.store.pool)
         .await?;
-        let [(first, joined_before), rest @ ..] = &sizes[..] else { return Ok(()) };
+        let Some((first, _)) = sizes.first() else { return Ok(()) };
+        let (joined, rest) = sizes.split_at(sizes.partition_point(|row| row.0 == *first));
+        let joined_before: i64 = joined.iter().map(|row| row.1).sum();
         let (last, added) =
             (rest.last().map_or(*first, |row| row.0), rest.iter().map(|row| row.1).sum::<i64>());
-        // A large joined row is rewritten only once enough has gathered behind it.
-        if added + 1000 * (rest.len() as i64) < (*joined_before / 2).max(1000 * SMALL_ROWS as i64) {
+        // What was joined before is rewritten only once enough has gathered behind it.
+        if added + 1000 * (rest.len() as i64) < (joined_before / 2).max(1000 * SMALL_ROWS as i64) {
             return Ok(());
         }
         let rows: Vec<Vec<u8>> = sqlx::query_scalar(
-            "SELECT data FROM catalog WHERE position >= $1 AND position <= $2 ORDER BY position",
+            "SELECT data FROM catalog WHERE position >= $1 AND position <= $2 ORDER BY position, part",
         )
         .bind(first)
         .bind(last)
         .fetch_all(&self.store.pool)
         .await?;
-        let joined = compute(move || -> Result<Vec<u8>> {
+        let joined = compute(move || -> Result<Vec<Vec<u8>>> {
             let mut joined = BTreeMap::<ProductKey, ProductPatch<&str>>::new();
             for row in &rows {
                 for (product, patch) in codec::decode::<Vec<(ProductKey, ProductPatch<&str>)>>(row)?
@@ -80,7 +82,7 @@ impl Engine {
                     *older = patch.over(older.clone());
                 }
             }
-            Ok(codec::encode(&joined.into_iter().collect::<Vec<_>>()))
+            Ok(log::patch_rows(&joined.into_iter().collect::<Vec<_>>()))
         })
         .await?;
         let mut transaction = self.store.write().await?;

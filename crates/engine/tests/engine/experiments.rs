@@ -197,6 +197,7 @@ async fn each_arm_has_live_boards_until_one_is_published() {
     let query = BoardQuery {
         ranking: "all".to_owned(),
         draft: None,
+        arm: None,
         moment: today,
         segment: Segment::default(),
     };
@@ -213,8 +214,11 @@ async fn each_arm_has_live_boards_until_one_is_published() {
                 .unwrap();
             eventually(async || {
                 same(&key, &redis.board(&key), &expected)?;
-                let page =
-                    instance.rankings.page_of_arm(&query, arm.as_ref(), 1, 1000).await.unwrap();
+                let page = instance
+                    .rankings
+                    .page(&BoardQuery { arm: arm.clone(), ..query.clone() }, 1, 1000)
+                    .await
+                    .unwrap();
                 same("the page", &scores(&page), &expected)?;
                 page.from_redis.then_some(()).ok_or(format!("{key} is read from Redis"))
             })

@@ -119,6 +119,7 @@ impl Instance {
         let query = BoardQuery {
             ranking: ranking.to_owned(),
             draft: None,
+            arm: None,
             moment,
             segment: Segment::default(),
         };

@@ -175,18 +175,17 @@ async fn the_lab_writes_only_a_bounded_number_of_bounded_lab_keys() {
     let connection =
         Redis::new(&RedisOptions { url: Some(redis.url()), ..RedisOptions::default() }).unwrap();
     let (lab, today) = (Lab::new(instance.engine.clone(), &connection), instance.now(Period::Day));
-    let mut key = String::new();
+    let key_of = async |scratch, top| {
+        let (ranking, spec) = ("all".to_owned(), BoardSpec::whole(Formula::DEFAULT, today));
+        lab.preview(PreviewRequest { scratch, ranking, spec, top }).await.unwrap().key
+    };
     for tab in 0..MAX_SCRATCH_SETS + 20 {
-        let (scratch, spec) =
-            (Some(format!("tab-{tab}")), BoardSpec::whole(Formula::DEFAULT, today));
-        key = lab
-            .preview(PreviewRequest { scratch, ranking: "all".to_owned(), spec, top: 10 })
-            .await
-            .unwrap()
-            .key;
+        key_of(Some(format!("tab-{tab}")), 10).await;
     }
+    let (deep, shallow) = (key_of(None, MAX_PREVIEW_TOP).await, key_of(None, 10).await);
     let expected = Reference::of(&events).board(&instance.engine.zone(), &Formula::DEFAULT, today);
-    assert_eq!(redis.board(&key), expected[..SCRATCH_DEPTH]);
+    assert_eq!(redis.board(&deep), expected[..MAX_PREVIEW_TOP]);
+    assert_eq!(redis.board(&shallow), expected[..SCRATCH_DEPTH]);
     let keys: Vec<String> = redis.run(&["KEYS", "*"]);
     assert_eq!(keys.len(), MAX_SCRATCH_SETS + 1);
     assert!(

@@ -101,7 +101,7 @@ fn segments(instance: &Instance, ranking: &str, period: Period) -> Vec<(BoardQue
             );
             let segment = Segment { category: category.map(|it| it.0.to_owned()), audience };
             all.push((
-                BoardQuery { ranking: ranking.to_owned(), draft: None, moment, segment },
+                BoardQuery { ranking: ranking.to_owned(), draft: None, arm: None, moment, segment },
                 key,
             ));
         }
@@ -198,7 +198,7 @@ async fn junk_categories_make_a_bounded_number_of_keys_and_are_still_served() {
     wait_for_keys(&redis, "ranking:*}:junk*", MAX_CATEGORIES).await;
     let segment = Segment { category: Some("junk 999".to_owned()), ..Segment::default() };
     let moment = instance.now(Period::Day);
-    let query = BoardQuery { ranking: "all".to_owned(), draft: None, moment, segment };
+    let query = BoardQuery { ranking: "all".to_owned(), draft: None, arm: None, moment, segment };
     let page = instance.rankings.page(&query, 1, 20).await.unwrap();
     assert_eq!((scores(&page), page.from_redis), (vec![("999".to_owned(), 0.1)], false));
 }

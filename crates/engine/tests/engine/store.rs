@@ -7,6 +7,7 @@ on_both_stores!(
     any_mix_of_instances_checkpoints_and_restarts_gives_the_reference,
     an_instance_far_behind_starts_over,
     many_small_changes_survive_compaction,
+    a_catalog_of_several_rows_keeps_its_order,
     retention_drops_only_what_it_is_asked_to,
     the_second_of_two_publishers_is_told,
     the_zone_is_fixed_by_the_first_data,
@@ -100,6 +101,24 @@ async fn many_small_changes_survive_compaction(store: Store) {
             let details = catalog.details(catalog.key(&number.to_string()).unwrap());
             assert_eq!(details.name.unwrap(), format!("Name {number}"));
             assert_eq!(details.price, (number < 115).then(|| f64::from(2 * number + 1)));
+        }
+    }
+}
+
+async fn a_catalog_of_several_rows_keeps_its_order(store: Store) {
+    let instance = store.open().await;
+    // Each product is patched twice in one commit, and the later price stands.
+    let patches = |from: u32| {
+        let patch = |at: u32| ((at % 12_000).to_string(), priced((from + at).into()));
+        (0..24_000).map(patch).collect()
+    };
+    for from in [0, 100_000] {
+        instance.engine.update_products(patches(from)).await.unwrap();
+        instance.tidy().await;
+        let catalog = &store.open().await.engine.exact_snapshot().await.unwrap().catalog;
+        for id in 0..12_000 {
+            let price = catalog.details(catalog.key(&id.to_string()).unwrap()).price;
+            assert_eq!(price, Some(f64::from(from + 12_000 + id)));
         }
     }
 }

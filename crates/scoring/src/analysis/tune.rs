@@ -88,8 +88,8 @@ impl Rehearsal {
         let orders = WORTHS.map(|worth| fold(&with_worth(base, worth), Signal::Order));
 
         let best_of = |column: &Arc<Column>| {
-            let frame = Frame::new([(); 4].map(|()| column.clone()), None, &history.products);
-            leaders(&Board::new(frame, only(Signal::View)), 2 * outcomes.top() + 40)
+            let board = Board::of_scores(column.clone(), None, &history.products);
+            leaders(&board, 2 * outcomes.top() + 40)
         };
         let mut shortlist: Vec<_> = attention.iter().chain(&orders).flat_map(best_of).collect();
         shortlist.sort_unstable();

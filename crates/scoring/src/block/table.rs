@@ -1,7 +1,8 @@
 //! Sparse, narrow integer columns over sorted product keys.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
+use super::keys::{Union, read_gaps, write_gaps};
 use crate::ProductKey;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,26 +28,20 @@ impl Table {
         if let [only] = parts[..] {
             return only.clone();
         }
-        let keys = union(parts.iter().map(|part| &part.keys[..]));
+        let union = Union::of(&parts.iter().map(|part| &part.keys[..]).collect::<Vec<_>>());
         let mut sums = vec![Vec::new(); width];
-        let mut rows = Vec::new();
         for part in parts {
-            let mut row = 0;
-            rows.clear();
-            rows.extend(part.keys.iter().map(|&key| {
-                row = seek(&keys, row, key);
-                row as u32
-            }));
+            let rows = union.rows(&part.keys);
             for (sum, column) in sums.iter_mut().zip(&part.columns) {
                 if *column != Integers::Zero {
-                    sum.resize(keys.len(), 0_i64);
+                    sum.resize(union.keys.len(), 0_i64);
                     for (from, &to) in rows.iter().enumerate() {
                         sum[to as usize] = sum[to as usize].saturating_add(column.get(from));
                     }
                 }
             }
         }
-        Self { keys, columns: sums.into_iter().map(Integers::new).collect() }
+        Self { keys: union.keys, columns: sums.into_iter().map(Integers::new).collect() }
     }
 
     pub fn rekeyed(&self, key_of: impl Fn(ProductKey) -> ProductKey) -> Self {
@@ -110,39 +105,4 @@ impl Integers {
             Self::Wide(values) => values.iter().copied().fold(0, i64::max),
         }
     }
-}
-
-pub(super) fn union<'a>(lists: impl Iterator<Item = &'a [ProductKey]>) -> Vec<ProductKey> {
-    let mut keys = lists.collect::<Vec<_>>().concat();
-    // The stable sort finds the sorted runs and merges them.
-    keys.sort();
-    keys.dedup();
-    keys.shrink_to_fit();
-    keys
-}
-
-/// The first place at or after `from` whose key is not below `key`; quick when it is near.
-#[inline]
-pub(crate) fn seek(keys: &[ProductKey], mut from: usize, key: ProductKey) -> usize {
-    let mut step = 8;
-    while keys.get(from + step).is_some_and(|&ahead| ahead < key) {
-        from += step;
-        step *= 2;
-    }
-    from + keys[from..keys.len().min(from + step)].partition_point(|&other| other < key)
-}
-
-fn write_gaps<S: Serializer>(keys: &[ProductKey], serializer: S) -> Result<S::Ok, S::Error> {
-    let mut last = 0;
-    serializer.collect_seq(keys.iter().map(|&key| key - std::mem::replace(&mut last, key)))
-}
-
-fn read_gaps<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<ProductKey>, D::Error> {
-    let mut keys = Vec::<ProductKey>::deserialize(deserializer)?;
-    let mut last = 0_u32;
-    for key in &mut keys {
-        last = last.wrapping_add(*key);
-        *key = last;
-    }
-    Ok(keys)
 }

@@ -16,12 +16,14 @@ proptest! {
     fn arrival_order_and_batching_change_nothing(
         (events, shuffled) in prop::collection::vec(events(50, 1), 0..300)
             .prop_flat_map(|events| (Just(events.clone()), Just(events).prop_shuffle())),
-        batch in 1..60_usize,
+        batch in 1..60_usize, spread in prop::sample::select(vec![1, 7, 64, 1000, 100_000]),
     ) {
         let batches: Vec<Block> = shuffled.chunks(batch).map(block_of).collect();
         let one_by_one = batches.iter().fold(Block::default(), |sum, next| Block::sum([&sum, next]));
         prop_assert_eq!(&Block::sum(&batches), &block_of(&events));
         prop_assert_eq!(&one_by_one, &block_of(&events));
+        let apart: Vec<Block> = batches.iter().map(|block| block.rekeyed(|key| key * spread)).collect();
+        prop_assert_eq!(Block::sum(&apart), one_by_one.rekeyed(|key| key * spread));
         prop_assert_eq!(one_by_one.rekeyed(|key| 99 - key).rekeyed(|key| 99 - key), one_by_one);
     }
 
@@ -37,6 +39,35 @@ proptest! {
         let some: Vec<ProductKey> = (0..shop.size).step_by(top).chain([0]).collect();
         let ranks: Vec<_> = some.iter().map(|&product| rank_in(&naive, product)).collect();
         prop_assert_eq!(board.ranks(&some), ranks);
+    }
+
+    #[test]
+    fn contenders_change_no_answer(
+        tail in 0.0..2.0_f64, seed in any::<u64>(), top in 1..60_usize, step in 1..4_usize,
+        weights in prop::array::uniform4(prop_oneof![Just(0.0), Just(0.5), 0.0..1.0_f64]),
+    ) {
+        let products = Shop { size: 6000, ..Shop::default() }.products();
+        let mut state = seed;
+        // Whole numbers, for ties; some below zero; from flat to very long-tailed.
+        let mut draw = || {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            (f64::from((state >> 40) as u32 + 1) / f64::from(1 << 24)).powf(-tail).floor() - 2.0
+        };
+        let columns = [(); 4].map(|()| {
+            let values = (0..6000).map(|_| draw()).collect();
+            Arc::new(Column::new(Folded { values, ..Folded::default() }, &[]))
+        });
+        let rows: Vec<u32> = (0..6000).step_by(step).collect();
+        let frame = Frame::new(columns, None, &products).select(&rows);
+        let (plain, contenders) =
+            (Board::new(frame.clone(), Weights::from_array(weights)), Contenders::of(&frame));
+        let quick = Board::new(frame.with(contenders.map(Arc::new)), plain.weights);
+        let whole = plain.top(usize::MAX);
+        prop_assert_eq!(&quick.top(usize::MAX), &whole);
+        prop_assert_eq!(&quick.top(top)[..], &whole[..top.min(whole.len())]);
+        for (place, entry) in (1..).zip(&whole).step_by(top).take(20) {
+            prop_assert_eq!(quick.ranks(&[entry.product, whole[0].product]), [Some(place), Some(1)]);
+        }
     }
 
     #[test]

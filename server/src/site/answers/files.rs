@@ -7,7 +7,7 @@ use axum::{
     http::header,
     response::{Html, IntoResponse, Response},
 };
-use engine::{Error, Result, SCRATCH_DEPTH, compute};
+use engine::{Error, MAX_PREVIEW_TOP, Result, compute};
 use import::csv_text;
 use serde::Deserialize;
 
@@ -28,7 +28,7 @@ pub async fn ranking(
     let case = Case::open(&site, read_link(&query.unwrap_or_default())?).await?;
     let formulas =
         vec![("draft".to_owned(), case.spec.formula), ("live".to_owned(), case.live.formula)];
-    let mut comparison = compare(&case, formulas, SCRATCH_DEPTH).await?;
+    let mut comparison = compare(&case, formulas, MAX_PREVIEW_TOP).await?;
     comparison.rows.truncate(comparison.leaders(0).len());
     Ok(download("ranking", comparison).await)
 }

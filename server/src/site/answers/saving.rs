@@ -13,7 +13,7 @@ use app::{
 use engine::{Action, Engine, Error, Record, Result, Settings};
 use serde::{Serialize, de::IgnoredAny};
 
-use super::{Case, Site, judging::finished_review, read_link, shop_time};
+use super::{Case, Site, judging::finished_review, read_link};
 
 const MAX_NAME_CHARS: usize = 80;
 
@@ -45,7 +45,7 @@ pub fn report(engine: &Engine, name: &str) -> Result<(Review, String)> {
 }
 
 fn byline(engine: &Engine, record: &Record) -> String {
-    format!("{}, {}", record.author, shop_time(engine, record.at, "%-d %b %Y %H:%M"))
+    format!("{}, {}", record.author, engine.zone().wall_clock(record.at))
 }
 
 pub async fn sheet(case: &Case<'_>) -> Sheet {

@@ -3,8 +3,6 @@
 use app::production::{DeadLetter, Kafka};
 use engine::{Engine, Result};
 
-use super::record::wall_clock;
-
 const LETTERS_SHOWN: usize = 25;
 /// Consumers report every second.
 const SILENT_SECONDS: i64 = 20;
@@ -16,11 +14,11 @@ pub async fn kafka(engine: &Engine) -> Result<Option<Kafka>> {
         engine.clock.now().duration_since(stream.heard_at).as_secs() > SILENT_SECONDS,
     );
     let silence = is_silent
-        .then(|| format!("No consumer has reported since {}.", wall_clock(stream.heard_at, &zone)));
+        .then(|| format!("No consumer has reported since {}.", zone.wall_clock(stream.heard_at)));
     let topics = stream.partitions.chunk_by(|a, b| a.topic == b.topic);
     let letter =
         |engine::DeadLetter { at, topic, partition, offset, reason, payload }| DeadLetter {
-            time: wall_clock(at, &zone),
+            time: zone.wall_clock(at),
             topic,
             partition,
             offset,

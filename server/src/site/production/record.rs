@@ -6,7 +6,7 @@ use app::{
     production::{Entry, Hidden, History, HistoryQuestion, Incidents, Signature, Version, Void},
     ui::format,
 };
-use engine::{Action, Record, Result, Settings, Snapshot, VoidScope, Zone};
+use engine::{Action, Experiment, Record, Result, Settings, Snapshot, VoidScope, Zone};
 use jiff::{SignedDuration, Timestamp};
 
 const ENTRIES_A_PAGE: usize = 50;
@@ -18,7 +18,7 @@ pub fn history(settings: &Settings, zone: &Zone, question: HistoryQuestion) -> R
     let is_listed = |record: &Record| match &record.action {
         Action::Publish { ranking, .. } => (settings.rankings.get(ranking))
             .is_some_and(|all| all.iter().any(|it| it.published_at == Some(record.at))),
-        _ => false,
+        action => action.is_bookkeeping(),
     };
     let others = settings.history.iter().rev().filter(|record| !is_listed(record));
     let mut others = others.skip(question.page.saturating_sub(1).saturating_mul(ENTRIES_A_PAGE));
@@ -39,7 +39,7 @@ pub fn history(settings: &Settings, zone: &Zone, question: HistoryQuestion) -> R
 /// The version at `place` among a ranking's `versions`.
 pub fn version(versions: &[engine::Version], place: usize, zone: &Zone) -> Version {
     let engine::Version { version, formula, author, note, published_at } = versions[place].clone();
-    let time = published_at.map(|at| wall_clock(at, zone)).unwrap_or_default();
+    let time = published_at.map(|at| zone.wall_clock(at)).unwrap_or_default();
     Version {
         number: version,
         formula,
@@ -80,6 +80,14 @@ pub fn incidents(snapshot: &Snapshot, zone: &Zone, now: Timestamp) -> Incidents 
 }
 
 fn in_words(action: &Action, settings: &Settings, zone: &Zone) -> String {
+    if let Some(Experiment { plan, stopped_at, published, .. }) = action.experiment() {
+        let deed = match (published, stopped_at) {
+            (Some(published), _) => format!("Published the arm “{}” of", published.arm),
+            (None, Some(_)) => "Stopped".to_owned(),
+            (None, None) => "Started".to_owned(),
+        };
+        return format!("{deed} the experiment “{}”", plan.name);
+    }
     let mut actions = settings.history.iter().map(|record| &record.action);
     match action {
         Action::SetZone { name } => format!("Set the shop’s time zone to {name}"),
@@ -132,7 +140,7 @@ pub fn subject(scope: &VoidScope) -> String {
 }
 
 fn range(scope: &VoidScope, zone: &Zone) -> String {
-    format!("from {} until {}", wall_clock(scope.from, zone), wall_clock(scope.to, zone))
+    format!("from {} until {}", zone.wall_clock(scope.from), zone.wall_clock(scope.to))
 }
 
 fn noted(note: &str) -> String {
@@ -140,9 +148,5 @@ fn noted(note: &str) -> String {
 }
 
 fn signature(record: &Record, zone: &Zone) -> Signature {
-    Signature { author: record.author.clone(), time: wall_clock(record.at, zone) }
-}
-
-pub fn wall_clock(time: Timestamp, zone: &Zone) -> String {
-    zone.tz().to_datetime(time).strftime("%-d %b %Y, %H:%M").to_string()
+    Signature { author: record.author.clone(), time: zone.wall_clock(record.at) }
 }
