@@ -85,6 +85,10 @@ test("bad shares are named, an uneven split names no winner, and Stop ends it", 
   await find.button(page, "Stop").click();
   await expect(page.locator(".title .run-state")).toHaveText("Stopped");
   expect((await api<Served>(request, server, "rankings?user=1")).arm).toBeUndefined();
+
+  await act.open(page, server, "/history");
+  const actions = page.getByRole("table", { name: "Other actions" }).getByRole("cell", { name: /experiment/ });
+  await expect(actions).toHaveText(["Stopped the experiment “uneven”", "Started the experiment “uneven”"]);
 });
 
 for (const [width, colorScheme] of [[1440, "light"], [390, "dark"]] as const) {

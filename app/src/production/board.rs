@@ -81,7 +81,7 @@ pub fn BoardTable(
                 <td class="num">{text(|row| row.rank.map_or("–".to_owned(), |rank| format::count(rank.into())))}</td>
                 <td class="moved"><span class=move || placed.read().1.movement().0>{text(|row| row.movement().1)}</span></td>
                 <th scope="row" title=text(|row| row.title().to_owned())>
-                    {text(|row| row.title().to_owned())}
+                    <span>{text(|row| row.title().to_owned())}</span>
                     <small>{text(|row| if row.title() == row.id { String::new() } else { row.id.clone() })}</small>
                 </th>
                 <td class="num">{text(|row| format::number(row.score))}</td>

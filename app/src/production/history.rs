@@ -193,7 +193,7 @@ fn Record(history: Memo<Arc<History>>, page: Memo<usize>, turn: Callback<usize>)
     let nothing = || view! { <p class="muted">"There is nothing here yet."</p> };
     let (has_newer, has_older) = (move || page.get() > 1, move || history.read().has_older);
     view! {
-        <Card title="Other actions" hint="Hides, voids, imports, keys and more, across all rankings.">
+        <Card class="actions-log" title="Other actions" hint="Hides, voids, imports, keys and more, across all rankings.">
             <Show when=move || !history.read().record.is_empty() fallback=nothing>
                 <Table label="Other actions">
                     <thead><tr><th scope="col">"Time"</th><th scope="col">"Author"</th><th scope="col">"Action"</th></tr></thead>

@@ -173,8 +173,12 @@ impl ScaleCheck {
             })
         });
         let row = |&(signal, spread): &(Kind, Spread)| {
-            let [least, median, most] = [spread.least, spread.median, spread.most]
-                .map(|points| text(format::number(points)));
+            let in_words = |points: f64| match points < spread.median / 1e6 {
+                true => "almost 0".to_owned(),
+                false => format::number(points),
+            };
+            let [least, median, most] =
+                [spread.least, spread.median, spread.most].map(|points| text(in_words(points)));
             let holds = format::weight_range(self.ranges[signal as usize]);
             vec![
                 signal_name(signal),
