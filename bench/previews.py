@@ -1,11 +1,12 @@
 """Re-scoring through POST /api/v1/previews, beside DuckDB giving the same answer and ZUNIONSTORE."""
 
+import argparse
 import datetime
 import json
 import math
 import random
-import sys
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from harness import (
     report,
     serve,
 )
+from shops import SHAPES, shaped
 
 SIGNALS = ["view", "like", "cart", "order"]
 ORDER_COLUMN = {"linear": "revenue", "log": "logs", "count": "orders"}
@@ -37,7 +39,8 @@ Movement = tuple[str, int | None, int | None]
 class Duck:
     """DuckDB in memory, holding the same per-day totals."""
 
-    def __init__(self, data: Path) -> None:
+    def __init__(self, data: Path, has_ties: bool) -> None:
+        self.has_ties = has_ties
         lab(data, "export", data, "--format", "parquet")
         self.db = duckdb.connect()
         self.db.execute(f"""
@@ -52,6 +55,7 @@ class Duck:
                 CREATE TABLE {table} AS SELECT date, product, {audience} {totals}
                 FROM '{data}/totals.parquet' JOIN products USING (product_id) GROUP BY ALL ORDER BY ALL""")
         self.ids = dict(self.db.execute("SELECT product, product_id FROM products").fetchall())
+        self.categories = [row[0] for row in self.db.execute("SELECT DISTINCT category FROM products").fetchall()]
         self.last_day: datetime.date = self.db.execute("SELECT max(date) FROM days").fetchall()[0][0]
         self.db.execute(f"CREATE TABLE frame AS {self.fold(self.last_day, {'': 0.1}, 'days')}")
 
@@ -75,17 +79,27 @@ class Duck:
             weights = [formula["weights"][signal] for signal in SIGNALS]
             return " + ".join(f"{w}::DOUBLE * {prefix}{c}" for w, c in zip(weights, columns, strict=True))
 
+        def order(side: str) -> str:
+            return f"round({side}, (11 - floor(log10({side})))::INT) DESC, product DESC"
+
+        def down_to(side: str, rows: str) -> str:
+            """The rows that reach the lowest of `rows`, or may tie with it once rounded."""
+            return f"scores WHERE {side} >= (SELECT min({side}) * (1 - 1e-11) FROM {rows} WHERE {side} > 0)"
+
+        def leaders(side: str) -> str:
+            # DuckDB adds days up in any order, so a tie shows only after rounding. That takes a second pass.
+            if not self.has_ties:
+                return f"FROM scores ORDER BY {side} DESC, product DESC LIMIT 100"
+            unrounded = f"(FROM scores ORDER BY {side} DESC LIMIT 100)"
+            return f"FROM {down_to(side, unrounded)} ORDER BY {order(side)} LIMIT 100"
+
         def ranks(side: str) -> str:
-            rounded = f"round({side}, (11 - floor(log10({side})))::INT)"
-            return f"""SELECT product, row_number() OVER (ORDER BY {rounded} DESC, product DESC) AS rank FROM scores
-                WHERE {side} >= (SELECT min({side}) * (1 - 1e-11) FROM listed WHERE {side} > 0)"""
+            return f"SELECT product, row_number() OVER (ORDER BY {order(side)}) AS rank FROM {down_to(side, 'listed')}"
 
         rows = self.db.execute(f"""
             WITH scores AS {"NOT " if frame == "frame" else ""}MATERIALIZED (
                 SELECT product, {score(draft, prefix)} AS draft, {score(LIVE, "")} AS live FROM {frame}),
-            listed AS MATERIALIZED (
-                (FROM scores ORDER BY draft DESC, product DESC LIMIT 100)
-                UNION (FROM scores ORDER BY live DESC, product DESC LIMIT 100))
+            listed AS MATERIALIZED (({leaders("draft")}) UNION ({leaders("live")}))
             SELECT product, new.rank, old.rank FROM listed
             LEFT JOIN ({ranks("draft")}) new USING (product) LEFT JOIN ({ranks("live")}) old USING (product)
             ORDER BY CASE WHEN new.rank <= 100 THEN new.rank ELSE 100 + old.rank END""").fetchall()
@@ -130,15 +144,27 @@ def zunionstore(redis: Redis, duck: Duck, drafts: list[Formula]) -> float:
     return median(times)
 
 
-def run(products: int, seed: int) -> None:
-    heading(f"Previews: {products:,} generated products, 30 days, seed {seed}")
+def other_interfaces(server: Server, data: Path, rng: random.Random) -> None:
+    """The same work through a whole page, the ranking API and the command line. Nothing is asked twice."""
+    pages = [f"/?mode=log&view={rng.random():.4f}" for _ in range(20)]
+    lists = [f"/api/v1/rankings?page={page}" for page in range(2, 22)]
+    for what, paths in [("the Lab, drawn by the server", pages), ("a page of the ranking API, uncached", lists)]:
+        report(what, median(milliseconds(partial(server.raw, "GET", path)) for path in paths), "ms")
+    report("ranking-lab rank", median(milliseconds(partial(lab, data, "rank")) for _ in range(3)), "ms")
+
+
+def run(shop: str, products: int, seed: int) -> None:
+    days = 365 if shop == "year" else 30
+    description = SHAPES[shop].description if shop in SHAPES else "long-tailed"
+    heading(f"Previews: {products:,} generated products, {description}, {days} days, seed {seed}")
+    store = shaped(SHAPES[shop], products, seed) if shop in SHAPES else generated(products, days, seed)
     rng = random.Random(seed)
 
     def draft(mode: str = "log", carry: float = 0.1) -> Formula:
         return {"mode": mode, "weights": {signal: rng.randint(1, 100) / 100 for signal in SIGNALS}, "carry": carry}
 
-    with generated(products, 30, seed) as data, redis_server() as redis:
-        duck = Duck(data)
+    with store as data, redis_server() as redis:
+        duck = Duck(data, has_ties=shop in ["flat", "ties"])
         last = duck.last_day
         start = time.perf_counter()
         with serve(data, "--redis-url", redis.url) as server:
@@ -167,7 +193,7 @@ def run(products: int, seed: int) -> None:
             compare(server, duck, "date change", cases)
             segments: list[tuple[dict[str, Any], str]] = [
                 ({"category": name}, f"(FROM days SEMI JOIN (FROM products WHERE category = '{name}') USING (product))")
-                for name in ["Books", "Toys", "Audio", "Bags", "Garden"]
+                for name in rng.sample(sorted(duck.categories), 5)
             ]
             cases = [({"formula": draft()} | it, f"({duck.fold(last, {'': 0.1}, rows)})", "") for it, rows in segments]
             compare(server, duck, "category change", cases)
@@ -178,9 +204,18 @@ def run(products: int, seed: int) -> None:
             ]
             cases = [({"formula": draft()} | it, f"({duck.fold(last, {'': 0.1}, rows)})", "") for it, rows in segments]
             compare(server, duck, "audience change", cases)
+            other_interfaces(server, data, rng)
             report("server memory at its peak, without Redis", server.megabytes(), "MB")
 
 
+def main() -> None:
+    usual = ["usual:100000", "usual:1000000", *(f"{shop}:1000000" for shop in SHAPES), "year:100000"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shops", nargs="*", default=usual, help=f"shape and products; by default {' '.join(usual)}")
+    for word in parser.parse_args().shops:
+        shop, products = word.split(":")
+        run(shop, int(products), random.randrange(1, 10_000))
+
+
 if __name__ == "__main__":
-    for size in [int(word) for word in sys.argv[1:]] or [100_000, 1_000_000]:
-        run(size, random.randrange(1, 10_000))
+    main()

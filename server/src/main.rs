@@ -20,6 +20,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main]
 async fn main() -> ExitCode {
+    // In milliseconds. The default keeps seconds' worth of spent frames, a fifth of a busy server.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 100);
     match commands::Cli::parse().run().await {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.
