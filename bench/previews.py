@@ -186,9 +186,9 @@ def run(shop: str, products: int, seed: int) -> None:
                 ({"formula": draft(carry=it)}, frame, "new_") for it, frame in zip(carries, frames, strict=True)
             ]
             compare(server, duck, "carry-over change", cases)
-            days = [last - datetime.timedelta(back) for back in range(2, 9)]
+            dates = [last - datetime.timedelta(back) for back in range(2, 9)]
             cases = [
-                ({"formula": draft(), "date": str(it)}, f"({duck.fold(it, {'': 0.1}, 'days')})", "") for it in days
+                ({"formula": draft(), "date": str(it)}, f"({duck.fold(it, {'': 0.1}, 'days')})", "") for it in dates
             ]
             compare(server, duck, "date change", cases)
             segments: list[tuple[dict[str, Any], str]] = [

@@ -1,5 +1,7 @@
 /** Times a slider's input event to the painted rows, on generated shops. Use a release binary. */
 
+import { randomInt } from "node:crypto";
+
 import * as act from "../support/act";
 import * as find from "../support/find";
 import { test } from "../support/fixtures";
@@ -11,7 +13,7 @@ for (const [products, top] of [
 ]) {
   test(`slider input to painted rows: ${products} products, ${top} rows`, async ({ page, server }) => {
     test.setTimeout(300_000);
-    await server.run("generate", "--products", String(products), "--days", "30");
+    await server.run("generate", "--products", String(products), "--days", "30", "--seed", String(randomInt(10_000)));
     await server.start();
     // A server that has just started is loading its boards into Redis.
     await page.waitForTimeout(products === 100_000 ? 5_000 : 20_000);
@@ -44,6 +46,6 @@ for (const [products, top] of [
       return times.sort((a, b) => a - b);
     });
     const at = (share: number): string => `${times[Math.floor(times.length * share)]?.toFixed(1)} ms`;
-    console.log(`${top} rows: median ${at(0.5)}, p95 ${at(0.95)}, over ${times.length} steps`);
+    console.log(`${products} products, ${top} rows: median ${at(0.5)}, p95 ${at(0.95)}, over ${times.length} steps`);
   });
 }
