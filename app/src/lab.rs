@@ -13,7 +13,7 @@ use leptos_router::{components::Outlet, hooks::use_location};
 #[cfg(feature = "ssr")]
 pub use overview::OverviewBackend;
 pub use overview::{Overview, Span, WatchOverview};
-pub use url::{LabUrl, Segment, Selection};
+pub use url::{LabUrl, Selection};
 
 use crate::{
     routes::{self, Destination},

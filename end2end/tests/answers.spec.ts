@@ -129,7 +129,8 @@ test("a search shows its progress and can be cancelled", async ({ page, server }
   await expect(page.getByText("Tuning tries modes")).toBeVisible();
 });
 
-test("a saved report never changes, and a colleague opens a named draft", async ({ page, server }) => {
+test("a saved report never changes, and a colleague opens a named draft", async ({ page, server, expectedErrors }) => {
+  expectedErrors.push(/^Failed to load resource: .* 409/);
   await stock(server);
   const viewerKey = (await server.run("key", "add", "mina", "--role", "viewer")).trim();
   await server.start();

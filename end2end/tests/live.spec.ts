@@ -67,7 +67,7 @@ test("a product is hidden from its row or by its id, and shown again", async ({ 
 });
 
 test("a void takes back exactly its range in shop time, and is reversed", async ({ page, server, expectedErrors }) => {
-  expectedErrors.push(/^Failed to load resource: .* 500/);
+  expectedErrors.push(/^Failed to load resource: .* 4\d\d/);
   await shop.openShop(server);
   const bot = { type: "cart", product_id: "pen", user_id: "bot-7" };
   await shop.send(server, 2, { ...bot, timestamp: `${shop.shopTime(-90)}:00` });

@@ -6,7 +6,7 @@ import * as shop from "../support/production";
 import { ORDER, stock } from "../support/shop";
 
 /** Chromium logs the answer to a change that the server turns down. */
-const TURNED_DOWN = /^Failed to load resource: .* 500/;
+const TURNED_DOWN = /^Failed to load resource: .* 4\d\d/;
 
 test("what was previewed is what Redis and the API serve", async ({ page, server }) => {
   await shop.openShop(server);

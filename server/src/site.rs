@@ -25,7 +25,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
-use backend::Site;
+use backend::{Call, Site};
 use engine::Role;
 use leptos::{
     config::LeptosOptions,
@@ -130,9 +130,11 @@ async fn call(
         return StatusCode::NOT_FOUND.into_response();
     }
     let site: Arc<dyn app::backend::Backend> = Site::backend(context, caller);
-    leptos_axum::handle_server_fns_with_context(move || provide_context(site.clone()), request)
-        .await
-        .into_response()
+    let provide = move || {
+        provide_context(site.clone());
+        provide_context(Call(expect_context()));
+    };
+    leptos_axum::handle_server_fns_with_context(provide, request).await.into_response()
 }
 
 fn options() -> LeptosOptions {

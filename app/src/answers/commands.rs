@@ -29,10 +29,9 @@ pub enum Action {
     Delete { name: String, command: Command },
 }
 
-/// A refusal is an answer like any other; the outer error is a call that failed.
 #[server(input = Json, prefix = "/fn/edit", endpoint = "answers-command")]
-async fn obey(command: Command) -> Result<Result<(), Failure>, Failure> {
-    Ok(crate::backend::backend()?.obey(command).await)
+async fn obey(command: Command) -> Result<(), Failure> {
+    crate::backend::backend()?.obey(command).await
 }
 
 /// Sends one tab's changes.
@@ -63,7 +62,7 @@ impl Commands {
         }
         busy.set(true);
         spawn_local(async move {
-            let refusal = obey(command).await.flatten().err();
+            let refusal = obey(command).await.err();
             outcome.try_set(refusal.clone().map(Err));
             if busy.try_set(false).is_none() && refusal.is_none() {
                 self.redraw();

@@ -35,12 +35,7 @@ impl Product {
     }
 
     fn details(&self) -> String {
-        let id = self.name.is_some().then_some(self.id.as_str());
-        [self.brand.as_deref(), self.category.as_deref(), id]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(" · ")
+        format::product_details(&self.id, [&self.name, &self.brand, &self.category])
     }
 }
 

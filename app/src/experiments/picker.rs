@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use leptos::{prelude::*, task::spawn_local};
-use scoring::{AgeBand, Audience, Gender};
+use scoring::{AgeBand, Audience, Gender, Segment};
 
 use super::segments::segment_warning;
 use crate::{
-    lab::{Overview, Segment, use_draft},
+    lab::{Overview, use_draft},
     ui::{Select, format},
 };
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt::Display, ops::RangeInclusive, str::FromStr};
 
-use scoring::{Audience, Day, Formula, Hour, Moment, Period, Signal, Subtract};
+use scoring::{Audience, Day, Formula, Hour, Moment, Period, Segment, Signal, Subtract};
 use serde::{Deserialize, Serialize};
 
 use crate::ui::format::{exact, shortened};
@@ -28,21 +28,6 @@ pub struct Selection {
     pub segment: Segment,
     /// How many rows are shown.
     pub top: u16,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Segment {
-    pub category: Option<String>,
-    pub audience: Audience,
-}
-
-impl Segment {
-    /// `Shoes · female · 20s`; empty for the whole shop.
-    pub fn words(&self) -> String {
-        let Audience { gender, age } = self.audience;
-        let names = [self.category.as_deref(), gender.map(|it| it.name()), age.map(|it| it.name())];
-        names.into_iter().flatten().collect::<Vec<_>>().join(" · ")
-    }
 }
 
 impl Default for Selection {

@@ -156,9 +156,7 @@ fn ProductRow(placed: Memo<(usize, Row)>, columns: Columns) -> impl IntoView {
 }
 
 fn details(row: &Row) -> String {
-    let id = row.name.is_some().then_some(row.id.as_str());
-    let details = [row.brand.as_deref(), row.category.as_deref(), id];
-    details.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    format::product_details(&row.id, [&row.name, &row.brand, &row.category])
 }
 
 fn parts_in_words(row: &Row) -> String {

@@ -99,6 +99,12 @@ pub fn moment(moment: Moment) -> String {
     }
 }
 
+/// What goes under a product's title. The id is among it unless it is the title.
+pub fn product_details(id: &str, [name, brand, category]: [&Option<String>; 3]) -> String {
+    let details = [brand.as_deref(), category.as_deref(), name.is_some().then_some(id)];
+    details.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
 pub fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()

@@ -1,17 +1,20 @@
 //! The one way to a board: load the window's blocks, fold them into columns, apply the weights.
 
+mod counts;
+mod totals;
+
 use std::sync::Arc;
 
 use futures::future::try_join_all;
 use scoring::{
-    Audience, Block, Board, Column, Contenders, Folded, Formula, Frame, Grain, Measure, Mode,
-    Moment, ProductKey, Signal, Subtract, Term, Window,
+    Audience, Block, Board, Column, Contenders, Folded, Formula, Frame, Grain, Measure, Moment,
+    ProductKey, Segment, Signal, Window,
 };
 
+pub use self::counts::Counts;
 use crate::{
-    Bucket, Engine, Part, Result, Snapshot, compute,
+    Bucket, Engine, Result, Snapshot, compute,
     memo::{Memo, stamp_of},
-    store::blocks,
 };
 
 /// Everything that decides a board, given the data.
@@ -20,24 +23,6 @@ pub struct BoardSpec {
     pub formula: Formula,
     pub moment: Moment,
     pub segment: Segment,
-}
-
-/// The products and shoppers that a board is about. The default is all of both.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Segment {
-    pub category: Option<String>,
-    pub audience: Audience,
-}
-
-/// A product's unweighted events in a board's own period, without carry-over.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Counts {
-    /// Views, likes, carts and order lines.
-    pub events: [i64; 4],
-    /// Unlikes, cart removals and cancel lines, in the places of what they undo.
-    pub undone: [i64; 4],
-    /// Orders minus cancels.
-    pub revenue: f64,
 }
 
 pub(crate) struct Caches {
@@ -81,6 +66,13 @@ impl Default for Caches {
     }
 }
 
+// What each cache may hold for each product. A frame takes 33 bytes.
+const BLOCK_BYTES: usize = 190;
+const COLUMN_BYTES: usize = 135;
+const PAST_BYTES: usize = 70;
+const CONTENDER_BYTES: usize = 20;
+const CATEGORY_BYTES: usize = 8;
+
 /// A cache's size: so many bytes a product, and on a small store what 400,000 products would get.
 fn budget(snapshot: &Snapshot, bytes_per_product: usize) -> usize {
     bytes_per_product * snapshot.catalog.len().max(400_000)
@@ -105,7 +97,7 @@ impl Engine {
             let key = ColumnKey { segment, ..ColumnKey::new(spec, signal) };
             let prices = key.measure.uses_prices().then_some(catalog.stamps.prices);
             let stamp = stamp_of((data, prices, catalog.stamps.excluded, catalog.len()));
-            let (columns, budget) = (&self.caches.columns, budget(snapshot, 135));
+            let (columns, budget) = (&self.caches.columns, budget(snapshot, COLUMN_BYTES));
             let whole =
                 columns.get(key.clone(), stamp, budget, self.fold(snapshot, &window, &key, prices));
             let Some(products) = selection.clone() else { return whole.await };
@@ -136,7 +128,8 @@ impl Engine {
         );
         let whole = frame.clone();
         let find = async { Ok(compute(move || Contenders::of(&whole).map(Arc::new)).await) };
-        let few = self.caches.contenders.get(key, stamp, budget(snapshot, 20), find).await?;
+        let few =
+            self.caches.contenders.get(key, stamp, budget(snapshot, CONTENDER_BYTES), find).await?;
         Ok(Board::new(frame.with(Option::clone(&few)), weights))
     }
 
@@ -148,7 +141,12 @@ impl Engine {
         };
         self.caches
             .categories
-            .get(name.to_owned(), snapshot.catalog.stamps.categories, budget(snapshot, 8), find)
+            .get(
+                name.to_owned(),
+                snapshot.catalog.stamps.categories,
+                budget(snapshot, CATEGORY_BYTES),
+                find,
+            )
             .await
     }
 
@@ -182,129 +180,14 @@ impl Engine {
                 .await)
             };
             let stamp = stamp_of((snapshot.stamp(older), prices));
-            past =
-                self.caches.pasts.get(key.clone(), stamp, budget(snapshot, 70), fold_past).await?;
+            past = self
+                .caches
+                .pasts
+                .get(key.clone(), stamp, budget(snapshot, PAST_BYTES), fold_past)
+                .await?;
             rest = &newest;
         }
         let terms = self.terms(snapshot, rest, audience).await?;
         Ok(compute(move || Column::fold(measure, &past, &terms, &products)).await)
-    }
-
-    /// As [`Self::terms`], for work that goes through every audience: keeping the sums of their
-    /// blocks would push everyone's out of the cache.
-    pub(crate) async fn terms_in_passing(
-        &self,
-        snapshot: &Snapshot,
-        window: &Window,
-        audience: Audience,
-    ) -> Result<Vec<Term>> {
-        let mut blocks = Vec::new();
-        for bucket in buckets(window, audience) {
-            blocks.push(match snapshot.slots_in(bucket).count() {
-                0 | 1 => self.block(snapshot, bucket).await?,
-                _ => Some(Arc::new(self.sum(snapshot, bucket).await?)),
-            });
-        }
-        let mut blocks = blocks.into_iter();
-        Ok(window.terms(|_| blocks.next().flatten()))
-    }
-
-    /// A window's blocks with their factors, oldest first.
-    pub async fn terms(
-        &self,
-        snapshot: &Snapshot,
-        window: &Window,
-        audience: Audience,
-    ) -> Result<Vec<Term>> {
-        let blocks =
-            try_join_all(buckets(window, audience).map(|bucket| self.block(snapshot, bucket)))
-                .await?;
-        let mut blocks = blocks.into_iter();
-        Ok(window.terms(|_| blocks.next().flatten()))
-    }
-
-    /// The totals of one day or hour, if it has any. The bucket's audience is a filter.
-    pub async fn block(&self, snapshot: &Snapshot, bucket: Bucket) -> Result<Option<Arc<Block>>> {
-        let slots: Vec<_> = snapshot.slots_in(bucket).collect();
-        match slots[..] {
-            [] => return Ok(None),
-            [(found, slot)] if slot.unsaved.is_none() => {
-                return self.stored(snapshot, found, &slot.parts).await.map(Some);
-            }
-            _ => {}
-        }
-        let (stamp, sum) = (snapshot.stamp([bucket].into_iter()), self.sum(snapshot, bucket));
-        self.caches.blocks.get((bucket, false), stamp, budget(snapshot, 256), sum).await.map(Some)
-    }
-
-    async fn sum(&self, snapshot: &Snapshot, bucket: Bucket) -> Result<Block> {
-        let mut blocks = Vec::new();
-        for (found, slot) in snapshot.slots_in(bucket).collect::<Vec<_>>() {
-            blocks.push(self.stored(snapshot, found, &slot.parts).await?);
-            blocks.extend(slot.unsaved.clone());
-        }
-        Ok(compute(move || Block::sum(blocks.iter().map(Arc::as_ref))).await)
-    }
-
-    async fn stored(
-        &self,
-        snapshot: &Snapshot,
-        bucket: Bucket,
-        parts: &[Part],
-    ) -> Result<Arc<Block>> {
-        let stamp = stamp_of(parts.iter().map(|part| part.id).collect::<Vec<_>>());
-        self.caches
-            .blocks
-            .get((bucket, true), stamp, budget(snapshot, 256), self.load_parts(parts))
-            .await
-    }
-
-    /// The sum of some stored parts, read past the caches.
-    pub async fn load_parts(&self, parts: &[Part]) -> Result<Block> {
-        let _reading = self.block_reads.acquire().await;
-        blocks::load(&self.store, parts.iter().map(|part| part.id).collect::<Vec<_>>().into_iter())
-            .await
-    }
-
-    /// The raw counts behind some rows of a board, in the order of `products`.
-    pub async fn counts(
-        &self,
-        snapshot: &Snapshot,
-        spec: &BoardSpec,
-        products: &[ProductKey],
-    ) -> Result<Vec<Counts>> {
-        let net = Formula {
-            mode: Mode::Count,
-            carry: 0.0,
-            freshness: spec.formula.freshness,
-            ..Formula::DEFAULT
-        };
-        let gross =
-            Formula { subtract: Subtract { unlike: false, uncart: false, cancel: false }, ..net };
-        let terms =
-            self.terms(snapshot, &Window::new(&net, spec.moment), spec.segment.audience).await?;
-        let (products, prices) = (products.to_vec(), snapshot.catalog.products().prices.clone());
-        Ok(compute(move || {
-            let mut sorted = products.clone();
-            sorted.sort_unstable();
-            let fold = |formula: &Formula, signal| {
-                Measure::new(formula, signal).fold_products(&sorted, &terms, &prices)
-            };
-            let [events, netted] =
-                [gross, net].map(|formula| Signal::ALL.map(|signal| fold(&formula, signal)));
-            let revenue = fold(&Formula { mode: Mode::Linear, ..net }, Signal::Order);
-            let counts_at = |row: usize| Counts {
-                events: std::array::from_fn(|signal| events[signal][row] as i64),
-                undone: std::array::from_fn(|signal| {
-                    (events[signal][row] - netted[signal][row]) as i64
-                }),
-                revenue: revenue[row],
-            };
-            products
-                .iter()
-                .map(|product| counts_at(sorted.partition_point(|other| other < product)))
-                .collect()
-        })
-        .await)
     }
 }

@@ -41,6 +41,7 @@ mod write;
 use std::{ops::Deref, path::PathBuf, sync::Arc};
 
 use parking_lot::{Mutex, RwLock};
+pub use scoring::Segment;
 use scoring::{Day, Hour};
 use tokio::{
     sync::{Semaphore, watch},
@@ -49,7 +50,7 @@ use tokio::{
 
 use self::voids::VoidTest;
 pub use self::{
-    boards::{BoardSpec, Counts, Segment},
+    boards::{BoardSpec, Counts},
     catalog::{Catalog, ProductPatch},
     clock::{Clock, Zone},
     decisions::{MAX_NOTE_CHARS, MAX_RANKINGS, Publication, check_name},

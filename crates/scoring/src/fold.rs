@@ -110,18 +110,18 @@ impl Measure {
         for term in terms {
             let reader = Reader::new(self, &term.block, prices);
             let (keys, values) = (&reader.table.keys, &mut folded.values[..]);
-            if let (Integers::Narrow(counts), Integers::Zero, None) =
-                (reader.main.0, reader.main.1, reader.unpriced)
-                && reader.scale == 1.0
-            {
-                // Plain counts are most of all rows, and this loop has no branch.
-                for (&key, &count) in keys.iter().zip(counts) {
-                    values[key as usize] += term.factor * f64::from(count);
+            match (reader.main, reader.unpriced.is_none() && reader.scale == 1.0) {
+                ((Integers::Short(counts), Integers::Zero), true) => {
+                    add_counts(values, keys, counts, term.factor)
                 }
-                continue;
-            }
-            for (row, &key) in keys.iter().enumerate() {
-                values[key as usize] += term.factor * reader.value(row);
+                ((Integers::Narrow(counts), Integers::Zero), true) => {
+                    add_counts(values, keys, counts, term.factor)
+                }
+                _ => {
+                    for (row, &key) in keys.iter().enumerate() {
+                        values[key as usize] += term.factor * reader.value(row);
+                    }
+                }
             }
             if let Some([(lines, _), _]) = reader.unpriced {
                 let rows = (0..keys.len()).filter(|&row| reader.price(row).is_none());
@@ -151,6 +151,18 @@ impl Measure {
             }
         }
         values
+    }
+}
+
+/// Plain counts are most of all rows, and this loop has no branch.
+fn add_counts(
+    values: &mut [f64],
+    keys: &[ProductKey],
+    counts: &[impl Copy + Into<f64>],
+    factor: f64,
+) {
+    for (&key, &count) in keys.iter().zip(counts) {
+        values[key as usize] += factor * count.into();
     }
 }
 

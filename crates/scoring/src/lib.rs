@@ -31,7 +31,7 @@ pub use frame::{Column, Frame, Products};
 pub use metric::{Metric, Signal};
 pub use movement::{Movement, movements, shares};
 pub use round::round_score;
-pub use segment::{Change, SegmentPlan};
+pub use segment::{Change, Segment, SegmentPlan};
 pub use time::{BadDate, Day, Grain, Hour, Moment, Period};
 
 /// A product's dense number in one store. Ids are text; everything in here works on keys.

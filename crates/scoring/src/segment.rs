@@ -1,8 +1,24 @@
-//! Which segments have boards in Redis, and how much a draft changes one.
+//! Segments, which of them have boards in Redis, and how much a draft changes one.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Audience, Entry, Period};
+
+/// The products and shoppers that a board is about. The default is all of both.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Segment {
+    pub category: Option<String>,
+    pub audience: Audience,
+}
+
+impl Segment {
+    /// `Shoes · female · 20s`; empty for the whole shop.
+    pub fn words(&self) -> String {
+        let Audience { gender, age } = self.audience;
+        let names = [self.category.as_deref(), gender.map(|it| it.name()), age.map(|it| it.name())];
+        names.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    }
+}
 
 /// The dimensions and periods whose boards are kept in Redis. Any other segment is computed on request.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -32,6 +32,10 @@ impl Problem {
             field: None,
         }
     }
+
+    pub fn status(&self) -> StatusCode {
+        StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+    }
 }
 
 impl From<Error> for Problem {
@@ -63,7 +67,7 @@ impl From<Error> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let status = self.status();
         let mut response =
             (status, [(header::CONTENT_TYPE, "application/problem+json")], Json(self))
                 .into_response();

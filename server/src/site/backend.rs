@@ -9,8 +9,10 @@ use app::{
     live::{LiveBackend, Pulse},
     shell::{Session, ShellBackend},
 };
-use engine::{BoardSpec, Role, Segment, Snapshot};
+use engine::{BoardSpec, Role, Snapshot};
 use futures::{StreamExt, stream};
+use leptos::prelude::use_context;
+use leptos_axum::ResponseOptions;
 
 use crate::{access::Caller, api::Problem, context::Context};
 
@@ -23,6 +25,11 @@ pub struct Site {
     pub context: Context,
     pub caller: Caller,
 }
+
+/// In the context of a server function that was called over plain HTTP. Leptos would answer every
+/// refusal with 500, which monitoring takes for a fault.
+#[derive(Clone)]
+pub struct Call(pub ResponseOptions);
 
 impl Backend for Site {}
 
@@ -38,7 +45,13 @@ impl Site {
         work: impl Future<Output = engine::Result<T>>,
     ) -> Result<T, Failure> {
         self.caller.require(role).map_err(Failure::new)?;
-        work.await.map_err(|error| Failure::new(Problem::from(error)))
+        work.await.map_err(|error| {
+            let problem = Problem::from(error);
+            if let Some(Call(response)) = use_context() {
+                response.set_status(problem.status());
+            }
+            Failure::new(problem)
+        })
     }
 
     /// The draft's board, with what the selection leaves open taken from the store.
@@ -48,11 +61,10 @@ impl Site {
         selection: &Selection,
     ) -> engine::Result<BoardSpec> {
         let live = snapshot.settings.live(&selection.ranking)?;
-        let app::lab::Segment { category, audience } = selection.segment.clone();
         Ok(BoardSpec {
             formula: selection.formula.unwrap_or(live.formula),
             moment: selection.moment(self.context.engine.latest_hour(snapshot)),
-            segment: Segment { category, audience },
+            segment: selection.segment.clone(),
         })
     }
 }

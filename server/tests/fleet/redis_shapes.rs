@@ -108,7 +108,8 @@ async fn a_cluster_holds_every_board_through_a_flush_and_a_lost_node() {
         assert_eq!(held(&redis_key("sale", month)).unwrap(), expected);
         assert!(nodes.iter().all(|node| node.run::<usize>(&["DBSIZE"]) > 0));
         eventually(async || {
-            let preview = json!({"formula": {}, "period": "month", "date": month.day()});
+            let preview =
+                json!({"formula": {}, "period": "month", "date": month.day(), "top": 1000});
             let preview = server.post("/api/v1/previews", &preview).await;
             same(
                 "the scratch set",

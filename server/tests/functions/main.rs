@@ -101,6 +101,22 @@ async fn a_viewer_changes_nothing_and_an_editor_is_recorded() {
 }
 
 #[tokio::test]
+async fn a_refused_change_is_no_server_error() {
+    let app = App::new();
+    let server = app.serve(&[]).await;
+    let stale =
+        json!({"publish": {"ranking": "all", "formula": {}, "base_version": 7, "note": ""}});
+    for (change, expected) in [
+        (json!({"hide": {"product_id": ""}}), 400),
+        (json!({"reverse_void": {"id": 1}}), 404),
+        (stale, 409),
+    ] {
+        let post = server.request(Method::POST, "/fn/edit/production");
+        assert_eq!(status(post.json(&json!({"change": change}))).await, expected, "{change}");
+    }
+}
+
+#[tokio::test]
 async fn a_socket_past_the_limit_is_refused_until_another_closes() {
     let app = App::new();
     let server = app.serve(&[]).await;

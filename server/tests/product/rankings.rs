@@ -46,7 +46,7 @@ async fn what_is_previewed_is_what_ships() {
             [&json!(rank(&expected)), &json!(rank(&live))]
         );
     }
-    assert_eq!(redis.board(preview["key"].as_str().unwrap()), expected);
+    assert_eq!(redis.board(preview["key"].as_str().unwrap()), expected[..100]);
     assert_eq!(
         server.board(&format!("preview={}", preview["id"].as_str().unwrap())).await,
         expected

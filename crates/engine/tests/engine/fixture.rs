@@ -187,3 +187,7 @@ pub fn scores(page: &RankingPage) -> Scores {
     assert_eq!(page.total, page.items.len());
     page.items.iter().map(|item| (item.product_id.clone(), item.score)).collect()
 }
+
+pub fn priced(price: f64) -> ProductPatch {
+    ProductPatch { price: Some(price), ..ProductPatch::default() }
+}

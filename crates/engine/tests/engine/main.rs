@@ -22,6 +22,7 @@ mod experiments;
 mod fixture;
 mod generated;
 mod ingest;
+mod lab;
 mod projector;
 mod reference;
 mod segments;

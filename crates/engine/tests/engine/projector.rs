@@ -165,32 +165,3 @@ async fn a_generated_shop_never_overwrites_a_real_shops_boards() {
     let page = demo.page("all", today).await;
     assert!(!page.from_redis && page.items[0].name.is_some());
 }
-
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn the_lab_writes_only_a_bounded_number_of_bounded_lab_keys() {
-    let (store, redis) = (Store::sqlite(), TestRedis::start().await);
-    let instance = store.open().await;
-    let events = traffic(1, 6000, 2000, store.now(), 1);
-    instance.send(&events).await;
-    let connection =
-        Redis::new(&RedisOptions { url: Some(redis.url()), ..RedisOptions::default() }).unwrap();
-    let (lab, today) = (Lab::new(instance.engine.clone(), &connection), instance.now(Period::Day));
-    let key_of = async |scratch, top| {
-        let (ranking, spec) = ("all".to_owned(), BoardSpec::whole(Formula::DEFAULT, today));
-        lab.preview(PreviewRequest { scratch, ranking, spec, top }).await.unwrap().key
-    };
-    for tab in 0..MAX_SCRATCH_SETS + 20 {
-        key_of(Some(format!("tab-{tab}")), 10).await;
-    }
-    let (deep, shallow) = (key_of(None, MAX_PREVIEW_TOP).await, key_of(None, 10).await);
-    let expected = Reference::of(&events).board(&instance.engine.zone(), &Formula::DEFAULT, today);
-    assert_eq!(redis.board(&deep), expected[..MAX_PREVIEW_TOP]);
-    assert_eq!(redis.board(&shallow), expected[..SCRATCH_DEPTH]);
-    let keys: Vec<String> = redis.run(&["KEYS", "*"]);
-    assert_eq!(keys.len(), MAX_SCRATCH_SETS + 1);
-    assert!(
-        keys.iter()
-            .all(|key| key.starts_with("lab:")
-                && (1..=900).contains(&redis.run::<i64>(&["TTL", key])))
-    );
-}

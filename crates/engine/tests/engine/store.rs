@@ -15,10 +15,6 @@ on_both_stores!(
     a_generated_shop_reopens_whole_and_undoes_whole,
 );
 
-fn priced(price: f64) -> ProductPatch {
-    ProductPatch { price: Some(price), ..ProductPatch::default() }
-}
-
 async fn any_mix_of_instances_checkpoints_and_restarts_gives_the_reference(store: Store) {
     let mut instances = [store.open().await, store.open().await];
     let mut reference = Reference { prices: vec![f64::NAN; 200], ..Reference::default() };

@@ -18,6 +18,7 @@ pub(crate) struct Table {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Integers {
     Zero,
+    Short(Vec<i16>),
     Narrow(Vec<i32>),
     Wide(Vec<i64>),
 }
@@ -57,6 +58,7 @@ impl Table {
         }
         let columns = self.columns.iter().map(|column| match column {
             Integers::Zero => Integers::Zero,
+            Integers::Short(values) => Integers::Short(gather(&rows, values)),
             Integers::Narrow(values) => Integers::Narrow(gather(&rows, values)),
             Integers::Wide(values) => Integers::Wide(gather(&rows, values)),
         });
@@ -69,6 +71,7 @@ impl Table {
     pub fn bytes_in_memory(&self) -> usize {
         let widths = self.columns.iter().map(|column| match column {
             Integers::Zero => 0,
+            Integers::Short(_) => 2,
             Integers::Narrow(_) => 4,
             Integers::Wide(_) => 8,
         });
@@ -81,6 +84,8 @@ impl Integers {
         let bits = values.iter().fold(0, |bits, value| bits | value.unsigned_abs());
         if bits == 0 {
             Self::Zero
+        } else if bits <= i16::MAX as u64 {
+            Self::Short(values.iter().map(|&value| value as i16).collect())
         } else if bits <= i32::MAX as u64 {
             Self::Narrow(values.iter().map(|&value| value as i32).collect())
         } else {
@@ -93,6 +98,7 @@ impl Integers {
     pub fn get(&self, row: usize) -> i64 {
         match self {
             Self::Zero => 0,
+            Self::Short(values) => values[row].into(),
             Self::Narrow(values) => values[row].into(),
             Self::Wide(values) => values[row],
         }
@@ -101,6 +107,7 @@ impl Integers {
     pub fn peak(&self) -> i64 {
         match self {
             Self::Zero => 0,
+            Self::Short(values) => values.iter().copied().fold(0, i16::max).into(),
             Self::Narrow(values) => values.iter().copied().fold(0, i32::max).into(),
             Self::Wide(values) => values.iter().copied().fold(0, i64::max),
         }

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use scoring::*;
 
 use crate::shop::*;
@@ -43,6 +45,24 @@ fn carry_over_live_and_nightly() {
     check(&shop, nightly, 0, &[]);
     check(&shop, live, 31, &[(1, 0.0)]);
     check(&shop, live, 32, &[]);
+}
+
+#[test]
+fn totals_outgrow_each_width_of_column_whole() {
+    let views = |count| {
+        let mut builder = BlockBuilder::default();
+        builder.add(0, Metric::Views, count);
+        builder.finish()
+    };
+    for edge in [i64::from(i16::MAX), i32::MAX.into(), i16::MIN.into(), i32::MIN.into()] {
+        for count in [edge - 1, edge, edge + 1] {
+            let block = Arc::new(Block::sum([&views(count - 1), &views(1)]));
+            assert_eq!(block.get(0, Metric::Views), count);
+            let terms = [Term { factor: 0.5, block }];
+            let frame = Frame::fold(&Formula::DEFAULT, &terms, &Shop::of(Vec::new()).products());
+            assert_eq!(frame.values(0), [count as f64 / 2.0, 0.0, 0.0, 0.0]);
+        }
+    }
 }
 
 #[test]

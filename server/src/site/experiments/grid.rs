@@ -5,12 +5,12 @@ use app::{
         picker::{gender_label, segment_label},
         segments::{GridQuestion, SegmentGrid},
     },
-    lab::{LabUrl, Segment, Selection},
+    lab::{LabUrl, Selection},
     ui::format,
 };
 use engine::{Cell, Grid, MIN_SEGMENT_EVENTS};
 use leptos::prelude::*;
-use scoring::{AgeBand, Audience, Moment};
+use scoring::{AgeBand, Audience, Moment, Segment};
 
 /// How many of the most changed segments are named above the grid.
 const LEADERS: usize = 4;
