@@ -10,3 +10,4 @@ mod real_orders;
 #[path = "../../../crates/engine/tests/engine/reference.rs"]
 mod reference;
 mod refusals;
+mod stores;

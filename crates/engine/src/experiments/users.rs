@@ -64,9 +64,8 @@ impl Engine {
         for id in unforgotten.fetch_all(&self.store.pool).await? {
             let some = "DELETE FROM experiment_users WHERE experiment = $1 AND user_key IN
                         (SELECT user_key FROM experiment_users WHERE experiment = $1 LIMIT 5000)";
-            while sqlx::query(some).bind(id).execute(&self.store.writer).await?.rows_affected() > 0
-            {
-            }
+            let delete_some = || sqlx::query(some).bind(id).execute(&self.store.writer);
+            while delete_some().await?.rows_affected() > 0 {}
         }
         Ok(())
     }
