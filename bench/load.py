@@ -52,7 +52,7 @@ def accepted(server: Server) -> int:
 
 
 def ingest_rate(server: Server, data: Path, seconds: int) -> float:
-    """Events stored a second, sent as fast as the server takes them, evenly over all products."""
+    """Events stored a second, sent as fast as the server takes them, on products drawn evenly from all."""
     before = accepted(server)
     load = wrk(ingest_command(server, data, 16, seconds))
     assert accepted(server) - before >= 990 * load.requests_per_second * seconds, "every event was new, and counted"

@@ -127,7 +127,7 @@ def at_scale(seed: int, products: int = 1_000_000) -> None:
                 before_count, start = accepted(server), time.perf_counter()
                 calm = storefront(server, 15)
                 rate = (accepted(server) - before_count) / (time.perf_counter() - start)
-                report("with ingest running, evenly over all products", rate, "a second")
+                report("with ingest running", rate, "a second")
                 freshness(server, redis)
                 drags = [people.submit(drag, server.another(), 15) for _ in range(20)]
                 busy = storefront(server, 15)
@@ -149,13 +149,15 @@ def soak(seed: int) -> None:
     heading(f"Ten minutes of ingest: 1,000,000 generated products, 30 days, seed {seed}")
     with generated(1_000_000, 30, seed) as data:
         product_ids(data)
-        with serve(data) as server, steady_ingest(server, data, 20_000, 620):
+        with serve(data) as server, steady_ingest(server, data, 20_000, 660):
             for minute in range(1, 11):
                 drag(server, 5)
-                storefront(server, 55)
-                report(
-                    f"memory after minute {minute}", server.megabytes(peak=False), "MB", f"{accepted(server):,} events"
-                )
+                # Frames come and go by the hundred megabytes, so one reading says little.
+                readings = []
+                for _ in range(55):
+                    storefront(server, 1)
+                    readings.append(server.megabytes(peak=False))
+                report(f"memory in minute {minute}", median(readings), "MB", f"{accepted(server):,} events")
             report("at its peak", server.megabytes(), "MB")
 
 
