@@ -28,11 +28,13 @@ async fn served_shop(app: &App) -> Server {
 }
 
 async fn obey(server: &Server, command: Value) -> Result<(), String> {
-    let request = server
-        .request(Method::POST, "/fn/edit/answers-command")
-        .json(&json!({ "command": command }));
-    let answer: Result<(), Value> = request.send().await.unwrap().json().await.unwrap();
-    answer.map_err(|refusal| refusal["message"].to_string())
+    let call = server.request(Method::POST, "/fn/edit/answers-command");
+    let answer = call.json(&json!({"command": command})).send().await.unwrap();
+    if answer.status().is_success() {
+        return Ok(());
+    }
+    assert!(answer.status().is_client_error(), "{}", answer.status());
+    Err(answer.json::<Value>().await.unwrap()["message"].as_str().unwrap().to_owned())
 }
 
 #[tokio::test]
