@@ -14,9 +14,8 @@ pub fn Shares(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
     let hint = Signal::derive(move || {
         match Kind::ALL.into_iter().zip(shares.get()).max_by(|a, b| a.1.total_cmp(&b.1)) {
             Some((signal, share)) if share > 0.0 => {
-                let (name, share) = (format::capitalised(signal.plural()), format::percent(share));
-                let share = share.replace('>', "over ");
-                format!("{name} make up {share} of the scores.")
+                let name = format::capitalised(signal.plural());
+                format!("{name} make up {} of the scores.", format::percent_in_words(share))
             }
             _ => "There are no scores to divide.".to_owned(),
         }

@@ -53,6 +53,11 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// The same within a sentence: `over 99.99%`.
+pub fn percent_in_words(share: f64) -> String {
+    percent(share).replace('>', "over ")
+}
+
 /// How long carry-over takes to halve a score: `7.2 hours`, `3.1 days`.
 pub fn half_life(carry: f64, grain: Grain) -> String {
     let step = if grain == Grain::Day { 24.0 } else { 1.0 };

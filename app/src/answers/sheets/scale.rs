@@ -48,7 +48,7 @@ pub fn swamped(scale: &Scale, ranges: &[(f64, f64); 4]) -> Option<String> {
         [only] => format!("the {only} slider changes nothing in the top {}", Holding::TOP),
         _ => format!("the {} sliders change nothing in the top {}", listed(&idle), Holding::TOP),
     };
-    let share = format::percent(scale.actual[loud as usize]).replace('>', "over ");
+    let share = format::percent_in_words(scale.actual[loud as usize]);
     Some(format!(
         "{} make up {share} of these scores; {consequence}.",
         format::capitalised(loud.plural())
