@@ -25,11 +25,12 @@ impl FromServerFnError for Failure {
     type Encoder = JsonEncoding;
 
     fn from_server_fn_error(error: ServerFnErrorErr) -> Self {
-        match error {
-            ServerFnErrorErr::Request(_) => {
-                Self::new("The server cannot be reached. Check the connection and try again.")
+        Self::new(match error {
+            // What cannot be read is a proxy's error page, sent in the server's place.
+            ServerFnErrorErr::Request(_) | ServerFnErrorErr::Deserialization(_) => {
+                "The server cannot be reached. Check the connection and try again."
             }
-            other => Self::new(format!("The page and the server disagree; reload it. ({other})")),
-        }
+            _ => "The page and the server disagree; reload it.",
+        })
     }
 }

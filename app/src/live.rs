@@ -37,7 +37,12 @@ pub struct Ask<Q> {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Reply<A> {
     Alive,
-    Answer { number: u32, result: Result<A, Failure> },
+    /// The session is over, or its key revoked. Nothing follows.
+    SignedOut,
+    Answer {
+        number: u32,
+        result: Result<A, Failure>,
+    },
 }
 
 /// A question or an answer.
@@ -109,7 +114,7 @@ async fn first_answer<Q: Message, A: Message>(
     match watch.open(asks.into()).await {
         Ok(mut replies) => match replies.next().await? {
             Ok(Reply::Answer { result, .. }) => Some(result),
-            Ok(Reply::Alive) => None,
+            Ok(Reply::Alive | Reply::SignedOut) => None,
             Err(failure) => Some(Err(failure)),
         },
         Err(failure) => Some(Err(failure)),

@@ -5,7 +5,10 @@ import { expect, type Page } from "@playwright/test";
 import * as find from "./find";
 import type { Server } from "./processes";
 
-export async function signIn(page: Page, server: Server, key: string = server.key): Promise<void> {
+/** The server, or a proxy in front of it. */
+type Site = Pick<Server, "url" | "key">;
+
+export async function signIn(page: Page, server: Site, key: string = server.key): Promise<void> {
   await page.goto(`${server.url}/sign-in`);
   await page.locator("input[name=key]").fill(key);
   await page.keyboard.press("Enter");
@@ -13,7 +16,7 @@ export async function signIn(page: Page, server: Server, key: string = server.ke
 }
 
 /** Opens an address of the site, signing in if need be, and waits until the page reacts. */
-export async function open(page: Page, server: Server, address = "/"): Promise<void> {
+export async function open(page: Page, server: Site, address = "/"): Promise<void> {
   await page.goto(server.url + address);
   if (new URL(page.url()).pathname === "/sign-in") {
     await signIn(page, server);

@@ -2,11 +2,15 @@
 
 import { test as base } from "@playwright/test";
 
-import { Server } from "./processes";
+import { Nginx, Server } from "./processes";
 
 interface TestFixtures {
   /** An empty store and a running Redis for this test alone. The test starts the server. */
   server: Server;
+  /** The test starts it. */
+  nginx: Nginx;
+  /** A second instance on the store of `server`. The test starts it. */
+  twin: Server;
   /** Add a pattern here for a message that the browser itself prints in this test. */
   expectedErrors: RegExp[];
 }
@@ -33,6 +37,19 @@ export const test = base.extend<TestFixtures, WorkerFixtures>({
       // A page that outlived its server would report the lost connection.
       await Promise.all(context.pages().map((page) => page.close()));
     }),
+
+  twin: ({ context, server }, use) =>
+    withServer(async (twin) => {
+      await use(Object.assign(twin, { data: server.data, key: server.key }));
+      await Promise.all(context.pages().map((page) => page.close()));
+    }),
+
+  nginx: async ({ context }, use) => {
+    const nginx = new Nginx();
+    await use(nginx);
+    await Promise.all(context.pages().map((page) => page.close()));
+    await nginx.dispose();
+  },
 
   demo: [
     ({}, use) =>

@@ -1,9 +1,10 @@
-/** The real server and a real Redis, each in a folder of its own. */
+/** The real server, a real Redis and a real nginx, each in a folder of its own. */
 
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
@@ -67,8 +68,46 @@ export class Redis {
   }
 }
 
+async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return port;
+}
+
+export class Nginx {
+  static readonly credentials = { username: "shop", password: "front-door" };
+  private readonly folder = mkdtempSync(join(tmpdir(), "nginx-"));
+  private child?: ChildProcess;
+  url = "";
+
+  /** Stands in front of `upstream`. `directives` may name the password file `users`. */
+  async start(upstream: string, directives = ""): Promise<void> {
+    const address = `127.0.0.1:${await freePort()}`;
+    const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((name) => `${name}_temp_path ${name};`);
+    const configuration = `daemon off; master_process off; pid nginx.pid; error_log stderr notice; events {}
+      http { access_log off; ${temporary.join(" ")} server { listen ${address}; location / {
+        proxy_pass ${upstream}; proxy_http_version 1.1; proxy_set_header Host $http_host;
+        proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection $http_connection; ${directives}
+      } } }`;
+    writeFileSync(join(this.folder, "nginx.conf"), configuration);
+    writeFileSync(join(this.folder, "users"), `${Nginx.credentials.username}:{PLAIN}${Nginx.credentials.password}\n`);
+    const env = { PATH: `${process.env.PATH}:/usr/sbin` };
+    this.child = spawn("nginx", ["-e", "stderr", "-p", this.folder, "-c", "nginx.conf"], { env });
+    await announced(this.child, /event method/);
+    this.url = `http://${address}`;
+  }
+
+  async dispose(): Promise<void> {
+    await end(this.child, "SIGKILL");
+    rmSync(this.folder, { recursive: true });
+  }
+}
+
 export class Server {
   readonly folder = mkdtempSync(join(tmpdir(), "ranking-lab-"));
+  readonly data = join(this.folder, "data");
   readonly key = randomUUID();
   readonly redis = new Redis();
   /** Like `http://127.0.0.1:41234`, once started. A restart keeps it. */
@@ -79,7 +118,7 @@ export class Server {
   private environment(): NodeJS.ProcessEnv {
     return {
       ...CLEAN_ENV,
-      RANKING_LAB_DATA: join(this.folder, "data"),
+      RANKING_LAB_DATA: this.data,
       RANKING_LAB_TIMEZONE: this.zone,
       RANKING_LAB_ADMIN_KEY: this.key,
       RANKING_LAB_REDIS_URL: this.redis.url,
@@ -89,6 +128,12 @@ export class Server {
   /** Runs another subcommand on this server's store, and returns its standard output. */
   async run(...args: string[]): Promise<string> {
     return (await promisify(execFile)(BINARY, args, { env: this.environment() })).stdout;
+  }
+
+  /** Changes the store behind the server's back. */
+  async sql(statements: string): Promise<void> {
+    const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
+    await promisify(execFile)("python3", ["-c", script, join(this.data, "store.sqlite"), statements]);
   }
 
   async importCsv(text: string, ...args: string[]): Promise<void> {

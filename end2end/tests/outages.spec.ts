@@ -7,7 +7,7 @@ import { ORDER, stock } from "../support/shop";
 for (const signal of ["SIGTERM", "SIGKILL"] as const) {
   test(`an open page outlasts a restart by ${signal}`, async ({ page, server, expectedErrors }) => {
     // Chromium logs each attempt that finds the port closed, and no page can stop it.
-    expectedErrors.push(/^WebSocket connection to .* net::ERR_CONNECTION_REFUSED/);
+    expectedErrors.push(/net::ERR_CONNECTION_(REFUSED|RESET)/);
     await stock(server);
     await server.start();
     await act.open(page, server);

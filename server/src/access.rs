@@ -1,8 +1,9 @@
 //! Who is calling, and whether they may.
 
+mod origin;
 mod sign_in;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     Router,
@@ -19,6 +20,8 @@ use crate::api::Problem;
 
 /// Stands for the administrator where there is no key for them, only one-time links.
 const LINKED_ADMIN: &str = "link";
+/// How often an open socket asks whether its caller is still signed in.
+const RECHECK: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct Access(Arc<Rules>);
@@ -38,6 +41,8 @@ pub struct Caller {
     pub name: String,
     pub role: Role,
     key_hash: String,
+    /// The token of a browser's session.
+    session: Option<String>,
     access: Access,
 }
 
@@ -48,6 +53,21 @@ impl Caller {
         caller
             .ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "This key was revoked."))?
             .check_role(needed)
+    }
+
+    /// Returns once the key is revoked or the session is over, on whichever instance that happened.
+    /// A store that does not answer ends nobody's session.
+    pub async fn signed_out(&self) {
+        loop {
+            tokio::time::sleep(RECHECK).await;
+            let caller = match &self.session {
+                Some(token) => self.access.caller_with_session(token).await,
+                None => Ok(self.access.caller_with(self.key_hash.clone())),
+            };
+            if matches!(caller, Ok(None)) {
+                return;
+            }
+        }
     }
 
     fn check_role(&self, needed: Role) -> Result<(), Problem> {
@@ -70,13 +90,10 @@ impl Access {
             "" => LINKED_ADMIN.to_owned(),
             key => engine.hash_secret(key),
         };
-        let origin = |url: Uri| match (url.scheme_str(), url.authority(), url.path()) {
-            (Some(scheme @ ("http" | "https")), Some(host), "/") => {
-                Ok(format!("{scheme}://{host}"))
-            }
-            _ => {
-                Err(engine::Error::invalid("public-url", "must look like https://lab.example.com"))
-            }
+        let origin = |url: Uri| {
+            origin::of(&url).ok_or_else(|| {
+                engine::Error::invalid("public-url", "must look like https://lab.example.com")
+            })
         };
         let cookie = format!("ranking_lab_{}", &engine.hash_secret("cookie")[..8]);
         Ok(Self(Arc::new(Rules {
@@ -108,7 +125,7 @@ impl Access {
         } else {
             self.0.engine.settings().keys.get(&key_hash).map(|key| (key.name.clone(), key.role))?
         };
-        Some(Caller { name, role, key_hash, access: self.clone() })
+        Some(Caller { name, role, key_hash, session: None, access: self.clone() })
     }
 
     async fn caller_with_key(&self, key: &str) -> Option<Caller> {
@@ -121,6 +138,12 @@ impl Access {
         self.caller_with(hash)
     }
 
+    async fn caller_with_session(&self, token: &str) -> engine::Result<Option<Caller>> {
+        let key_hash = Box::pin(self.0.engine.check_pass(Pass::Session, token, false)).await?;
+        let caller = key_hash.and_then(|hash| self.caller_with(hash));
+        Ok(caller.map(|caller| Caller { session: Some(token.to_owned()), ..caller }))
+    }
+
     /// The caller, if their key or session is good for `role`. Every request moves this future, so
     /// the large ones that ask the store are boxed.
     pub async fn admit(
@@ -130,19 +153,20 @@ impl Access {
         role: Role,
     ) -> Result<Caller, Problem> {
         self.check_origin(method, headers)?;
+        let key = bearer_key(headers);
+        let known = match key {
+            Some(key) => self.caller_with_key(key).await,
+            None => None,
+        };
         let refused = |detail| Problem::new(StatusCode::UNAUTHORIZED, detail);
-        let caller = if let Some(value) = headers.get(header::AUTHORIZATION) {
-            let bearer = value.to_str().ok().and_then(|value| value.split_once(' '));
-            let (_, key) = (bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")))
-                .ok_or_else(|| refused("Send the key as `Authorization: Bearer KEY`."))?;
-            self.caller_with_key(key)
-                .await
-                .ok_or_else(|| refused("This key is unknown, or was revoked."))?
+        // A proxy may put credentials of its own in `Authorization`, which must not hide a session.
+        let caller = if let Some(caller) = known {
+            caller
         } else if let Some(cookie) = CookieJar::from_headers(headers).get(&self.0.cookie) {
-            let key_hash = Box::pin(self.0.engine.check_pass(Pass::Session, cookie.value(), false));
-            (key_hash.await?)
-                .and_then(|hash| self.caller_with(hash))
-                .ok_or_else(|| refused("Your session has ended; sign in again."))?
+            let caller = self.caller_with_session(cookie.value()).await?;
+            caller.ok_or_else(|| refused("Your session has ended; sign in again."))?
+        } else if key.is_some() {
+            return Err(refused("This key is unknown, or was revoked."));
         } else {
             return Err(refused("Sign in, or send a key as `Authorization: Bearer KEY`."));
         };
@@ -152,20 +176,17 @@ impl Access {
 
     /// Refuses what another site's page sends. Browsers name the origin of every post and socket.
     fn check_origin(&self, method: &Method, headers: &HeaderMap) -> Result<(), Problem> {
-        let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let only_reads = method.is_safe() && !headers.contains_key(header::UPGRADE);
-        let is_ours = |origin: &str| {
-            self.public_origin() == Some(origin)
-                || origin
-                    .split_once("://")
-                    .is_some_and(|(_, host)| Some(host) == text(header::HOST))
-        };
-        if only_reads || text(header::ORIGIN).is_none_or(is_ours) {
+        if only_reads || origin::is_ours(headers, self.public_origin()) {
             return Ok(());
         }
-        let detail = "This request came from another site. Behind a proxy, start the server with --public-url.";
-        Err(Problem::new(StatusCode::FORBIDDEN, detail))
+        Err(Problem::new(StatusCode::FORBIDDEN, origin::FOREIGN))
     }
+}
+
+fn bearer_key(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, key) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(key)
 }
 
 /// Middleware that lets a request through with its [`Caller`], or answers why not.
@@ -186,7 +207,10 @@ pub async fn guard(
 /// Keeps pages and server functions for viewers, and sends a signed-out browser to sign in.
 pub fn guard_pages(access: &Access, pages: Router) -> Router {
     async fn guard_page(State(access): State<Access>, request: Request, next: Next) -> Response {
-        let is_page = request.method() == Method::GET && !request.uri().path().starts_with("/fn/");
+        let path = request.uri().path();
+        // A download would follow the redirect, and save the form under the file's name.
+        let is_file = path.contains('.');
+        let is_page = request.method() == Method::GET && !path.starts_with("/fn/") && !is_file;
         let wanted = request.uri().to_string();
         let response = guard(State((access, Role::Viewer)), request, next).await;
         if is_page && response.status() == StatusCode::UNAUTHORIZED {

@@ -79,6 +79,7 @@ pub fn keep_asking<Q: Message, A: Message>(
                     send();
                 }
                 Ok(Reply::Alive) => {}
+                Ok(Reply::SignedOut) => return go_to_sign_in().await,
                 Ok(Reply::Answer { number, result }) if number == newest.get_value() => {
                     live.accept(result);
                     live.busy.set(false);
@@ -100,12 +101,31 @@ pub fn keep_asking<Q: Message, A: Message>(
                 connect().await;
                 line.set_value(None);
                 offline.set(true);
+                if is_signed_out().await {
+                    offline.set(false);
+                    go_to_sign_in().await;
+                }
                 sleep(RETRY).await;
             }
         });
         spawn_local(task.map(drop));
         on_cleanup(move || handle.abort());
     });
+}
+
+async fn is_signed_out() -> bool {
+    let Ok(response) = gloo_net::http::Request::get("/signed-in").send().await else {
+        return false;
+    };
+    response.text().await.is_ok_and(|answer| answer == "false")
+}
+
+/// Leaves for the sign-in form, which leads back here. It never returns.
+async fn go_to_sign_in() {
+    let here = location().pathname().unwrap_or_default() + &location().search().unwrap_or_default();
+    let next: String = form_urlencoded::byte_serialize(here.as_bytes()).collect();
+    _ = location().replace(&format!("/sign-in?next={next}"));
+    std::future::pending().await
 }
 
 /// The items of `source`, until it ends or misses its heartbeats.

@@ -1,7 +1,7 @@
 //! Signing in and out. Plain forms, so that they work before any script is served.
 
 use axum::{
-    Form, Router,
+    Form, Json, Router,
     extract::{Query, State},
     http::{HeaderMap, Method, StatusCode, header},
     response::{Html, IntoResponse, Redirect, Response},
@@ -14,12 +14,13 @@ use axum_extra::extract::{
 use engine::{Pass, Role};
 use serde::Deserialize;
 
-use super::Access;
+use super::{Access, origin};
 use crate::api::Problem;
 
 pub fn routes(access: &Access) -> Router {
     Router::new()
         .route("/sign-in", get(show).post(submit))
+        .route("/signed-in", get(is_signed_in))
         .route("/sign-out", post(sign_out))
         .with_state(access.clone())
 }
@@ -36,6 +37,17 @@ struct Destination {
     next: Option<String>,
 }
 
+impl Destination {
+    fn go(&self) -> Redirect {
+        let is_on_this_site = |path: &&str| {
+            path.starts_with('/')
+                && !path[1..].starts_with(['/', '\\'])
+                && path.bytes().all(|byte| byte.is_ascii_graphic())
+        };
+        Redirect::to(self.next.as_deref().filter(is_on_this_site).unwrap_or("/"))
+    }
+}
+
 #[derive(Deserialize)]
 struct Submitted {
     key: String,
@@ -44,12 +56,22 @@ struct Submitted {
 async fn show(
     State(access): State<Access>,
     Query(destination): Query<Destination>,
+    headers: HeaderMap,
 ) -> Result<Response, Problem> {
-    let Some(token) = &destination.token else { return Ok(page(StatusCode::OK, "")) };
+    let Some(token) = &destination.token else {
+        // Signing in once serves every tab that was sent here.
+        let may_return = destination.next.is_some()
+            && access.admit(&Method::GET, &headers, Role::Viewer).await.is_ok();
+        return Ok(if may_return {
+            destination.go().into_response()
+        } else {
+            page(StatusCode::OK, "")
+        });
+    };
     match access.0.engine.check_pass(Pass::Link, token, true).await? {
         Some(key_hash) => start_session(&access, &key_hash, &destination).await,
         None => Ok(page(
-            StatusCode::UNAUTHORIZED,
+            StatusCode::FORBIDDEN,
             "This link was already used, or has expired. Each start prints a new one.",
         )),
     }
@@ -61,7 +83,9 @@ async fn submit(
     headers: HeaderMap,
     Form(submitted): Form<Submitted>,
 ) -> Result<Response, Problem> {
-    access.check_origin(&Method::POST, &headers)?;
+    if !origin::is_ours(&headers, access.public_origin()) {
+        return Ok(page(StatusCode::FORBIDDEN, origin::FOREIGN));
+    }
     match access.caller_with_key(&submitted.key).await {
         Some(caller) if caller.role.allows(Role::Viewer) => {
             start_session(&access, &caller.key_hash, &destination).await
@@ -70,7 +94,7 @@ async fn submit(
             StatusCode::FORBIDDEN,
             "This key is for the API. The Lab needs a viewer or editor key.",
         )),
-        None => Ok(page(StatusCode::UNAUTHORIZED, "This key is unknown, or was revoked.")),
+        None => Ok(page(StatusCode::FORBIDDEN, "This key is unknown, or was revoked.")),
     }
 }
 
@@ -88,13 +112,7 @@ async fn start_session(
     .same_site(SameSite::Lax)
     .secure(access.public_origin().is_some_and(|origin| origin.starts_with("https:")))
     .max_age(Pass::Session.lifetime().unsigned_abs().try_into().unwrap_or_default());
-    let is_on_this_site = |path: &&str| {
-        path.starts_with('/')
-            && !path[1..].starts_with(['/', '\\'])
-            && path.bytes().all(|byte| byte.is_ascii_graphic())
-    };
-    let next = destination.next.as_deref().filter(is_on_this_site).unwrap_or("/");
-    Ok((CookieJar::new().add(cookie), Redirect::to(next)).into_response())
+    Ok((CookieJar::new().add(cookie), destination.go()).into_response())
 }
 
 async fn sign_out(
@@ -110,7 +128,15 @@ async fn sign_out(
         .into_response())
 }
 
-/// `error` is our own text, never the visitor's.
+/// A page asks this when it cannot open its socket, since browsers do not tell it why.
+async fn is_signed_in(State(access): State<Access>, headers: HeaderMap) -> impl IntoResponse {
+    let admitted = access.admit(&Method::GET, &headers, Role::Viewer).await;
+    let is_refused = admitted.is_err_and(|problem| problem.status() == StatusCode::UNAUTHORIZED);
+    ([(header::CACHE_CONTROL, "no-store")], Json(!is_refused))
+}
+
+/// `error` is our own text, never the visitor's. `status` is never 401, which would make a browser
+/// forget the password of a proxy in front.
 fn page(status: StatusCode, error: &'static str) -> Response {
     let error = if error.is_empty() {
         String::new()

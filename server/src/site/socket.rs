@@ -98,6 +98,8 @@ async fn converse<F: Streaming<Q, A>, Q: Message, A: Message>(
             })
         });
     let (shutdown, owner) = (context.shutdown.clone(), Owner::new());
+    let watched = caller.clone();
+    let mut signed_out = std::pin::pin!(watched.signed_out());
     let opening = owner.with(|| {
         provide_context(Site::backend(context, caller));
         ScopedFuture::new(F::from(asks.into()).run_body())
@@ -110,6 +112,10 @@ async fn converse<F: Streaming<Q, A>, Q: Message, A: Message>(
         let reply = tokio::select! {
             biased;
             () = shutdown.cancelled() => break,
+            () = &mut signed_out => {
+                _ = timeout(PATIENCE, sink.send(encode::<A>(&Ok(Reply::SignedOut)))).await;
+                break;
+            }
             _ = heartbeat.tick() => Ok(Reply::Alive),
             reply = replies.next() => match reply {
                 Some(reply) => reply,
@@ -125,9 +131,8 @@ async fn converse<F: Streaming<Q, A>, Q: Message, A: Message>(
 }
 
 fn decode<Q: Message>(frame: &[u8]) -> Result<Ask<Q>, Failure> {
-    serde_json::from_slice(frame.strip_prefix(&[0]).unwrap_or_default()).map_err(|error| {
-        Failure::from_server_fn_error(ServerFnErrorErr::Deserialization(error.to_string()))
-    })
+    serde_json::from_slice(frame.strip_prefix(&[0]).unwrap_or_default())
+        .map_err(|error| Failure::from_server_fn_error(ServerFnErrorErr::Args(error.to_string())))
 }
 
 fn encode<A: Message>(reply: &Result<Reply<A>, Failure>) -> ws::Message {

@@ -147,7 +147,7 @@ async fn the_printed_link_works_once_and_its_session_outlives_a_restart() {
     let follow =
         async || server.anonymous(Method::GET, &format!("/sign-in?{link}")).send().await.unwrap();
     let (first, second) = (follow().await, follow().await);
-    assert_eq!((first.status().as_u16(), second.status().as_u16()), (303, 401));
+    assert_eq!((first.status().as_u16(), second.status().as_u16()), (303, 403));
     let cookie = header(&first, "set-cookie");
     assert!(cookie.contains("HttpOnly") && cookie.contains("SameSite=Lax"), "{cookie}");
     let cookie = cookie.split(';').next().unwrap();
@@ -200,7 +200,7 @@ async fn the_form_takes_lab_keys_and_returns_only_to_this_site() {
         let response = form.send().await.unwrap();
         (response.status().as_u16(), header(&response, "location").to_owned())
     };
-    assert_eq!(submit("wrong", "/").await.0, 401);
+    assert_eq!(submit("wrong", "/").await.0, 403);
     assert_eq!(submit(&add_key(&app, "ingest"), "/").await.0, 403);
     assert_eq!(
         submit(&add_key(&app, "viewer"), "%2F%3Fmode%3Dcount").await,
@@ -213,5 +213,26 @@ async fn the_form_takes_lab_keys_and_returns_only_to_this_site() {
         "/%09/elsewhere.example",
     ] {
         assert_eq!(submit(ADMIN_KEY, elsewhere).await, (303, "/".to_owned()));
+    }
+}
+
+#[tokio::test]
+async fn a_public_url_means_the_same_however_it_is_written() {
+    let app = App::new();
+    for (url, origin, expected) in [
+        ("https://lab.example:443", "https://lab.example", 303),
+        ("HTTP://Lab.Example:80/", "http://lab.example", 303),
+        ("https://[::1]:443", "https://[::1]", 303),
+        ("https://lab.example:8443", "https://lab.example:8443", 303),
+        ("https://lab.example:80", "https://lab.example", 403),
+    ] {
+        let server = app.serve(&["--public-url", url]).await;
+        let sign_out = || server.anonymous(Method::POST, "/sign-out");
+        let status = sign_out().header("origin", origin).send().await.unwrap().status();
+        assert_eq!(status, expected, "{url}");
+
+        let proxied =
+            sign_out().header("host", "B.example:443").header("origin", "https://b.example");
+        assert_eq!(proxied.send().await.unwrap().status(), 303, "a proxy may add the port");
     }
 }
