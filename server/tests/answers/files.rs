@@ -52,12 +52,11 @@ async fn a_csv_opens_as_text_in_a_spreadsheet_and_follows_the_segment() {
     for path in ["/ranking.csv?view=many", "/comparison.csv?compare=formulas&a=saved:gone"] {
         assert!(get(path).await.status().is_client_error(), "{path}");
     }
-    for path in ["/ranking.csv", "/comparison.csv", "/saved-report?name=a"] {
-        assert_eq!(
-            server.anonymous(Method::GET, path).send().await.unwrap().status(),
-            303,
-            "{path}"
-        );
+    for (path, expected) in
+        [("/ranking.csv", 401), ("/comparison.csv", 401), ("/saved-report?name=a", 303)]
+    {
+        let status = server.anonymous(Method::GET, path).send().await.unwrap().status();
+        assert_eq!(status, expected, "{path}");
     }
 
     let capture = |segment: &[&str]| {
