@@ -3,9 +3,13 @@
 //! Only their controls run in the browser. Tables, charts and verdicts arrive as HTML that the
 //! server rendered with Leptos, which escapes users' text, so none of their code is in the WASM.
 
+#[path = "lab/segment_picker.rs"]
 pub mod picker;
+#[path = "pages/experiments.rs"]
 pub mod results;
+#[path = "lab/segments.rs"]
 pub mod segments;
+#[path = "lab/ab_test.rs"]
 mod start;
 
 use scoring::experiment::Goal;

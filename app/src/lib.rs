@@ -11,15 +11,20 @@
 
 #![recursion_limit = "256"]
 
+#[path = "lab/sheet.rs"]
 pub mod answers;
 #[cfg(feature = "ssr")]
 pub mod backend;
 pub mod experiments;
 mod failure;
+#[path = "pages/import.rs"]
 pub mod import;
 pub mod lab;
+#[path = "socket.rs"]
 pub mod live;
+#[path = "pages.rs"]
 pub mod production;
+#[path = "lab/ranking.rs"]
 pub mod ranking;
 pub mod routes;
 pub mod shell;

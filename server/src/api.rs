@@ -27,7 +27,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 pub use self::{problem::Problem, rankings::ResponseCache};
 use crate::{
-    access::guard,
+    auth::guard,
     context::{Context, Duty},
 };
 

@@ -6,7 +6,7 @@ use engine::{Engine, Ingest, Lab, Rankings, Redis, Segments};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::{access::Access, api::ResponseCache, metrics::Metrics};
+use crate::{api::ResponseCache, auth::Access, metrics::Metrics};
 
 /// Beyond this many open sockets, the next is refused.
 pub const MAX_SOCKETS: usize = 256;

@@ -1,8 +1,8 @@
 //! The `ranking-lab` binary: the command line, the JSON API, access control and the site.
 #![recursion_limit = "512"]
 
-mod access;
 mod api;
+mod auth;
 mod commands;
 mod context;
 mod demo;

@@ -1,12 +1,18 @@
 //! The site: pages, server functions, assets, and the backend that `app` is written against.
 
+#[path = "backend/lab/sheet.rs"]
 mod answers;
 mod assets;
+#[path = "backend.rs"]
 mod backend;
 mod experiments;
+#[path = "backend/pages/import.rs"]
 mod import;
+#[path = "backend/lab/overview.rs"]
 mod overview;
+#[path = "backend/pages/live.rs"]
 mod production;
+#[path = "backend/lab/ranking.rs"]
 mod ranking;
 mod socket;
 #[cfg(not(feature = "embed"))]
@@ -38,7 +44,7 @@ use tower_http::{
     compression::CompressionLayer, limit::RequestBodyLimitLayer, set_header::SetResponseHeaderLayer,
 };
 
-use crate::{access::Caller, api::Problem, context::Context};
+use crate::{api::Problem, auth::Caller, context::Context};
 
 /// The largest body that a server function takes. Uploads need a route of their own.
 const MAX_CALL_BYTES: usize = 1 << 20;

@@ -10,7 +10,7 @@ use super::{
     Problem,
     extract::{Body, Params, WhichRanking},
 };
-use crate::{access::Caller, context::Context};
+use crate::{auth::Caller, context::Context};
 
 #[derive(Serialize, ToSchema)]
 pub struct Formulas {

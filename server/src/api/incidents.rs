@@ -10,7 +10,7 @@ use super::{
     Problem,
     extract::{Body, PathId},
 };
-use crate::{access::Caller, context::Context};
+use crate::{auth::Caller, context::Context};
 
 /// Who did it, and when.
 #[derive(Serialize, ToSchema)]

@@ -7,7 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Problem, extract::Body};
-use crate::{access::Caller, context::Context};
+use crate::{auth::Caller, context::Context};
 
 #[derive(Serialize, ToSchema)]
 pub struct SegmentStorage {

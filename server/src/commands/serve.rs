@@ -16,8 +16,8 @@ use tower_http::catch_panic::CatchPanicLayer;
 
 use super::{Cli, Global};
 use crate::{
-    access::{self, Access},
     api::{self, ResponseCache},
+    auth::{self, Access},
     context::{Context, Duty, MAX_BODY_BYTES, MAX_SOCKETS, Parts},
     demo,
     metrics::Metrics,
@@ -199,9 +199,9 @@ fn router(context: &Context) -> Router {
     let mut router = api::router(context);
     if context.has(Duty::Lab) {
         router = router
-            .merge(access::sign_in_routes(&context.access))
+            .merge(auth::sign_in_routes(&context.access))
             .merge(site::assets())
-            .merge(access::guard_pages(&context.access, site::pages(context.clone())));
+            .merge(auth::guard_pages(&context.access, site::pages(context.clone())));
     }
     router.layer(CatchPanicLayer::new())
 }

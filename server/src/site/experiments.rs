@@ -3,6 +3,7 @@
 mod chart;
 mod grid;
 mod report;
+#[path = "../backend/lab/segments.rs"]
 mod segments;
 mod verdict;
 

@@ -30,7 +30,7 @@ use leptos::{
 use tokio::time::{MissedTickBehavior, interval, timeout};
 
 use super::Site;
-use crate::{access::Caller, context::Context};
+use crate::{auth::Caller, context::Context};
 
 const MAX_QUESTION_BYTES: usize = 16 << 10;
 /// A page that takes no message for this long loses its socket.

@@ -16,7 +16,7 @@ use super::{
     comparing::{chosen_formulas, compare},
     read_link, saving,
 };
-use crate::{access::Caller, api::Problem, context::Context};
+use crate::{api::Problem, auth::Caller, context::Context};
 
 /// The draft's top 1,000, beside their live ranks.
 pub async fn ranking(

@@ -14,7 +14,7 @@ use futures::{StreamExt, stream};
 use leptos::prelude::use_context;
 use leptos_axum::ResponseOptions;
 
-use crate::{access::Caller, api::Problem, context::Context};
+use crate::{api::Problem, auth::Caller, context::Context};
 
 const PULSE: Duration = Duration::from_secs(1);
 /// Without new data, views are refreshed every so many pulses, for the clock and the state of Redis.

@@ -1,7 +1,10 @@
 //! What the storefront serves: publishing, its history, live traffic and incidents.
 
+#[path = "incidents.rs"]
 mod changes;
+#[path = "live/kafka.rs"]
 mod kafka;
+#[path = "history.rs"]
 mod record;
 
 use app::{

@@ -1,10 +1,16 @@
 //! Why a product has its rank, and which formula is better: gathers the facts that `app` draws.
 
+#[path = "compare.rs"]
 mod comparing;
+#[path = "why.rs"]
 mod explaining;
+#[path = "downloads.rs"]
 mod files;
+#[path = "backtest.rs"]
 mod judging;
+#[path = "saved.rs"]
 mod saving;
+#[path = "scale.rs"]
 mod weighing;
 
 use std::time::Duration;

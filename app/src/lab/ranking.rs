@@ -1,7 +1,10 @@
 //! The Ranking tab: the draft's board, and how it differs from the live one.
 
+#[path = "ranking/shares.rs"]
 mod shares;
+#[path = "ranking/slope.rs"]
 mod slope;
+#[path = "ranking/table.rs"]
 mod table;
 
 use std::sync::Arc;

@@ -4,11 +4,16 @@
 //! the resulting [`Sheet`]. That keeps their mathematics and their views out of the WASM.
 
 #[cfg(feature = "ssr")]
+#[path = "sheet/answering.rs"]
 mod answering;
+#[path = "sheet/saving.rs"]
 mod commands;
+#[path = "holding.rs"]
 mod holding;
 #[cfg(feature = "ssr")]
+#[path = "sheet/drawing.rs"]
 pub mod sheets;
+#[path = "sheet/tab.rs"]
 mod tab;
 
 #[cfg(feature = "ssr")]

@@ -1,12 +1,20 @@
 //! What the storefront serves: publishing, its history, live traffic and incidents.
 
+#[path = "ui/board.rs"]
 mod board;
+#[path = "action.rs"]
 mod change;
+#[path = "pages/live/health.rs"]
 mod health;
+#[path = "pages/history.rs"]
 mod history;
+#[path = "pages/incidents.rs"]
 mod incidents;
+#[path = "pages/live/kafka.rs"]
 mod kafka;
+#[path = "lab/publish.rs"]
 mod publish;
+#[path = "pages/live.rs"]
 mod traffic;
 
 pub use board::Standing;

@@ -1,6 +1,8 @@
 //! The Import page: uploads, and the steps that take each into the store.
 
+#[path = "import/job.rs"]
 mod job;
+#[path = "import/uploads.rs"]
 mod uploads;
 
 use app::{

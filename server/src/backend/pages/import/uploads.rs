@@ -21,7 +21,7 @@ use tokio::{
 };
 
 use super::job::Job;
-use crate::{access::Caller, api::Problem, context::Context};
+use crate::{api::Problem, auth::Caller, context::Context};
 
 /// How many files are kept, and how many more may be arriving.
 const KEPT: usize = 4;

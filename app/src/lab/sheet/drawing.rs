@@ -1,14 +1,24 @@
 //! Draws each tab from plain facts. Every module has the facts as a type, and their `sections`.
 
+#[path = "../backtest.rs"]
 pub mod backtest;
+#[path = "../carry_over.rs"]
 pub mod carry;
+#[path = "charts.rs"]
 mod charts;
+#[path = "../compare.rs"]
 pub mod compare;
+#[path = "parts.rs"]
 mod parts;
+#[path = "../report.rs"]
 pub mod review;
+#[path = "../saved.rs"]
 pub mod saved;
+#[path = "../scale.rs"]
 pub mod scale;
+#[path = "../tune.rs"]
 pub mod tune;
+#[path = "../why.rs"]
 pub mod why;
 
 use leptos::prelude::*;

@@ -3,10 +3,15 @@
 //! The server holds each upload and how far it has come. The page names it in the address, sends
 //! [`Step`]s, and shows the [`Status`] that comes back.
 
+#[path = "import/debrief.rs"]
 mod debrief;
+#[path = "import/decide.rs"]
 mod decide;
+#[path = "import/history.rs"]
 mod history;
+#[path = "import/review.rs"]
 mod review;
+#[path = "import/upload.rs"]
 mod upload;
 
 use std::time::Duration;

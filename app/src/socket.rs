@@ -5,8 +5,11 @@
 //! `ranking::watch_ranking`), gives it a `socket::route` in the server, and calls [`use_live`].
 
 #[cfg(feature = "ssr")]
+#[path = "socket/answering.rs"]
 mod answering;
+#[path = "socket/connection.rs"]
 mod asking;
+#[path = "socket/client.rs"]
 mod socket;
 
 use std::sync::Arc;
