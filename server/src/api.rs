@@ -25,7 +25,7 @@ use utoipa::openapi::{
 };
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-pub use self::{problem::Problem, rankings::ResponseCache};
+pub use self::{extract::BODY_STALL, problem::Problem, rankings::ResponseCache};
 use crate::{
     auth::guard,
     context::{Context, Duty},
@@ -46,7 +46,7 @@ pub fn router(context: &Context) -> Router {
     for (duty, role, routes) in [
         (Duty::Api, Role::Read, routes!(rankings::page)),
         (Duty::Api, Role::Read, routes!(rankings::place)),
-        (Duty::Api, Role::Read, routes!(rankings::places)),
+        (Duty::Api, Role::Read, routes!(rankings::places, rankings::many_places)),
         (Duty::Ingest, Role::Ingest, routes!(events::post)),
         (Duty::Ingest, Role::Ingest, routes!(products::put)),
         (Duty::Lab, Role::Viewer, routes!(previews::create)),
@@ -57,6 +57,7 @@ pub fn router(context: &Context) -> Router {
         (Duty::Lab, Role::Viewer, routes!(incidents::voids)),
         (Duty::Lab, Role::Editor, routes!(incidents::void)),
         (Duty::Lab, Role::Editor, routes!(incidents::reverse)),
+        (Duty::Lab, Role::Editor, routes!(incidents::end)),
         (Duty::Lab, Role::Viewer, routes!(experiments::list)),
         (Duty::Lab, Role::Viewer, routes!(experiments::show)),
         (Duty::Lab, Role::Editor, routes!(experiments::start)),

@@ -10,6 +10,7 @@ mod imports;
 mod key;
 mod output;
 mod rank;
+mod reset_topic;
 mod serve;
 mod tune;
 
@@ -56,6 +57,8 @@ enum Command {
     Backup(backup::Arguments),
     /// Copy a backup, or any SQLite data folder, into an empty store
     Restore(backup::Arguments),
+    /// Count a Kafka topic from its start, after it was deleted and made anew
+    ResetTopic(reset_topic::Arguments),
     /// Manage access keys
     #[command(subcommand)]
     Key(key::Command),
@@ -116,6 +119,7 @@ impl Cli {
             Some(Command::Generate(arguments)) => generate::run(global, arguments).await,
             Some(Command::Backup(arguments)) => backup::backup(global, arguments).await,
             Some(Command::Restore(arguments)) => backup::restore(global, arguments).await,
+            Some(Command::ResetTopic(arguments)) => reset_topic::run(global, arguments).await,
             Some(Command::Key(command)) => key::run(global, command).await,
             None => serve::run_for_cargo_leptos(global).await,
         }

@@ -4,6 +4,7 @@
 mod api;
 mod auth;
 mod commands;
+mod connections;
 mod context;
 mod demo;
 mod metrics;

@@ -32,7 +32,10 @@ impl Default for Metrics {
         let pages = Family::<Label, Counter>::default();
         let pages_from = ["cache", "redis", "store"]
             .map(|source| pages.get_or_create_owned(&[("source", source)]));
-        Self { events: Family::default(), pages, pages_from }
+        let metrics = Self { events: Family::default(), pages, pages_from };
+        // A counter that first appears above zero shows no rise.
+        metrics.count_receipt(&Receipt::default());
+        metrics
     }
 }
 
@@ -60,8 +63,16 @@ impl Metrics {
         registry.register("events", "Events sent to this instance", self.events.clone());
         registry.register("pages", "Ranking pages served by this instance", self.pages.clone());
         for (name, help, value) in [
-            ("store_up", "Whether the store answers", f64::from(health.store_is_up)),
-            ("redis_up", "Whether Redis answers", f64::from(health.redis_problem.is_none())),
+            (
+                "store_up",
+                "Whether the store answers and takes writes",
+                f64::from(health.store_problem.is_none()),
+            ),
+            (
+                "redis_up",
+                "Whether Redis answers and takes the boards",
+                f64::from(health.redis_problem.is_none()),
+            ),
             ("boards", "Boards that should be in Redis", health.boards as f64),
             ("boards_ready", "Boards that are in Redis, whole", health.boards_ready as f64),
             (
@@ -95,17 +106,20 @@ impl Metrics {
         );
 
         if let Some((stream, silence)) = stream {
-            let [lags, dead_letters, problem, heard] = std::array::from_fn(|_| Labelled::default());
+            let [lags, dead_letters, lost, problem, heard] =
+                std::array::from_fn(|_| Labelled::default());
             for partition in stream.partitions {
                 let labels =
                     vec![("topic", partition.topic), ("partition", partition.number.to_string())];
                 lags.get_or_create(&labels).set(partition.lag as f64);
                 dead_letters.get_or_create(&labels).set(partition.dead_letters as f64);
+                lost.get_or_create(&labels).set(partition.lost as f64);
             }
             problem.get_or_create(&Vec::new()).set(f64::from(stream.problem.is_some()));
             heard.get_or_create(&Vec::new()).set(silence);
             registry.register("kafka_lag", "Records not yet stored", lags);
             registry.register("kafka_dead_letters", "Events that could not be read", dead_letters);
+            registry.register("kafka_lost_records", "Records deleted before they were read", lost);
             registry.register("kafka_problem", "Whether a consumer reports trouble", problem);
             registry.register(
                 "kafka_report_age_seconds",

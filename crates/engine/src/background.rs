@@ -10,7 +10,7 @@ use crate::{Engine, Redis, Retention, lease::Lease, projector};
 const FOLLOW_EVERY: Duration = Duration::from_millis(50);
 
 impl Engine {
-    /// Keeps up with what other processes commit, until `stop`.
+    /// Keeps up with what other processes commit, and watches over the store, until `stop`.
     pub async fn follow(self, stop: CancellationToken) {
         let mut ticks = interval(FOLLOW_EVERY);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -22,23 +22,10 @@ impl Engine {
                 if outcome.is_ok() && round % 40 == 0 {
                     outcome = self.snapshot().await.map(drop);
                 }
-                let before =
-                    std::mem::replace(&mut *self.store_problem.lock(), outcome.clone().err());
-                match (before, outcome) {
-                    (None, Err(error)) => {
-                        tracing::warn!(%error, "lost the store; rankings are served as they stood")
-                    }
-                    (Some(_), Ok(())) => tracing::info!("the store is back"),
-                    _ => {}
-                }
+                self.note_following(outcome);
             }
         };
-        stop.run_until_cancelled(follow).await;
-    }
-
-    /// Whether the last look at the log, by [`Self::follow`], succeeded.
-    pub fn store_is_up(&self) -> bool {
-        self.store_problem.lock().is_none()
+        stop.run_until_cancelled(async { tokio::join!(follow, self.watch_store()) }).await;
     }
 
     /// Writes the Redis boards and tidies the store whenever no other instance does, until `stop`.

@@ -6,8 +6,9 @@ use parking_lot::RwLock;
 use rayon::prelude::*;
 use scoring::{ProductKey, Products};
 use serde::{Deserialize, Serialize};
+use store::codec;
 
-use crate::{Error, IdTable, Result, memo::new_stamp, store::codec};
+use crate::{Error, IdTable, Result, memo::new_stamp};
 
 /// Records are shared between snapshots in pages of this many.
 const PAGE: usize = 256;
@@ -36,6 +37,11 @@ impl<Text> ProductPatch<Text> {
             available: self.available.or(older.available),
         }
     }
+}
+
+/// Patches as the rows that hold them. Both databases limit a row to 1 GB.
+pub(crate) fn patch_rows(patches: &[(ProductKey, impl Serialize)]) -> Vec<Vec<u8>> {
+    patches.chunks(10_000).map(codec::encode).collect()
 }
 
 impl ProductPatch {

@@ -4,8 +4,7 @@ use scoring::Formula;
 use serde::Serialize;
 
 use crate::{
-    Action, DEFAULT_RANKING, Engine, Error, ProductPatch, Result, Settings, clean_product_id,
-    store::blocks::LIVE,
+    Action, DEFAULT_RANKING, Engine, Error, LIVE, ProductPatch, Result, Settings, clean_product_id,
 };
 
 /// Each ranking keeps whole boards in Redis, so their number is limited.

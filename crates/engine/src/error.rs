@@ -15,7 +15,7 @@ pub enum Error {
     /// Too much is waiting; the same request may succeed in a moment.
     #[error("{0}")]
     Busy(&'static str),
-    #[error("the store is not answering: {0}")]
+    #[error("the store failed: {0}")]
     Store(String),
     #[error("the store holds data that cannot be read: {0}")]
     Damaged(String),
@@ -33,8 +33,12 @@ impl From<scoring::FormulaError> for Error {
     }
 }
 
-impl From<sqlx::Error> for Error {
-    fn from(error: sqlx::Error) -> Self {
-        Self::Store(error.to_string())
+impl From<store::Error> for Error {
+    fn from(error: store::Error) -> Self {
+        match error {
+            store::Error::Refused(advice) => Self::Conflict(advice),
+            store::Error::Unavailable(cause) => Self::Store(cause),
+            store::Error::Damaged(cause) => Self::Damaged(cause),
+        }
     }
 }

@@ -47,6 +47,13 @@ impl Event {
         matches!(self.effect, Effect::Counts | Effect::ArrivedVoid)
     }
 
+    /// What a repeat of this event has in common with it: its id, type and product. The lines of an
+    /// order and its cancel often share the order's id.
+    pub(crate) fn identity(&self) -> Option<[u8; 16]> {
+        let seed = u64::from(self.product) << 8 | self.activity.kind() as u64;
+        Some(xxhash_rust::xxh3::xxh3_128_with_seed(&self.id?, seed).to_be_bytes())
+    }
+
     pub(crate) fn add_to(&self, tally: &mut Tally) {
         match self.effect {
             Effect::Counts | Effect::Restores => {

@@ -1,21 +1,18 @@
 //! Starting, serving and stopping A/B experiments. Each is a recorded document.
 
 mod counting;
-mod users;
 
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use scoring::{Audience, Formula, experiment::Plan};
 use serde::{Deserialize, Serialize};
+use store::{experiments, random_id};
 use tokio::time::{Instant, sleep};
 use utoipa::ToSchema;
 
 pub use self::counting::Results;
-use crate::{
-    Action, Engine, Error, Publication, Result, Retention, Settings, check_name,
-    store::blocks::random_id,
-};
+use crate::{Action, Engine, Error, Publication, Result, Retention, Settings, check_name};
 
 /// By ranking, which has one at most and is what a storefront asks by.
 const RUNNING: &str = "running experiments";
@@ -31,6 +28,8 @@ const NO_VARIANT: &str = "disabled";
 pub struct Experiment {
     pub id: i64,
     pub plan: Plan,
+    /// The places of the plan's arms, in the order in which users are dealt to them.
+    pub arm_order: Vec<usize>,
     pub author: String,
     #[schema(value_type = String, format = DateTime)]
     pub started_at: Timestamp,
@@ -67,6 +66,11 @@ pub struct Visitor<'a> {
 }
 
 impl Experiment {
+    /// The place of a user's arm, or `None` if they take no part.
+    pub fn assign(&self, user: &str, shopper: Audience) -> Option<usize> {
+        self.plan.assign(&self.arm_order, user, shopper)
+    }
+
     pub(crate) fn served(&self, arm: usize) -> ServedArm {
         let (plan, arm) = (&self.plan, &self.plan.arms[arm]);
         ServedArm { experiment: plan.name.clone(), arm: arm.name.clone(), formula: arm.formula }
@@ -142,7 +146,7 @@ impl Settings {
         let place = match arm {
             Some(NO_VARIANT) => None,
             Some(name) => Some(running.arm_named(name)?),
-            None => running.plan.assign(user.unwrap_or_default(), shopper),
+            None => running.assign(user.unwrap_or_default(), shopper),
         };
         Ok(place.map(|place| running.served(place)))
     }
@@ -185,7 +189,8 @@ impl Engine {
         started_at: Timestamp,
     ) -> Result<Experiment> {
         check(&plan)?;
-        let name = plan.name.clone();
+        let plan = plan.with_unleash_weights();
+        let (name, arm_order) = (plan.name.clone(), plan.unleash_order());
         self.decide(author, |settings| {
             let base_version = settings.live(&plan.ranking)?.version;
             if let Some(other) = settings.running_experiment(&plan.ranking) {
@@ -202,7 +207,7 @@ impl Engine {
             }
             let (id, author) = (random_id(), author.to_owned());
             let experiment =
-                Experiment { id, plan, author, started_at, base_version, stopped_at: None, published: None };
+                Experiment { id, plan, arm_order, author, started_at, base_version, stopped_at: None, published: None };
             Ok(vec![Action::put(RUNNING, &experiment.plan.ranking, Some(&experiment))])
         })
         .await?;
@@ -258,7 +263,7 @@ impl Engine {
     pub async fn tend_experiments(&self, retention: &Retention) -> Result<()> {
         let days = retention.experiment_data;
         let (settings, now) = (self.settings(), self.clock.now());
-        let closed = self.closed_experiments().await?;
+        let closed = experiments::closed(&mut self.store.connect().await?).await?;
         for experiment in settings.experiments().into_iter().filter(|it| !closed.contains(&it.id)) {
             self.results(&experiment.plan.name).await?;
             let is_over = now.duration_since(experiment.started_at) > LONGEST
@@ -268,11 +273,11 @@ impl Engine {
                     self.stop_experiment("Ranking Lab", &experiment.plan.name).await?
                 }
                 Some(at) if now.duration_since(at).as_hours() >= 24 * i64::from(days) => {
-                    self.close_experiment(experiment.id).await?
+                    experiments::close(&self.store, experiment.id).await?
                 }
                 _ => {}
             }
         }
-        self.forget_closed_users().await
+        Ok(experiments::forget_closed_users(&self.store).await?)
     }
 }

@@ -3,23 +3,27 @@
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
-use sqlx::AnyConnection;
+use store::{
+    Connection, codec,
+    events::Batches,
+    log::{self, Head},
+};
 use tokio::time::Instant;
 
 use crate::{
-    Action, Engine, Event, Result, Settings, Snapshot, Tally, compute,
+    Action, Engine, Error, Event, Record, Result, Settings, Snapshot, Tally, compute, parts,
+    scan::{Commit, each_commit},
     snapshot::Changes,
-    store::{
-        blocks, codec,
-        events::{Batch, Batches},
-        log::{self, Head},
-    },
 };
 
 /// What this process has read from the log.
 #[derive(Debug, Default)]
 pub(crate) struct Seen {
     pub head: Head,
+    /// The id of the commit at the head.
+    commit_id: Option<i64>,
+    /// Everything that was committed before this time has been read.
+    confirmed: Option<Instant>,
     pub settings: Arc<Settings>,
     /// The last position that held more than events. No answer may be older than this.
     pub decided: i64,
@@ -35,17 +39,18 @@ pub(crate) struct Seen {
 pub struct Feeds {
     /// How many since this process started.
     pub events: u64,
-    /// When the newest event of each signal happened.
+    /// When the newest event of each signal happened, or arrived if it is dated ahead of that.
     pub latest: [Option<Timestamp>; 4],
 }
 
 impl Feeds {
-    fn note(&mut self, events: &[Event]) {
+    fn note(&mut self, events: &[Event], received_at: i64) {
         let mut latest = [None; 4];
         for event in events.iter().filter(|event| event.is_original()) {
             self.events += 1;
             if let Some(signal) = event.activity.kind().signal() {
-                latest[signal as usize] = latest[signal as usize].max(Some(event.at));
+                latest[signal as usize] =
+                    latest[signal as usize].max(Some(event.at.min(received_at)));
             }
         }
         self.note_latest(latest.map(|at| Timestamp::from_millisecond(at?).ok()));
@@ -57,7 +62,7 @@ impl Feeds {
 }
 
 impl Seen {
-    fn reach(&mut self, head: Head, products: usize) {
+    fn reach(&mut self, head: Head, commit_id: Option<i64>, products: usize) {
         let now = Instant::now();
         if self.passed.back().is_none_or(|last| now - last.1 > Duration::from_millis(20)) {
             self.passed.push_back((self.head.position, now));
@@ -65,17 +70,17 @@ impl Seen {
         if self.passed.len() > 4096 {
             self.passed.pop_front();
         }
-        self.head = head;
+        (self.head, self.commit_id) = (head, commit_id);
         let pending = &mut self.pending;
         (pending.position, pending.checkpoint) = (head.position, head.checkpoint);
         (pending.products, pending.settings) = (products, self.settings.clone());
     }
 
     /// Takes in events that this process has just committed.
-    pub fn committed(&mut self, head: Head, products: usize, events: &[Event]) {
-        events.iter().for_each(|event| event.add_to(&mut self.pending.events));
-        self.feeds.note(events);
-        self.reach(head, products);
+    pub fn committed(&mut self, head: Head, commit_id: i64, products: usize, commit: &Commit) {
+        commit.events.iter().for_each(|event| event.add_to(&mut self.pending.events));
+        self.feeds.note(&commit.events, commit.received_at);
+        self.reach(head, Some(commit_id), products);
     }
 }
 
@@ -158,12 +163,29 @@ impl Engine {
         seen.passed.get(after.saturating_sub(1)).map_or(Duration::ZERO, |passed| passed.1.elapsed())
     }
 
+    /// The time before which every commit is among those up to `position`.
+    pub fn as_of(&self, position: i64) -> Timestamp {
+        let unconfirmed = self.seen.lock().confirmed.map_or(Duration::ZERO, |at| at.elapsed());
+        self.clock.now() - self.age_of(position).max(unconfirmed)
+    }
+
+    /// Returns once the log has gone back or forked, as after a failover to a replica that was
+    /// behind. What this engine holds is then wrong for the store, so it neither follows nor writes
+    /// again: open another.
+    pub async fn forked(&self) {
+        self.forked.cancelled().await
+    }
+
     /// Reads what other processes have committed.
     pub async fn refresh(&self) -> Result<()> {
-        if log::head(&mut *self.store.pool.acquire().await?).await?.position > self.position() {
+        let (asked, known) = (Instant::now(), self.seen.lock().commit_id);
+        let last = log::last_commit_id(&mut self.store.connect().await?).await?;
+        if last.is_none() || (last != known && last != self.seen.lock().commit_id) {
             let _turn = self.turn.lock().await;
             self.read_log().await?;
         }
+        let mut seen = self.seen.lock();
+        seen.confirmed = seen.confirmed.max(Some(asked));
         Ok(())
     }
 
@@ -175,27 +197,51 @@ impl Engine {
         Ok(transaction.commit().await?)
     }
 
-    /// Reads up to `head`. The caller holds `turn`, and no commit is visible beyond `head`.
-    pub(crate) async fn catch_up(&self, connection: &mut AnyConnection, head: Head) -> Result<()> {
-        let (known, mut settings) = {
+    /// Fails unless the log still holds the last commit that this process read. Do it before any
+    /// write that rests on what was read.
+    pub(crate) async fn check_log(&self, connection: &mut Connection) -> Result<()> {
+        let (position, id) = {
             let seen = self.seen.lock();
-            (seen.head, seen.settings.clone())
+            (seen.head.position, seen.commit_id)
         };
-        if head.position <= known.position {
+        if id.is_some() && log::commit_id(connection, position).await? != id {
+            self.forked.cancel();
+        }
+        if self.forked.is_cancelled() {
+            let cause =
+                "its log went back, as after a failover or a restore, and must be read anew";
+            return Err(Error::Store(cause.to_owned()));
+        }
+        Ok(())
+    }
+
+    /// Reads up to `head`. The caller holds `turn`, and no commit is visible beyond `head`.
+    pub(crate) async fn catch_up(&self, connection: &mut Connection, head: Head) -> Result<()> {
+        self.check_log(connection).await?;
+        let (known, has_read, mut settings) = {
+            let seen = self.seen.lock();
+            (seen.head, seen.commit_id.is_some(), seen.settings.clone())
+        };
+        if has_read && head.position == known.position {
             return Ok(());
         }
+        let commit_id = log::commit_id(connection, head.position).await?;
         // What was deleted meanwhile cannot be followed, so a process that far behind starts over.
         let afresh =
             known.position == 0 || known.position < head.blocks_pruned.max(head.events_pruned);
 
-        let records = log::records_after(connection, known.position).await?;
+        let mut records: Vec<Record> = Vec::new();
+        for json in log::actions_after(connection, known.position).await? {
+            let some: serde_json::Result<Vec<Record>> = serde_json::from_str(&json);
+            records.extend(some.map_err(|error| Error::Damaged(error.to_string()))?);
+        }
         let all_patches = afresh
             || records.iter().any(|record| {
                 matches!(record.action, Action::Import(_) | Action::UndoImport { .. })
             });
-        let patches =
-            log::patches_after(connection, if all_patches { 0 } else { known.position }).await?;
-        let parts = blocks::changes(connection, if afresh { 0 } else { known.position }).await?;
+        let first_patch = if all_patches { 0 } else { known.position + 1 };
+        let patches = store::catalog::patches(connection, first_patch..=head.position).await?;
+        let parts = parts::changes(connection, if afresh { 0 } else { known.position }).await?;
         let decided = !records.is_empty() || !patches.is_empty();
         for record in records {
             Arc::make_mut(&mut settings).apply(record)?;
@@ -209,18 +255,18 @@ impl Engine {
         };
         let (mut unsaved, mut saved, mut feeds) =
             (Tally::default(), Tally::default(), Feeds::default());
-        Batches::all_after(from)
-            .each(connection, |Batch { position, events, .. }| {
-                let tally = if position > head.checkpoint { &mut unsaved } else { &mut saved };
-                events.iter().for_each(|event| event.add_to(tally));
-                if position > known.position {
-                    feeds.note(&events);
-                }
-            })
-            .await?;
+        each_commit(connection, Batches::all_after(from), |commit| {
+            let tally = if commit.position > head.checkpoint { &mut unsaved } else { &mut saved };
+            commit.events.iter().for_each(|event| event.add_to(tally));
+            if commit.position > known.position {
+                feeds.note(&commit.events, commit.received_at);
+            }
+        })
+        .await?;
 
         let known_products = self.ids.read().len();
-        let (lists, ids) = (log::ids_from(connection, known_products).await?, self.ids.clone());
+        let lists = store::product_ids::from_key(connection, known_products).await?;
+        let ids = self.ids.clone();
         if !lists.is_empty() {
             compute(move || -> Result<()> {
                 for list in &lists {
@@ -250,14 +296,14 @@ impl Engine {
             pending.events.append(&unsaved, |key| key);
         }
         pending.parts.extend(parts);
-        pending.patches.extend(patches);
+        pending.patches.extend(patches.into_iter().map(|(_, data)| data));
         seen.settings = settings;
         seen.feeds.events += if afresh { 0 } else { feeds.events };
         seen.feeds.note_latest(feeds.latest);
         if decided {
             seen.decided = head.position;
         }
-        seen.reach(head, products);
+        seen.reach(head, commit_id, products);
         self.advanced.send_replace(head.position);
         Ok(())
     }

@@ -9,11 +9,13 @@ use scoring::{Hour, Signal};
 use crate::{
     Bucket, Rankings, RedisProblem, Result, Snapshot,
     projector::{mirror, schedule},
+    troubles::BOARDS,
 };
 
 #[derive(Debug, Clone)]
 pub struct Health {
-    pub store_is_up: bool,
+    /// In a sentence for users: that the store does not answer, or takes no writes.
+    pub store_problem: Option<String>,
     pub redis_problem: Option<RedisProblem>,
     /// The boards that should be in Redis now, and those of them that are there, whole.
     pub boards: usize,
@@ -57,6 +59,9 @@ impl Rankings {
             .map(|(board, _)| engine.age_of(board.position))
             .collect();
 
+        let redis_problem =
+            markers.err().or_else(|| engine.reported(BOARDS).map(RedisProblem::NotWritten));
+
         let feeds = engine.feeds();
         let feed = |signal: Signal| {
             let last = feeds.latest[signal as usize];
@@ -74,8 +79,8 @@ impl Rankings {
             }
         };
         Ok(Health {
-            store_is_up: engine.store_is_up(),
-            redis_problem: markers.err(),
+            store_problem: engine.store_problem_anywhere(),
+            redis_problem,
             boards: targets.len(),
             boards_ready: lags.len(),
             lag: lags.into_iter().max().unwrap_or_default(),

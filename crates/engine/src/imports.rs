@@ -8,11 +8,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use scoring::{Block, Day, ProductKey};
 use serde::{Deserialize, Serialize};
+use store::blocks;
 
 pub use self::overlap::{Cover, Replaced};
 use crate::{
     Action, Bucket, Engine, Error, IdTable, Part, ProductPatch, Record, Result, Settings, Tally,
-    Zone, compute, store::blocks,
+    Zone, compute,
 };
 
 /// An import that counts. Its author and time are in its [`crate::Record`].
@@ -77,7 +78,7 @@ impl Engine {
         write.commit().await?;
         Ok(Staging {
             engine: self.clone(),
-            id: blocks::random_id(),
+            id: store::random_id(),
             keys,
             parts: Vec::new(),
             days: None,
@@ -94,20 +95,14 @@ impl Engine {
         let import = settings.imports.iter().find(|import| import.number == number);
         let import =
             import.ok_or_else(|| Error::NotFound(format!("There is no import {number}.")))?;
-        let mut leaving: Vec<i64> = sqlx::query_scalar(
-            "SELECT id FROM blocks WHERE source = $1 AND (retired_at IS NULL OR purge_after IS NULL)",
-        )
-        .bind(import.id)
-        .fetch_all(write.sql())
-        .await?;
-        let (position, now) = (write.position, write.now);
+        let mut leaving = blocks::of_source(write.sql(), import.id).await?;
+        let (position, now) = (write.position, write.now.as_millisecond());
         for replaced in import.to_bring_back(&settings)? {
             blocks::activate(write.sql(), &replaced.parts, position).await?;
             leaving.extend(&replaced.remains);
         }
         blocks::retire(write.sql(), &leaving, position, now).await?;
-        let forget_patches = sqlx::query("DELETE FROM catalog WHERE source = $1");
-        forget_patches.bind(import.id).execute(write.sql()).await?;
+        store::catalog::delete_source(write.sql(), import.id).await?;
         write.record(author, Action::UndoImport { id: import.id });
         write.commit().await?;
         Ok(import.clone())
@@ -150,16 +145,9 @@ impl Staging {
 
     /// Writes blocks under the store's keys, and returns their ids.
     async fn store(&mut self, source: i64, blocks: Vec<(Bucket, Block)>) -> Result<Vec<i64>> {
-        let (summaries, blocks) = compute(move || {
-            let summaries = blocks.par_iter().map(|(bucket, block)| (*bucket, block.summary()));
-            (summaries.collect::<Vec<_>>(), blocks)
-        })
-        .await;
-        let ids =
-            blocks::stage(&self.engine.store, source, blocks, self.engine.clock.now()).await?;
-        let parts = summaries.into_iter().zip(&ids);
-        self.parts
-            .extend(parts.map(|((bucket, summary), &id)| (bucket, Part { id, source, summary })));
+        let parts = self.engine.stage_parts(source, blocks).await?;
+        let ids = parts.iter().map(|(_, part)| part.id).collect();
+        self.parts.extend(parts);
         Ok(ids)
     }
 
@@ -168,7 +156,7 @@ impl Staging {
         let NewImport { name, summary, digest, author, zone, mut catalog, hidden, generated } = new;
         catalog.iter_mut().for_each(|(key, _)| *key = self.keys[*key as usize]);
         let mut write = self.engine.write().await?;
-        let (settings, position, now) = (write.settings.clone(), write.position, write.now);
+        let (settings, position) = (write.settings.clone(), write.position);
         if let Some(earlier) = settings.imports.iter().find(|import| import.digest == digest) {
             return Err(Error::Conflict(format!(
                 "This data was already imported, as {}.",
@@ -181,10 +169,7 @@ impl Staging {
         }
 
         let replaced: Vec<i64> = self.replaced.iter().flat_map(|it| &it.parts).copied().collect();
-        blocks::retire(write.sql(), &replaced, position, now).await?;
-        let keep_for_undo =
-            sqlx::query("UPDATE blocks SET purge_after = NULL WHERE retired_at = $1");
-        keep_for_undo.bind(position).execute(write.sql()).await?;
+        blocks::set_aside(write.sql(), &replaced, position).await?;
         let staged: Vec<i64> = self.parts.iter().map(|(_, part)| part.id).collect();
         blocks::activate(write.sql(), &staged, position).await?;
         if !catalog.is_empty() {

@@ -15,9 +15,9 @@ use scoring::{Block, Day};
 use serde::Serialize;
 use tokio::sync::{mpsc, oneshot};
 
-use self::event_ids::EventIds;
 pub use self::parse::{Batch, EventFields, MAX_BATCH_EVENTS, identifier};
-use crate::{Bucket, Effect, Engine, Error, Event, OverflowGuard, Result, VoidTest, write::Write};
+use self::{event_ids::EventIds, parse::NewEvent};
+use crate::{Bucket, Effect, Engine, Error, OverflowGuard, Result, VoidTest, write::Write};
 
 /// Beyond this many requests waiting for a commit, the next is refused.
 const MAX_WAITING: usize = 1024;
@@ -34,7 +34,7 @@ pub struct Ingest {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct Receipt {
     pub accepted: usize,
-    /// Events whose id was already stored.
+    /// Events that were already stored with the same id, type and product.
     pub duplicates: usize,
     /// Events with no product, and orders or cancels at a price of 0.
     pub ignored: usize,
@@ -101,27 +101,33 @@ async fn commit(
     for zone in batches.iter().filter(|batch| !batch.events.is_empty()).map(|batch| &batch.zone) {
         write.use_zone("ingest", zone)?;
     }
-    ids.catch_up(&mut write).await?;
-    let hashes = batches.iter().flat_map(|batch| &batch.events).filter_map(|new| new.event.id);
+    let has_sealed = ids.catch_up(&mut write).await?;
+    for batch in &mut batches {
+        if let Some(origin) = &batch.origin {
+            // Another consumer, or this one before a failed answer, may have stored some already.
+            let first_new = origin.advance(write.side_sql()).await?;
+            batch.events.retain(|new| new.index >= first_new);
+            batch.receipt.rejected.retain(|rejection| rejection.index >= first_new);
+        }
+        let keys = write.keys(batch.events.iter().map(|new| new.product_id.as_str()));
+        for (new, product) in batch.events.iter_mut().zip(keys) {
+            new.event.product = product;
+            new.identity = new.event.identity();
+        }
+    }
+    let hashes = batches.iter().flat_map(|batch| &batch.events).filter_map(|new| new.identity);
     let sealed = ids.among_sealed(write.side_sql(), hashes.collect()).await?;
     let large_days = large_days(engine, &batches).await?;
 
     let mut guard = OverflowGuard::default();
     let mut receipts = Vec::new();
     for batch in &mut batches {
-        if let Some(origin) = &batch.origin {
-            // Another consumer, or this one before a failed answer, may have stored some already.
-            let first_new = origin.first_new(write.side_sql()).await?;
-            batch.events.retain(|new| new.index >= first_new);
-            batch.receipt.rejected.retain(|rejection| rejection.index >= first_new);
-        }
-        let keys = write.keys(batch.events.iter().map(|new| new.product_id.as_str()));
         let voids = voids_in_force(engine, &write);
         let mut receipt = std::mem::take(&mut batch.receipt);
-        let mut accepted = Vec::with_capacity(keys.len());
-        for (new, product) in batch.events.drain(..).zip(keys) {
-            let mut event = Event { product, ..new.event };
-            if event.id.is_some_and(|id| sealed.contains(&id) || ids.is_recent(id)) {
+        let mut accepted = Vec::with_capacity(batch.events.len());
+        for NewEvent { index, identity, mut event, .. } in batch.events.drain(..) {
+            let product = event.product;
+            if identity.is_some_and(|hash| sealed.contains(&hash) || ids.is_recent(hash)) {
                 receipt.duplicates += 1;
                 continue;
             }
@@ -129,25 +135,26 @@ async fn commit(
             let stored =
                 |metric| large_days.get(&day).map_or(0, |block| block.get(product, metric));
             if let Err(overflow) = guard.admit(product, day, event.activity, stored) {
-                receipt.rejected.push(Rejection { index: new.index, reason: overflow.to_string() });
+                receipt.rejected.push(Rejection { index, reason: overflow.to_string() });
                 continue;
             }
             if voids.iter().any(|void| void.matches(&event)) {
                 event.effect = Effect::ArrivedVoid;
             }
-            event.id.into_iter().for_each(|id| ids.remember(id, write.now));
+            ids.remember(identity, write.now.as_millisecond());
             accepted.push(event);
         }
         receipt.accepted = accepted.len();
         receipt.rejected.sort_by_key(|rejection| rejection.index);
         if let Some(origin) = &batch.origin {
-            origin.settle(&mut write, &receipt.rejected).await?;
+            origin.keep_dead_letters(&mut write, &receipt.rejected).await?;
         }
         receipts.push(receipt);
         write.add_events(accepted);
     }
 
-    if receipts.iter().any(|receipt| receipt.accepted > 0)
+    if has_sealed
+        || receipts.iter().any(|receipt| receipt.accepted > 0)
         || batches.iter().any(|batch| batch.origin.is_some())
     {
         ids.include(&mut write).await?;

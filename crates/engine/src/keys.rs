@@ -3,6 +3,7 @@
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use store::sessions;
 
 use crate::{Action, Engine, Error, Result, random_token};
 
@@ -99,26 +100,19 @@ impl Engine {
     /// Makes a token that stands for the key with this hash.
     pub async fn issue_pass(&self, pass: Pass, key_hash: &str) -> Result<String> {
         let token = random_token();
-        sqlx::query(
-            "INSERT INTO sessions (hash, kind, key_hash, expires_at) VALUES ($1, $2, $3, $4)",
-        )
-        .bind(self.hash_secret(&token))
-        .bind(pass.name())
-        .bind(key_hash)
-        .bind((self.clock.now() + pass.lifetime()).as_millisecond())
-        .execute(&self.store.writer)
-        .await?;
+        let expires_at = (self.clock.now() + pass.lifetime()).as_millisecond();
+        sessions::add(&self.store, &self.hash_secret(&token), pass.name(), key_hash, expires_at)
+            .await?;
         Ok(token)
     }
 
     /// The hash of the key that a token stands for. With `spend`, the token ends.
     pub async fn check_pass(&self, pass: Pass, token: &str, spend: bool) -> Result<Option<String>> {
-        let sql = if spend {
-            "DELETE FROM sessions WHERE hash = $1 AND kind = $2 AND expires_at > $3 RETURNING key_hash"
-        } else {
-            "SELECT key_hash FROM sessions WHERE hash = $1 AND kind = $2 AND expires_at > $3"
-        };
-        let query = sqlx::query_scalar(sql).bind(self.hash_secret(token)).bind(pass.name());
-        Ok(query.bind(self.clock.now().as_millisecond()).fetch_all(&self.store.pool).await?.pop())
+        let (hash, now) = (self.hash_secret(token), self.clock.now().as_millisecond());
+        let key_hash = sessions::find(&self.store, &hash, pass.name(), now).await?;
+        if spend && key_hash.is_some() && !sessions::end(&self.store, &hash).await? {
+            return Ok(None);
+        }
+        Ok(key_hash)
     }
 }

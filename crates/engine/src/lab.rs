@@ -8,12 +8,13 @@ use std::{
 use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
 use redis::Script;
 use scoring::{Board, Entry, Formula, Moment, Movement};
+use store::codec;
 use tokio::sync::oneshot;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     BoardSpec, Engine, Error, Redis, RedisProblem, Result, Segment, Snapshot, Version, check_name,
-    compute, memo::stamp_of, store::codec, turns::Turns,
+    compute, memo::stamp_of, turns::Turns,
 };
 
 /// The most products that a preview lists.
@@ -27,20 +28,19 @@ const SCRATCH_SECONDS: u64 = 15 * 60;
 const MAX_WAITING: usize = 128;
 const SIGNATURE_CHARS: usize = 16;
 
-/// Replaces one scratch set and keeps their number bounded. All share a Cluster slot.
+/// Replaces one scratch set, and returns the key of any that is now one too many. All share a
+/// Cluster slot.
 static WRITE_SCRATCH: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
         "local seconds, most, now = ARGV[1], tonumber(ARGV[2]), redis.call('TIME')
          redis.call('ZADD', KEYS[2], now[1] + now[2] / 1e6, KEYS[1])
          redis.call('EXPIRE', KEYS[2], seconds)
-         if redis.call('ZCARD', KEYS[2]) > most then
-             redis.call('UNLINK', redis.call('ZPOPMIN', KEYS[2])[1])
-         end
          redis.call('UNLINK', KEYS[1])
          if #ARGV > 2 then
              redis.call('ZADD', KEYS[1], unpack(ARGV, 3))
              redis.call('EXPIRE', KEYS[1], seconds)
-         end",
+         end
+         return redis.call('ZCARD', KEYS[2]) > most and redis.call('ZPOPMIN', KEYS[2])[1]",
     )
 });
 
@@ -147,7 +147,17 @@ async fn write_scratch(
     snapshot.catalog.with_ids(|ids| {
         leaders.iter().for_each(|entry| _ = write.arg(entry.score).arg(ids.id(entry.product)));
     });
-    redis.invoke::<()>(&write).await.err()
+    match redis.invoke::<Option<String>>(&write).await {
+        Ok(None) => None,
+        Ok(Some(oldest)) => {
+            // Nobody waits for this, and a set that it misses expires.
+            tokio::spawn(
+                async move { redis.query::<()>(redis::pipe().unlink(oldest).ignore()).await },
+            );
+            None
+        }
+        Err(problem) => Some(problem),
+    }
 }
 
 impl BoardSpec {

@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use store::lease;
 use tokio::time::{Instant, sleep};
 
 use crate::{Engine, Result};
@@ -37,50 +38,33 @@ impl Lease {
         engine: &Engine,
         watched: &mut Option<(i64, Instant)>,
     ) -> Result<Option<i64>> {
-        let pool = &engine.store.pool;
-        let (held, token, beat): (i64, i64, i64) =
-            sqlx::query_as("SELECT held, token, beat FROM lease").fetch_one(pool).await?;
+        let state = lease::state(&engine.store).await?;
         let since = watched
-            .filter(|watched| watched.0 == beat)
+            .filter(|watched| watched.0 == state.beat)
             .map_or_else(Instant::now, |watched| watched.1);
-        *watched = Some((beat, since));
-        if held == 1 && since.elapsed() < SILENCE {
+        *watched = Some((state.beat, since));
+        if state.is_held && since.elapsed() < SILENCE {
             return Ok(None);
         }
-        let take = sqlx::query(
-            "UPDATE lease SET held = 1, token = token + 1, beat = beat + 1 WHERE beat = $1",
-        );
-        Ok((take.bind(beat).execute(&engine.store.writer).await?.rows_affected() == 1)
-            .then_some(token + 1))
+        Ok(lease::take(&engine.store, &state).await?)
     }
 
     /// Beats, and returns once another instance has taken over.
     pub async fn hold(&self) {
         loop {
             sleep(BEAT).await;
-            let beat =
-                sqlx::query("UPDATE lease SET beat = beat + 1 WHERE token = $1").bind(self.token);
-            if beat
-                .execute(&self.engine.store.writer)
-                .await
-                .is_ok_and(|done| done.rows_affected() == 0)
-            {
+            if let Ok(false) = lease::beat(&self.engine.store, self.token).await {
                 return;
             }
         }
     }
 
     pub async fn is_held(&self) -> Result<bool> {
-        let token: i64 = sqlx::query_scalar("SELECT token FROM lease")
-            .fetch_one(&self.engine.store.pool)
-            .await?;
-        Ok(token == self.token)
+        Ok(lease::state(&self.engine.store).await?.token == self.token)
     }
 
     /// Lets the next instance start at once.
     pub async fn release(&self) {
-        let release = sqlx::query("UPDATE lease SET held = 0, beat = beat + 1 WHERE token = $1")
-            .bind(self.token);
-        _ = release.execute(&self.engine.store.writer).await;
+        _ = lease::release(&self.engine.store, self.token).await;
     }
 }

@@ -1,4 +1,4 @@
-//! The store, ingest, previews and Redis boards. No HTTP and no views.
+//! Ingest, previews and Redis boards. No SQL, no HTTP and no views.
 //!
 //! The SQL store is the truth. Every commit takes the next position in one log (`write`), every
 //! process follows that log (`follow`) into immutable [`Snapshot`]s, and every board is computed
@@ -23,6 +23,7 @@ mod keys;
 mod lab;
 mod lease;
 mod memo;
+mod parts;
 mod projector;
 mod rankings;
 mod redis;
@@ -30,9 +31,9 @@ mod scan;
 mod segments;
 mod settings;
 mod snapshot;
-mod store;
 mod streams;
 mod tally;
+mod troubles;
 mod turns;
 mod upkeep;
 mod voids;
@@ -43,10 +44,17 @@ use std::{ops::Deref, path::PathBuf, sync::Arc};
 use parking_lot::{Mutex, RwLock};
 pub use scoring::Segment;
 use scoring::{Day, Hour};
+pub use store::{
+    Location,
+    blocks::LIVE,
+    random_token,
+    streams::{DeadLetter, MAX_DEAD_LETTERS, Partition, PartitionState, Stream},
+};
 use tokio::{
     sync::{Semaphore, watch},
     time::Instant,
 };
+use tokio_util::sync::CancellationToken;
 
 use self::voids::VoidTest;
 pub use self::{
@@ -65,16 +73,12 @@ pub use self::{
     ingest::{Batch, EventFields, Ingest, MAX_BATCH_EVENTS, Receipt, Rejection, identifier},
     keys::{ADMIN, Key, Pass, Role},
     lab::{Lab, MAX_PREVIEW_TOP, MAX_SCRATCH_SETS, Preview, PreviewRequest, SCRATCH_DEPTH},
+    parts::Part,
     rankings::{BoardQuery, Item, MAX_PAGE_SIZE, Place, RankingPage, Rankings, Served},
     redis::{PrivateRedis, Redis, RedisOptions, RedisProblem},
     segments::{Cell, Footprint, Forecast, Grid, MAX_CATEGORIES, MIN_SEGMENT_EVENTS, Segments},
     settings::{Action, DEFAULT_RANKING, Record, Settings, Version},
     snapshot::{Slot, Snapshot},
-    store::{
-        blocks::{LIVE, Part},
-        copy::copy_store,
-    },
-    streams::{DeadLetter, MAX_DEAD_LETTERS, Partition, PartitionState, Stream},
     tally::{Bucket, OverflowGuard, Tally},
     upkeep::Retention,
     voids::{MAX_VOID_EVENTS, Void, VoidScope},
@@ -88,6 +92,14 @@ pub struct Options {
     /// Must be the store's, if it has one. The default for a new store is the machine's.
     pub zone: Option<Zone>,
     pub clock: Clock,
+}
+
+impl Options {
+    pub fn location(&self) -> Location {
+        self.database_url
+            .clone()
+            .map_or_else(|| Location::Folder(self.folder.clone()), Location::Url)
+    }
 }
 
 /// An open store. Clones share it.
@@ -113,14 +125,16 @@ pub struct Shared {
     caches: boards::Caches,
     /// Keeps some of the store's connections free for writes.
     block_reads: Semaphore,
-    store_problem: Mutex<Option<Error>>,
+    troubles: Mutex<troubles::Troubles>,
+    /// Cancelled once the log is no longer the one that this process has read.
+    forked: CancellationToken,
 }
 
 impl Engine {
     pub async fn open(options: Options) -> Result<Self> {
         let ids = Arc::new(RwLock::new(IdTable::default()));
         let engine = Self(Arc::new(Shared {
-            store: store::Store::open(&options.folder, options.database_url.as_deref()).await?,
+            store: store::Store::open(&options.location()).await?,
             clock: options.clock,
             is_zone_given: options.zone.is_some(),
             provisional_zone: options.zone.clone().unwrap_or_else(Zone::of_machine),
@@ -135,7 +149,8 @@ impl Engine {
             building: Arc::default(),
             caches: boards::Caches::default(),
             block_reads: Semaphore::new(4),
-            store_problem: Mutex::default(),
+            troubles: Mutex::default(),
+            forked: CancellationToken::new(),
         }));
         engine.refresh().await?;
         engine.recall_feeds().await?;
@@ -192,9 +207,4 @@ pub async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stati
         // The runtime is shutting down, and is about to drop this task.
         Err(_) => std::future::pending().await,
     }
-}
-
-/// 128 random bits, as text.
-pub fn random_token() -> String {
-    const_hex::encode(rand::random::<[u8; 16]>())
 }

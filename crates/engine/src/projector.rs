@@ -1,10 +1,20 @@
 //! Keeps the production boards in Redis equal to the store, by writing absolute scores.
 
+mod audit;
+mod faults;
+mod index;
 pub(crate) mod mirror;
 pub(crate) mod schedule;
 mod segments;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use scoring::{Board, Entry, Frame, Measure, ProductKey, Signal, Window, round_score};
 use tokio::{
@@ -14,10 +24,13 @@ use tokio::{
 use tokio_util::task::AbortOnDropHandle;
 
 use self::{
+    audit::Audit,
+    faults::Losses,
+    index::Index,
     mirror::{Fault, Mirror, formula_mark},
     schedule::Target,
 };
-use crate::{BoardSpec, Engine, Redis, RedisProblem, Result, Snapshot, compute, lease::Lease};
+use crate::{BoardSpec, Engine, Redis, Result, Snapshot, compute, lease::Lease};
 
 /// Changes go out together at most this often.
 const ROUND: Duration = Duration::from_millis(250);
@@ -26,6 +39,9 @@ const ROUND: Duration = Duration::from_millis(250);
 const FLOOD: f64 = 35_000.0;
 /// A quiet board is checked this often, which is how a flush is noticed.
 const CHECK_EVERY: Duration = Duration::from_millis(500);
+/// Boards are read back this often, and all together this many members below their tops.
+const AUDIT_EVERY: Duration = Duration::from_secs(1);
+const AUDIT_MEMBERS: usize = 40_000;
 
 /// What the boards' tasks share.
 struct Projector {
@@ -34,8 +50,19 @@ struct Projector {
     lease: Lease,
     /// Whole boards are built one at a time, since each is in Redis twice meanwhile.
     building: Semaphore,
-    /// The last fault that was logged, so that an outage is reported once.
-    reported: parking_lot::Mutex<Option<(String, Instant)>>,
+    /// How many whole boards are being kept.
+    boards: AtomicUsize,
+    /// Why something is not being written, by what that is.
+    reasons: parking_lot::Mutex<BTreeMap<String, String>>,
+}
+
+/// One whole board, as its task knows it.
+struct Kept {
+    target: Target,
+    mirror: Mirror,
+    is_claimed: bool,
+    audit: Audit,
+    audited: Instant,
 }
 
 pub(crate) async fn run(engine: &Engine, redis: &Redis, lease: &Lease) -> ! {
@@ -44,115 +71,157 @@ pub(crate) async fn run(engine: &Engine, redis: &Redis, lease: &Lease) -> ! {
         redis: redis.lane(Duration::from_secs(3)),
         lease: lease.clone(),
         building: Semaphore::new(1),
-        reported: parking_lot::Mutex::default(),
+        boards: AtomicUsize::new(0),
+        reasons: parking_lot::Mutex::default(),
     });
-    let (snapshots, mut positions) =
-        (watch::Sender::new(engine.latest.read().0.clone()), engine.positions());
-    let mut tasks = BTreeMap::<String, AbortOnDropHandle<()>>::new();
-    let keep_segments = || {
-        AbortOnDropHandle::new(tokio::spawn(projector.clone().keep_segments(snapshots.subscribe())))
-    };
-    let mut segments = keep_segments();
-    loop {
-        if segments.is_finished() {
-            segments = keep_segments();
-        }
-        let Ok(snapshot) = engine.exact_snapshot().await else {
-            sleep(ROUND).await;
-            continue;
-        };
-        let is_new = snapshot.position != snapshots.borrow().position;
-        if is_new {
-            snapshots.send_replace(snapshot.clone());
-        }
-
-        let wanted = schedule::targets(
-            &snapshot.settings,
-            &engine.zone(),
-            engine.clock.now(),
-            redis.prefix(),
-        );
-        let ended: Vec<_> =
-            tasks.extract_if(.., |key, _| wanted.iter().all(|target| target.key != *key)).collect();
-        for (key, task) in ended {
-            task.abort();
-            _ = task.await;
-            // Redis would block on a large set's own expiry.
-            _ = mirror::remove(&projector.redis, &key).await;
-        }
-        for target in wanted {
-            if tasks.get(&target.key).is_none_or(AbortOnDropHandle::is_finished) {
-                let (key, task) =
-                    (target.key.clone(), projector.clone().keep(target, snapshots.subscribe()));
-                tasks.insert(key, AbortOnDropHandle::new(tokio::spawn(task)));
-            }
-        }
-        if is_new {
-            sleep(ROUND).await;
-        } else {
-            _ = timeout(ROUND, positions.changed()).await;
-        }
+    tokio::select! {
+        never = projector.keep_tasks() => never,
+        never = projector.keep_reporting() => never,
     }
 }
 
 impl Projector {
+    /// Keeps one task for each whole board and one for all segments, and hands them each snapshot.
+    async fn keep_tasks(self: &Arc<Self>) -> ! {
+        let engine = &self.engine;
+        let snapshots = watch::Sender::new(engine.latest.read().0.clone());
+        let (mut positions, mut index) = (engine.positions(), Index::new(self, "boards"));
+        let mut tasks = BTreeMap::<String, AbortOnDropHandle<()>>::new();
+        let keep_segments = || {
+            AbortOnDropHandle::new(tokio::spawn(self.clone().keep_segments(snapshots.subscribe())))
+        };
+        let mut segments = keep_segments();
+        loop {
+            if segments.is_finished() {
+                segments = keep_segments();
+            }
+            let Ok(snapshot) = engine.exact_snapshot().await else {
+                sleep(ROUND).await;
+                continue;
+            };
+            let is_new = snapshot.position != snapshots.borrow().position;
+            if is_new {
+                snapshots.send_replace(snapshot.clone());
+            }
+
+            let (zone, now) = (engine.zone(), engine.clock.now());
+            let wanted = schedule::targets(&snapshot.settings, &zone, now, self.redis.prefix());
+            let keys: BTreeSet<String> = wanted.iter().map(|target| target.key.clone()).collect();
+            let has_ended = |key: &String, task: &mut AbortOnDropHandle<()>| {
+                !keys.contains(key) || task.is_finished()
+            };
+            for (key, task) in tasks.extract_if(.., has_ended).collect::<Vec<_>>() {
+                task.abort();
+                _ = task.await;
+                self.note(&key, None);
+            }
+            let mut outcome = index.keep_only(self, &keys).await;
+            for targets in wanted.chunk_by(|a, b| a.ranking == b.ranking) {
+                let missing: Vec<_> =
+                    targets.iter().filter(|it| !tasks.contains_key(&it.key)).collect();
+                if !missing.is_empty()
+                    && let Err(fault) = self.check_keys(targets).await
+                {
+                    outcome = Err(fault);
+                    continue;
+                }
+                for target in missing {
+                    let task = self.clone().keep(target.clone(), snapshots.subscribe());
+                    tasks.insert(target.key.clone(), AbortOnDropHandle::new(tokio::spawn(task)));
+                }
+            }
+            self.note("", outcome.as_ref().err());
+            self.boards.store(tasks.len(), Ordering::Relaxed);
+            if is_new {
+                sleep(ROUND).await;
+            } else {
+                _ = timeout(ROUND, positions.changed()).await;
+            }
+        }
+    }
+
+    /// A program that has written one of a ranking's keys will want the next day's too, so no new
+    /// one is taken while any is foreign.
+    async fn check_keys(&self, targets: &[Target]) -> Result<(), Fault> {
+        for Target { key, .. } in targets {
+            if !self.redis.takes_over && mirror::is_foreign(&self.redis, key).await? {
+                return Err(Fault::Foreign(key.clone()));
+            }
+        }
+        Ok(())
+    }
+
     async fn keep(self: Arc<Self>, target: Target, mut snapshots: watch::Receiver<Arc<Snapshot>>) {
-        let (mut mirror, mut last_round) = (None, Instant::now());
+        let (mirror, mut last_round) = (Mirror::new(&self.redis, &target.key), Instant::now());
+        let mut board = Kept {
+            target,
+            mirror,
+            is_claimed: false,
+            audit: Audit::default(),
+            audited: last_round,
+        };
+        let mut losses = Losses::default();
         loop {
             let (started, snapshot) = (Instant::now(), snapshots.borrow_and_update().clone());
             let gathered = (started - std::mem::replace(&mut last_round, started)).max(ROUND);
-            let rest = match self.sync(&target, &mut mirror, snapshot).await {
-                // Under more load than it is meant for, it leaves most of the machine to ingest.
-                Ok(changed) if changed as f64 > FLOOD * gathered.as_secs_f64() => {
-                    (2 * started.elapsed()).min(Duration::from_secs(2))
-                }
-                Ok(_) => Duration::ZERO,
-                Err(fault) => {
-                    mirror = None;
-                    self.report(&fault);
-                    if matches!(fault, Fault::Changed) {
-                        ROUND / 10
-                    } else {
-                        started.elapsed().clamp(ROUND, 20 * ROUND)
+            match self.sync(&mut board, snapshot).await {
+                Ok(changed) => {
+                    self.note(&board.target.key, None);
+                    // Under more load than it is meant for, it leaves most of the machine to ingest.
+                    if changed as f64 > FLOOD * gathered.as_secs_f64() {
+                        sleep((2 * started.elapsed()).min(Duration::from_secs(2))).await;
                     }
+                    _ = timeout(CHECK_EVERY, snapshots.changed()).await;
                 }
-            };
-            sleep(rest).await;
-            if mirror.is_some() {
-                _ = timeout(CHECK_EVERY, snapshots.changed()).await;
+                Err(fault) => {
+                    board.is_claimed = false;
+                    sleep(
+                        self.back_off(&board.target.key, &fault, started.elapsed(), &mut losses)
+                            .await,
+                    )
+                    .await;
+                }
             }
         }
     }
 
     /// Brings a board up to date. Returns how many scores it changed in place.
-    async fn sync(
-        &self,
-        target: &Target,
-        mirror: &mut Option<Mirror>,
-        mut snapshot: Arc<Snapshot>,
-    ) -> Result<usize, Fault> {
-        let (engine, lifetime) =
-            (&self.engine, || target.expires.duration_since(self.engine.clock.now()));
-        let mirror = match mirror {
-            Some(mirror) => mirror,
-            None => mirror.insert(
-                Mirror::claim(engine, &self.redis, &self.lease, &target.key, lifetime()).await?,
-            ),
-        };
+    async fn sync(&self, board: &mut Kept, mut snapshot: Arc<Snapshot>) -> Result<usize, Fault> {
+        let Kept { target, mirror, is_claimed, audit, audited } = board;
+        let (engine, redis, key) = (&self.engine, &self.redis, &target.key);
+        let lifetime = || target.expires.duration_since(engine.clock.now());
+        if !*is_claimed {
+            match mirror.claim(self, lifetime(), false).await {
+                Err(Fault::Foreign(_))
+                    if audit.recognises(redis, key, &snapshot).await.unwrap_or(false) =>
+                {
+                    mirror.claim(self, lifetime(), true).await?
+                }
+                outcome => outcome?,
+            }
+            *is_claimed = true;
+        }
         if mirror.holds().is_some_and(|(_, position)| position > snapshot.position) {
             snapshot = engine.exact_snapshot().await?;
         }
         let spec = target.spec(&snapshot.settings)?;
         let changed = (mirror.holds())
-            .filter(|&(formula, position)| {
-                formula == formula_mark(&spec.formula) && position <= snapshot.position
-            })
+            .filter(|&(formula, _)| formula == formula_mark(&spec.formula))
             .and_then(|(_, position)| {
                 snapshot.changed_since(position, &Window::new(&spec.formula, spec.moment))
             });
         if let Some(products) = changed {
             let scores = engine.rescore(&snapshot, &spec, products).await?;
             mirror.update(&snapshot, &scores, lifetime()).await?;
+            audit.note(&scores);
+            if audited.elapsed() >= AUDIT_EVERY {
+                let share = AUDIT_MEMBERS / self.boards.load(Ordering::Relaxed).max(1);
+                *audited = Instant::now();
+                if !audit.passes(redis, key, &snapshot, share).await? {
+                    tracing::warn!("Another program has changed {key}; rebuilding it.");
+                    return Err(mirror.distrust().await);
+                }
+            }
             return Ok(scores.len());
         }
 
@@ -166,21 +235,8 @@ impl Projector {
         let spec = target.spec(&snapshot.settings)?;
         let entries = engine.score_all(&snapshot, &spec).await?;
         mirror.replace(&snapshot, &spec.formula, &entries, lifetime()).await?;
+        *audit = Audit::of(&entries);
         Ok(0)
-    }
-
-    fn report(&self, fault: &Fault) {
-        if matches!(fault, Fault::Changed | Fault::Redis(RedisProblem::NotInstalled)) {
-            return;
-        }
-        let (message, mut reported) = (fault.to_string(), self.reported.lock());
-        if reported
-            .as_ref()
-            .is_none_or(|(last, at)| at.elapsed().as_secs() > if *last == message { 60 } else { 5 })
-        {
-            tracing::warn!("Boards are not being written. {message}");
-            *reported = Some((message, Instant::now()));
-        }
     }
 }
 

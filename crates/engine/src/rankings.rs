@@ -202,7 +202,7 @@ impl Rankings {
             hour: query.moment.hour(),
             formula_version: version,
             served: Served::new(query.arm.as_ref()),
-            as_of: engine.clock.now() - engine.age_of(board.position),
+            as_of: engine.as_of(board.position),
             total: board.count,
             page,
             size,

@@ -31,6 +31,8 @@ pub struct RedisOptions {
     pub only_reads: bool,
     /// Goes before every key.
     pub prefix: String,
+    /// Whether boards replace keys that another program wrote.
+    pub takes_over: bool,
 }
 
 /// Why Redis did not do something. Never holds a password.
@@ -45,6 +47,16 @@ pub enum RedisProblem {
         "Redis is not available ({0}), so rankings come straight from the store until it is back."
     )]
     Failing(String),
+    /// Redis answers, but its boards are not kept current. Holds the reason, in sentences.
+    #[error("Boards are not being written to Redis, so rankings come straight from the store. {0}")]
+    NotWritten(String),
+}
+
+impl RedisProblem {
+    /// Whether Redis itself is missing or failing.
+    pub fn is_outage(&self) -> bool {
+        !matches!(self, Self::NotWritten(_))
+    }
 }
 
 /// One connection. Clones share it; [`Self::lane`] makes another.
@@ -53,6 +65,7 @@ pub struct Redis {
     servers: Arc<[ConnectionInfo]>,
     only_reads: bool,
     prefix: Arc<str>,
+    pub(crate) takes_over: bool,
     patience: Duration,
     link: Arc<Mutex<Link>>,
 }
@@ -88,6 +101,7 @@ impl Redis {
             servers,
             only_reads: options.only_reads,
             prefix: options.prefix.as_str().into(),
+            takes_over: options.takes_over,
             patience: Duration::from_millis(300),
             link: Arc::new(Mutex::new(Link::Untried)),
         })
@@ -108,16 +122,14 @@ impl Redis {
     }
 
     pub async fn query<T: FromRedisValue>(&self, pipeline: &Pipeline) -> Result<T, RedisProblem> {
-        let mut connection = self.connection().await?;
-        self.settle(pipeline.query_async(&mut connection)).await
+        self.call(|mut connection| async move { pipeline.query_async(&mut connection).await }).await
     }
 
     pub async fn invoke<T: FromRedisValue>(
         &self,
         script: &ScriptInvocation<'_>,
     ) -> Result<T, RedisProblem> {
-        let mut connection = self.connection().await?;
-        self.settle(script.invoke_async(&mut connection)).await
+        self.call(|mut connection| async move { script.invoke_async(&mut connection).await }).await
     }
 
     async fn connection(&self) -> Result<Connection, RedisProblem> {
@@ -150,9 +162,7 @@ impl Redis {
             )
             .await
             {
-                Ok(Ok(found)) => {
-                    found.ok_or_else(|| RedisProblem::Failing("it is a replica".to_owned()))
-                }
+                Ok(Ok(found)) => found.map_err(|unfit| RedisProblem::Failing(unfit.to_owned())),
                 Ok(Err(error)) => Err(RedisProblem::Failing(error.to_string())),
                 Err(_) => Err(no_answer()),
             };
@@ -167,11 +177,21 @@ impl Redis {
         outcome
     }
 
-    async fn settle<T>(
+    /// Everything that is asked of Redis is harmless if it happens twice.
+    async fn call<T, Call: Future<Output = RedisResult<T>>>(
         &self,
-        call: impl Future<Output = RedisResult<T>>,
+        call: impl Fn(Connection) -> Call,
     ) -> Result<T, RedisProblem> {
-        let problem = match timeout(self.patience, call).await {
+        let mut outcome = timeout(self.patience, call(self.connection().await?)).await;
+        // Redis and proxies close idle connections, which says nothing of the next one.
+        if matches!(&outcome, Ok(Err(error)) if error.is_connection_dropped()) {
+            let again = async { Ok(call(Box::pin(self.connect()).await?).await) };
+            outcome = match timeout(self.patience, again).await {
+                Ok(answer) => Ok(answer?),
+                Err(late) => Err(late),
+            };
+        }
+        let problem = match outcome {
             Ok(Ok(value)) => return Ok(value),
             Ok(Err(error)) if !needs_new_connection(&error) => {
                 return Err(RedisProblem::Failing(error.to_string()));

@@ -49,6 +49,11 @@ pub enum Action {
     ReverseVoid {
         id: i64,
     },
+    /// Moves a void's end forward to `at`.
+    EndVoid {
+        id: i64,
+        at: Timestamp,
+    },
     AddKey(Key),
     RevokeKey {
         name: String,
@@ -132,6 +137,14 @@ impl Settings {
         Ok(self.versions(ranking)?.last().expect("a ranking has a version"))
     }
 
+    /// The voids in force as they now stand, oldest first, each with the action that made it.
+    pub fn void_records(&self) -> impl DoubleEndedIterator<Item = (&Void, &Record)> {
+        self.history.iter().filter_map(|record| match &record.action {
+            Action::Void(void) => Some((self.voids.get(&void.id)?, &**record)),
+            _ => None,
+        })
+    }
+
     /// Whether any of the data is generated.
     pub fn is_generated(&self) -> bool {
         self.imports.iter().any(|import| import.generated)
@@ -179,6 +192,9 @@ impl Settings {
             Action::UndoImport { id } => self.imports.retain(|import| import.id != id),
             Action::Void(void) => drop(self.voids.insert(void.id, void)),
             Action::ReverseVoid { id } => drop(self.voids.remove(&id)),
+            Action::EndVoid { id, at } => {
+                drop(self.voids.entry(id).and_modify(|it| it.scope.to = at))
+            }
             Action::AddKey(key) => drop(self.keys.insert(key.hash.clone(), key)),
             Action::RevokeKey { name } => self.keys.retain(|_, key| key.name != name),
             Action::Put { collection, name, body: None } => {

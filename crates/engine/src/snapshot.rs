@@ -9,9 +9,9 @@ use std::{
 use scoring::{Block, BlockSummary, Day, Hour, ProductKey, Window};
 
 use crate::{
-    Bucket, Catalog, Part, Result, Settings, Tally,
+    Bucket, Catalog, LIVE, Part, Result, Settings, Tally,
     memo::{new_stamp, stamp_of},
-    store::blocks::{LIVE, PartChange},
+    parts::PartChange,
 };
 
 /// How many snapshots back [`Snapshot::changed_since`] can see.

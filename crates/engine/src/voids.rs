@@ -7,12 +7,13 @@ use compact_str::CompactString;
 use jiff::Timestamp;
 use scoring::ProductKey;
 use serde::{Deserialize, Serialize};
+use store::random_id;
 
 use crate::{
     Action, Effect, Engine, Error, Event, IdTable, MAX_ID_BYTES, Result,
     decisions::{check_note, product_id},
     scan::scan,
-    store::blocks::random_id,
+    write::Write,
 };
 
 /// One void corrects at most this many events; a larger one is made in several ranges.
@@ -87,22 +88,58 @@ impl Engine {
         } else if scope.user_id.is_none() {
             return Err(Error::invalid("user_id", "or product_id is needed"));
         }
-        self.correct(
-            author,
-            Void { id: random_id(), scope, events: 0, first_position: 0 },
-            Effect::Voids,
-        )
-        .await
+        let mut void = Void { id: random_id(), scope, events: 0, first_position: 0 };
+        let (mut write, first_position, events) = self.correct(&void, Effect::Voids).await?;
+        (void.events, void.first_position) = (events, first_position);
+        write.record(author, Action::Void(void.clone()));
+        write.commit().await?;
+        Ok(void)
     }
 
     /// Makes a void's events count again, except those that another void covers.
     pub async fn reverse_void(&self, author: &str, id: i64) -> Result<()> {
-        self.refresh().await?;
-        let void = self.settings().voids.get(&id).cloned().ok_or_else(|| no_void(id))?;
-        self.correct(author, void, Effect::Restores).await.map(drop)
+        let void = self.void_in_force(id).await?;
+        let (mut write, ..) = self.correct(&void, Effect::Restores).await?;
+        check_unchanged(&write, &void)?;
+        if void.first_position <= write.head.events_pruned {
+            return Err(Error::Conflict(
+                "This void's raw events are no longer kept, so it cannot be reversed. It can be \
+                 ended, so that events from now on count."
+                    .to_owned(),
+            ));
+        }
+        write.record(author, Action::ReverseVoid { id });
+        write.commit().await
     }
 
-    async fn correct(&self, author: &str, mut void: Void, effect: Effect) -> Result<Void> {
+    /// Lets events count from now on, and leaves earlier ones void. A void that has ended stays as
+    /// it is, and one that has not begun is reversed.
+    pub async fn end_void(&self, author: &str, id: i64) -> Result<()> {
+        let (void, now) = (self.void_in_force(id).await?, self.clock.now());
+        if void.scope.to <= now {
+            return Ok(());
+        }
+        // Events may be dated a little ahead, so some of the rest may have arrived already.
+        let mut rest = void.clone();
+        rest.scope.from = now.max(void.scope.from);
+        let (mut write, ..) = self.correct(&rest, Effect::Restores).await?;
+        check_unchanged(&write, &void)?;
+        let has_begun = void.scope.from < now;
+        write.record(
+            author,
+            if has_begun { Action::EndVoid { id, at: now } } else { Action::ReverseVoid { id } },
+        );
+        write.commit().await
+    }
+
+    async fn void_in_force(&self, id: i64) -> Result<Void> {
+        self.refresh().await?;
+        self.settings().voids.get(&id).cloned().ok_or_else(|| no_void(id))
+    }
+
+    /// A commit with a correction for each event that `void` matches and no other does, the position
+    /// of the first that it matches, and the number of corrections.
+    async fn correct(&self, void: &Void, effect: Effect) -> Result<(Write<'_>, i64, usize)> {
         let test = void.test(&self.ids.read());
         let (mut matched, mut first_position) = (Vec::new(), None);
         let mut collect = |position, event: Event| {
@@ -113,8 +150,7 @@ impl Engine {
         };
         // The long scan holds no lock. Only what arrived meanwhile is read with ingest waiting.
         let scanned = self.position();
-        scan(&mut *self.store.pool.acquire().await?, (0, scanned), &test.times, &mut collect)
-            .await?;
+        scan(&mut self.store.connect().await?, (0, scanned), &test.times, &mut collect).await?;
         let mut write = self.write().await?;
         let head = write.head;
         scan(write.side_sql(), (scanned, head.position), &test.times, &mut collect).await?;
@@ -128,22 +164,17 @@ impl Engine {
         let others = write.settings.voids.values().filter(|other| other.id != void.id);
         let others: Vec<VoidTest> = others.map(|other| other.test(&self.ids.read())).collect();
         matched.retain(|event| !others.iter().any(|other| other.matches(event)));
-        if effect == Effect::Voids {
-            (void.events, void.first_position) =
-                (matched.len(), first_position.unwrap_or(write.position));
-            write.record(author, Action::Void(void.clone()));
-        } else if !write.settings.voids.contains_key(&void.id) {
-            return Err(no_void(void.id));
-        } else if void.first_position <= head.events_pruned {
-            return Err(Error::Conflict(
-                "This void's raw events are no longer kept, so it cannot be reversed.".to_owned(),
-            ));
-        } else {
-            write.record(author, Action::ReverseVoid { id: void.id });
-        }
+        let (first_position, events) = (first_position.unwrap_or(write.position), matched.len());
         write.add_events(matched);
-        write.commit().await?;
-        Ok(void)
+        Ok((write, first_position, events))
+    }
+}
+
+fn check_unchanged(write: &Write, void: &Void) -> Result<()> {
+    match write.settings.voids.get(&void.id) {
+        None => Err(no_void(void.id)),
+        Some(now) if now == void => Ok(()),
+        Some(_) => Err(Error::Conflict("Somebody has just ended this void.".to_owned())),
     }
 }
 

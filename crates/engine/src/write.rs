@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use scoring::ProductKey;
-use sqlx::AnyConnection;
+use store::{
+    Connection, Transaction, codec, events,
+    log::{self, Head},
+};
 use tokio::sync::MutexGuard;
 
 use crate::{
     Action, Engine, Error, Event, IdTable, ProductPatch, Record, Result, Settings, Zone,
-    store::{
-        Transaction, events,
-        log::{self, Head},
-    },
+    catalog::patch_rows, scan::Commit,
 };
 
 /// Holds the store's write lock, with this process caught up. Dropping it changes nothing.
@@ -39,11 +39,6 @@ impl Engine {
         let turn = self.turn.lock().await;
         let mut transaction = self.store.write().await?;
         let head = log::advance(&mut transaction).await?;
-        if head.position < self.position() {
-            return Err(Error::Damaged(
-                "it went back in time, as after a restore; restart this server".to_owned(),
-            ));
-        }
         self.catch_up(&mut transaction, head).await?;
         let known_products = self.ids.read().len();
         Ok(Write {
@@ -65,13 +60,13 @@ impl Engine {
 
 impl Write<'_> {
     /// For rows that other processes follow: blocks, and the head.
-    pub fn sql(&mut self) -> &mut AnyConnection {
+    pub fn sql(&mut self) -> &mut Connection {
         self.more_than_events = true;
         &mut self.transaction
     }
 
     /// For rows that no snapshot depends on.
-    pub fn side_sql(&mut self) -> &mut AnyConnection {
+    pub fn side_sql(&mut self) -> &mut Connection {
         &mut self.transaction
     }
 
@@ -114,25 +109,24 @@ impl Write<'_> {
         patches: &[(ProductKey, ProductPatch)],
     ) -> Result<()> {
         let position = self.position;
-        log::append_patches(self.sql(), position, source, fills, log::patch_rows(patches)).await
+        Ok(store::catalog::append(self.sql(), position, source, fills, patch_rows(patches)).await?)
     }
 
     pub async fn commit(mut self) -> Result<()> {
         let (engine, connection) = (self.engine, &mut *self.transaction);
-        if !self.new_products.is_empty() {
-            log::append_ids(
-                connection,
-                self.known_products,
-                &self.new_products.iter().collect::<Vec<_>>(),
-            )
-            .await?;
-        }
+        let (position, received_at) = (self.position, self.now.as_millisecond());
+        let commit_id = log::name_commit(connection, position).await?;
+        let new_ids: Vec<&str> = self.new_products.iter().collect();
+        store::product_ids::append(connection, self.known_products, &new_ids).await?;
         if !self.records.is_empty() {
-            log::append_records(connection, self.position, &self.records).await?;
+            let json = serde_json::to_string(&self.records).expect("records are plain data");
+            log::append_actions(connection, position, json).await?;
         }
-        if !self.events.is_empty() {
-            events::append(connection, self.position, self.now.as_millisecond(), &self.events)
-                .await?;
+        let times = || self.events.iter().map(|event| event.at);
+        if let Some((earliest, latest)) = times().min().zip(times().max()) {
+            let batch =
+                events::Batch { position, received_at, events: codec::encode(&self.events) };
+            events::append(connection, batch, earliest..=latest).await?;
         }
         self.transaction.commit().await?;
 
@@ -149,11 +143,8 @@ impl Write<'_> {
             self.new_products.iter().for_each(|id| _ = ids.intern(id));
         }
         let products = self.known_products + self.new_products.len();
-        engine.seen.lock().committed(
-            Head { position: self.position, ..self.head },
-            products,
-            &self.events,
-        );
+        let commit = Commit { position, received_at, events: self.events };
+        engine.seen.lock().committed(Head { position, ..self.head }, commit_id, products, &commit);
         engine.advanced.send_replace(self.position);
         Ok(())
     }

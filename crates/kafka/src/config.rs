@@ -11,10 +11,9 @@ use crate::mapping::{Mapping, TopicRules};
 /// `RANKING_LAB_KAFKA_SASL_PASSWORD` sets `sasl.password`, which keeps secrets out of the file.
 const VARIABLE_PREFIX: &str = "RANKING_LAB_KAFKA_";
 
-const DEFAULTS: [(&str, &str); 6] = [
+const DEFAULTS: [(&str, &str); 5] = [
     ("group.id", "ranking-lab"),
     ("client.id", "ranking-lab"),
-    ("session.timeout.ms", "10000"),
     ("fetch.wait.max.ms", "100"),
     ("fetch.queue.backoff.ms", "20"),
     ("reconnect.backoff.max.ms", "2000"),
@@ -47,7 +46,7 @@ pub(crate) fn invalid(problem: impl ToString) -> Error {
 }
 
 impl Config {
-    pub fn new(text: &str, variables: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
+    pub fn new(text: &str, variables: &BTreeMap<String, String>) -> Result<Self> {
         // The library's own message quotes the line, which could be a password.
         let file: File = toml::from_str(text).map_err(|error| {
             let line = 1 + text
@@ -60,12 +59,20 @@ impl Config {
         let mut properties =
             BTreeMap::from(DEFAULTS.map(|(name, value)| (name.to_owned(), value.to_owned())));
         flatten("", file.client, &mut properties);
-        properties.extend(variables.into_iter().filter_map(|(name, value)| {
-            Some((
-                name.strip_prefix(VARIABLE_PREFIX)?.to_ascii_lowercase().replace('_', "."),
-                value,
-            ))
-        }));
+        properties.extend(
+            variables.iter().filter_map(|(name, value)| Some((property(name)?, value.clone()))),
+        );
+        // The linked OpenSSL does not know where this system keeps its authorities.
+        let authorities =
+            ["SSL_CERT_FILE", "SSL_CERT_DIR"].iter().find_map(|name| variables.get(*name));
+        if !properties.contains_key("ssl.ca.pem") {
+            let location = authorities.map_or("probe", String::as_str);
+            properties.entry("ssl.ca.location".to_owned()).or_insert(location.to_owned());
+        }
+        // In the newer protocol this is the broker's to set.
+        if properties.get("group.protocol").is_none_or(|it| !it.eq_ignore_ascii_case("consumer")) {
+            properties.entry("session.timeout.ms".to_owned()).or_insert("10000".to_owned());
+        }
         for (name, value) in FIXED {
             if properties
                 .insert(name.to_owned(), value.to_owned())
@@ -96,6 +103,15 @@ impl Config {
         }
         Ok(Self { client: properties.into_iter().collect(), topics })
     }
+}
+
+/// The property that a variable sets. Kubernetes gives a service called `ranking-lab-kafka…`
+/// variables with the same prefix; no property is named as those are.
+fn property(variable: &str) -> Option<String> {
+    let name = variable.strip_prefix(VARIABLE_PREFIX)?.to_ascii_lowercase().replace('_', ".");
+    let is_of_a_service =
+        name.ends_with("service.host") || name.split('.').any(|part| part == "port");
+    (!is_of_a_service).then_some(name)
 }
 
 /// TOML reads `sasl.username = …` as a table in a table; librdkafka wants the dotted name.

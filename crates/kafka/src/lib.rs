@@ -6,6 +6,7 @@
 
 mod config;
 mod consumer;
+mod group;
 mod mapping;
 
 pub use rdkafka;

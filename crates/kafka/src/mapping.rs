@@ -111,12 +111,21 @@ impl Mapping {
     /// `sent_at` is the record's own time, in milliseconds.
     pub fn read(&self, batch: &mut Batch, index: usize, payload: &[u8], sent_at: Option<i64>) {
         let (mut record, mut items) = (Found::default(), Vec::new());
+        // A Schema Registry serializer writes a zero and the schema's id first.
+        let (payload, advice) = match payload {
+            [0, _, _, _, _, rest @ ..] => {
+                (rest, "; of Schema Registry's formats, only JSON is read")
+            }
+            _ => (payload, ""),
+        };
         match serde_json::from_slice::<&RawValue>(payload) {
             Ok(json) if json.get().starts_with(['{', '[']) => {
                 self.root.find(json, &mut record, &mut items)
             }
             Ok(_) => return batch.reject(index, "the record is not a JSON object".to_owned()),
-            Err(error) => return batch.reject(index, format!("the record is not JSON: {error}")),
+            Err(error) => {
+                return batch.reject(index, format!("the record is not JSON: {error}{advice}"));
+            }
         }
         let Some(list) = &self.list else { return self.push(batch, index, record, sent_at) };
         if items.is_empty() && self.kind(record[1]).is_some() {

@@ -6,6 +6,8 @@
 mod analysis;
 mod ledger;
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 
 pub use self::{
@@ -51,12 +53,14 @@ pub struct Arm {
     pub name: String,
     pub formula: Formula,
     /// Its part of the users, in proportion to the other arms' weights: from 1 to 1,000.
+    /// An experiment starts with them scaled to total 1,000.
     pub weight: u32,
 }
 
 /// Unleash hashes a user once to admit them, and with another seed to choose their variant.
 const ROLLOUT_SEED: u32 = 0;
 const VARIANT_SEED: u32 = 86_028_157;
+const UNLEASH_WEIGHT: u32 = 1000;
 
 impl Plan {
     pub const MAX_ARMS: usize = 5;
@@ -77,15 +81,46 @@ impl Plan {
         Audience { gender: self.gender, age: self.age }
     }
 
-    /// The place of a user's arm, or `None` if they take no part.
-    pub fn assign(&self, user: &str, shopper: Audience) -> Option<usize> {
+    /// The plan with weights that total 1,000, as those of Unleash's variants do. What rounding
+    /// leaves goes to the arms that it cost most, and among equals, as in Unleash, to the first.
+    pub fn with_unleash_weights(mut self) -> Self {
+        let total = self.weight();
+        let mut by_loss: Vec<usize> = (0..self.arms.len()).collect();
+        by_loss.sort_by_key(|&arm| Reverse(self.arms[arm].weight * UNLEASH_WEIGHT % total));
+        self.arms.iter_mut().for_each(|arm| arm.weight = arm.weight * UNLEASH_WEIGHT / total);
+        by_loss.sort_by_key(|&arm| self.arms[arm].weight > 0);
+        let left = (UNLEASH_WEIGHT - self.weight()) as usize;
+        by_loss[..left].iter().for_each(|&arm| self.arms[arm].weight += 1);
+        // No arm goes without users.
+        while let Some(empty) = self.arms.iter().position(|arm| arm.weight == 0) {
+            self.arms
+                .iter_mut()
+                .max_by_key(|arm| arm.weight)
+                .into_iter()
+                .for_each(|it| it.weight -= 1);
+            self.arms[empty].weight = 1;
+        }
+        self
+    }
+
+    /// The places of the arms in the order of Unleash's server, which sorts variants by name with
+    /// JavaScript's `localeCompare`: `_`, then `-`, digits and letters.
+    pub fn unleash_order(&self) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.arms.len()).collect();
+        order.sort_by_key(|&arm| self.arms[arm].name.replace('_', " "));
+        order
+    }
+
+    /// The place of a user's arm, or `None` if they take no part. `order` holds the places of the
+    /// arms in the order in which users are dealt to them.
+    pub fn assign(&self, order: &[usize], user: &str, shopper: Audience) -> Option<usize> {
         let takes_part = !user.is_empty()
             && self.audience().includes(shopper)
             && bucket(&self.name, user, 100, ROLLOUT_SEED) <= self.traffic;
         let drawn = takes_part.then(|| bucket(&self.name, user, self.weight(), VARIANT_SEED))?;
         let mut passed = 0;
-        self.arms.iter().position(|arm| {
-            passed += arm.weight;
+        order.iter().copied().find(|&arm| {
+            passed += self.arms[arm].weight;
             drawn <= passed
         })
     }

@@ -4,6 +4,7 @@
 mod mariadb;
 mod postgres;
 mod process;
+mod proxy;
 mod redis;
 
 use std::{
@@ -16,6 +17,7 @@ pub use self::{
     mariadb::TestMariaDb,
     postgres::TestPostgres,
     process::{Process, unprivileged},
+    proxy::TestProxy,
     redis::TestRedis,
 };
 
@@ -43,6 +45,15 @@ pub async fn eventually<T>(mut check: impl AsyncFnMut() -> Result<T, String>) ->
         }
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
+}
+
+/// Waits until what `read` gives holds `wanted`, and returns it.
+pub async fn eventually_says(wanted: &str, mut read: impl AsyncFnMut() -> String) -> String {
+    eventually(async || match read().await {
+        text if text.contains(wanted) => Ok(text),
+        text => Err(format!("{wanted:?} is in {text:?}")),
+    })
+    .await
 }
 
 /// A file of the real orders that are kept beside the checkout, or `None` after saying so.

@@ -63,6 +63,41 @@ impl TestPostgres {
         self.wait().await;
     }
 
+    /// Makes a replica that gets nothing after this moment.
+    pub fn freeze_replica(&self) {
+        let mut copy = unprivileged(Self::program("pg_basebackup"), self.folder.path());
+        let made =
+            copy.args(["-D", "replica", "-c", "fast", "-N", "-d", &self.url()]).output().unwrap();
+        assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+    }
+
+    /// Crashes, and has the frozen replica take over at the same address.
+    pub async fn fail_over(&mut self) {
+        self.crash();
+        let folder = self.folder.path();
+        std::fs::rename(folder.join("data"), folder.join("lost")).unwrap();
+        std::fs::rename(folder.join("replica"), folder.join("data")).unwrap();
+        self.restart().await;
+    }
+
+    /// Starts a PgBouncer in front, with its default settings, and returns it with its URL.
+    pub async fn bouncer(&self) -> (Process, String) {
+        let port = free_port();
+        let settings = format!(
+            "[databases]\npostgres = host=127.0.0.1 port={} user=postgres\n[pgbouncer]\n\
+             listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n",
+            self.port
+        );
+        std::fs::write(self.folder.path().join("pgbouncer.ini"), settings).unwrap();
+        let mut command = unprivileged("pgbouncer", self.folder.path());
+        let process = Process::spawn(command.arg("pgbouncer.ini").stderr(Stdio::null()));
+        eventually(async || {
+            std::net::TcpStream::connect(("127.0.0.1", port)).map_err(|it| it.to_string())
+        })
+        .await;
+        (process, format!("postgres://postgres@127.0.0.1:{port}/postgres"))
+    }
+
     /// Runs SQL through `psql`, and returns what it prints.
     pub fn run(&self, sql: &str) -> String {
         let mut psql = Command::new(Self::program("psql"));

@@ -65,6 +65,9 @@ impl TestRedis {
 
 fn launch(port: u16, settings: &[String], folder: &TempDir) -> Process {
     let mut command = Command::new("redis-server");
+    // A Sentinel insists on a file, in which it keeps its state.
+    std::fs::write(folder.path().join("redis.conf"), "").unwrap();
+    command.arg("redis.conf");
     command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""]).args(settings);
     Process::spawn(command.current_dir(folder).stdout(Stdio::null()))
 }

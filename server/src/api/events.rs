@@ -15,7 +15,7 @@ use crate::context::Context;
 #[derive(utoipa::ToSchema)]
 #[expect(dead_code)]
 struct Event {
-    /// Makes a repeat harmless. A string or an integer, as are all ids.
+    /// With the type and product, makes a repeat harmless. A string or an integer, as are all ids.
     event_id: Option<String>,
     r#type: EventType,
     product_id: String,

@@ -1,15 +1,19 @@
 //! Extractors whose refusals are problem JSON that names the field.
 
-use std::time::Duration;
+use std::{io::Read, time::Duration};
 
 use axum::{
-    body::{Bytes, to_bytes},
     extract::{FromRequest, FromRequestParts, Path, Request},
     http::{StatusCode, header, request::Parts},
 };
-use engine::{DEFAULT_RANKING, Error};
+use engine::{DEFAULT_RANKING, Error, compute};
+use flate2::read::MultiGzDecoder;
+use futures::StreamExt;
 use serde::{Deserialize, de::DeserializeOwned};
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::{Instant, timeout_at},
+};
 
 use super::Problem;
 use crate::{
@@ -20,19 +24,12 @@ use crate::{
 /// The limit on a body of events or products, and on any other.
 const LARGE_BODY: usize = 16 << 20;
 const SMALL_BODY: usize = 64 << 10;
+/// How long a body may take in all, and between two of its pieces.
 const BODY_PATIENCE: Duration = Duration::from_secs(60);
+pub const BODY_STALL: Duration = Duration::from_secs(10);
 
-/// The length that a request announces, or a refusal if that is over `limit`.
-fn announced_length(request: &Request, limit: usize) -> Result<Option<usize>, Problem> {
-    match request
-        .headers()
-        .get(header::CONTENT_LENGTH)
-        .and_then(|value| value.to_str().ok()?.parse().ok())
-    {
-        Some(length) if length > limit => Err(too_large(limit)),
-        length => Ok(length),
-    }
-}
+/// How far a body unzips is not known beforehand, so only a few are unzipped at once.
+static UNZIPPING: Semaphore = Semaphore::const_new(4);
 
 fn too_large(limit: usize) -> Problem {
     Problem::new(
@@ -41,43 +38,96 @@ fn too_large(limit: usize) -> Problem {
     )
 }
 
-async fn read_body(request: Request, limit: usize) -> Result<Bytes, Problem> {
-    match tokio::time::timeout(BODY_PATIENCE, to_bytes(request.into_body(), limit)).await {
-        Ok(body) => body.map_err(|_| too_large(limit)),
-        Err(_) => Err(Problem::new(
+/// Reads a body, unzipped, and tells `hold` its size as that grows.
+async fn read_body(
+    request: Request,
+    limit: usize,
+    mut hold: impl FnMut(usize) -> Result<(), Problem>,
+) -> Result<Vec<u8>, Problem> {
+    let (head, body) = request.into_parts();
+    let text = |name| head.headers.get(name).map(|value| value.to_str().unwrap_or("?"));
+    if text(header::CONTENT_LENGTH).and_then(|length| length.parse().ok()) > Some(limit) {
+        return Err(too_large(limit));
+    }
+    let is_zipped = match text(header::CONTENT_ENCODING).map(str::to_ascii_lowercase).as_deref() {
+        None | Some("identity") => false,
+        Some("gzip" | "x-gzip") => true,
+        Some(_) => {
+            let detail = "Send the body as it is, or with `Content-Encoding: gzip`.";
+            return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, detail));
+        }
+    };
+    let late = |_| {
+        Problem::new(
             StatusCode::REQUEST_TIMEOUT,
-            "The body did not arrive within a minute.",
-        )),
+            "The body stalled for 10 seconds, or took over a minute.",
+        )
+    };
+    let (mut pieces, mut body) = (body.into_data_stream(), Vec::new());
+    let deadline = Instant::now() + BODY_PATIENCE;
+    while let Some(piece) =
+        timeout_at(deadline.min(Instant::now() + BODY_STALL), pieces.next()).await.map_err(late)?
+    {
+        let piece = piece.map_err(|_| Error::invalid("body", "was cut short"))?;
+        if body.len() + piece.len() > limit {
+            return Err(too_large(limit));
+        }
+        hold(body.len() + piece.len())?;
+        body.extend_from_slice(&piece);
+    }
+
+    if is_zipped {
+        let unzip = move || {
+            let mut plain = Vec::new();
+            MultiGzDecoder::new(&body[..])
+                .take(limit as u64 + 1)
+                .read_to_end(&mut plain)
+                .map(|_| plain)
+        };
+        let _turn = UNZIPPING.acquire().await;
+        body = compute(unzip)
+            .await
+            .map_err(|error| Error::invalid("body", format!("is not gzip: {error}")))?;
+        hold(body.len().min(limit))?;
+    }
+    match &body[..] {
+        plain if plain.len() > limit => Err(too_large(limit)),
+        [0x1f, 0x8b, ..] => {
+            Err(Error::invalid("body", "is gzipped; say so with `Content-Encoding: gzip`").into())
+        }
+        _ => Ok(body),
     }
 }
 
-/// A small JSON body.
-pub struct Body<T>(pub T);
+/// A JSON body of at most `LIMIT` bytes.
+pub struct Body<T, const LIMIT: usize = SMALL_BODY>(pub T);
 
-impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
+impl<S: Sync, T: DeserializeOwned, const LIMIT: usize> FromRequest<S> for Body<T, LIMIT> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        announced_length(&request, SMALL_BODY)?;
-        Ok(Self(from_json(&read_body(request, SMALL_BODY).await?)?))
+        Ok(Self(from_json(&read_body(request, LIMIT, |_| Ok(())).await?)?))
     }
 }
 
-/// A body of events or products, with its share of the memory that all of those may take.
-pub struct LargeBody(pub Bytes, pub OwnedSemaphorePermit);
+/// A body of events or products, with its share of the memory that all of those may take. Only what
+/// has arrived counts, and a small body always fits, so stalled uploads hold nobody else up.
+pub struct LargeBody(pub Vec<u8>, pub OwnedSemaphorePermit);
 
 impl FromRequest<Context> for LargeBody {
     type Rejection = Problem;
 
     async fn from_request(request: Request, context: &Context) -> Result<Self, Problem> {
-        let length = announced_length(&request, LARGE_BODY)?;
         let reserve = |bytes: usize| {
             let share = context.body_bytes.clone().try_acquire_many_owned(bytes as u32);
             share.map_err(|_| Error::Busy("Too much is being sent at once; send this again."))
         };
-        let mut share = reserve(length.unwrap_or(SMALL_BODY))?;
-        let body = read_body(request, LARGE_BODY).await?;
-        share.merge(reserve(body.len().saturating_sub(share.num_permits()))?);
+        let mut share = reserve(0)?;
+        let hold = |size: usize| {
+            share.merge(reserve(size.saturating_sub(SMALL_BODY + share.num_permits()))?);
+            Ok(())
+        };
+        let body = read_body(request, LARGE_BODY, hold).await?;
         Ok(Self(body, share))
     }
 }

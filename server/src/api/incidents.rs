@@ -1,7 +1,7 @@
 //! Hiding products and voiding events.
 
 use axum::{Extension, Json, extract::State, http::StatusCode};
-use engine::{Action, Error, Record, Void, VoidScope, identifier};
+use engine::{Error, Record, Void, VoidScope, identifier};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
@@ -82,13 +82,11 @@ pub struct SignedVoid {
 #[utoipa::path(get, path = "/api/v1/voids", responses((status = 200, body = Vec<SignedVoid>)))]
 pub async fn voids(State(context): State<Context>) -> Json<Vec<SignedVoid>> {
     let settings = context.engine.settings();
-    let in_force = settings.history.iter().filter_map(|record| match &record.action {
-        Action::Void(void) if settings.voids.contains_key(&void.id) => {
-            Some(SignedVoid { void: void.clone(), signature: (&**record).into() })
-        }
-        _ => None,
-    });
-    Json(in_force.collect())
+    let signed = |(void, record): (&Void, &Record)| SignedVoid {
+        void: void.clone(),
+        signature: record.into(),
+    };
+    Json(settings.void_records().map(signed).collect())
 }
 
 /// A user, a product, or both for that user's events on that product.
@@ -145,5 +143,17 @@ pub async fn reverse(
     PathId(id): PathId<i64>,
 ) -> Result<StatusCode, Problem> {
     context.engine.reverse_void(&caller.name, id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// End a void now; earlier events stay void
+#[utoipa::path(post, path = "/api/v1/voids/{id}/end", params(("id" = i64, Path)),
+    responses((status = 204, description = "Events from now on count")))]
+pub async fn end(
+    State(context): State<Context>,
+    Extension(caller): Extension<Caller>,
+    PathId(id): PathId<i64>,
+) -> Result<StatusCode, Problem> {
+    context.engine.end_void(&caller.name, id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -24,18 +24,23 @@ pub async fn live() -> &'static str {
     responses((status = 200, body = String), (status = 503, body = Problem, content_type = "application/problem+json")))]
 pub async fn ready(State(context): State<Context>) -> Result<&'static str, Problem> {
     // An instance that only serves rankings is more useful with old ones than out of service.
-    if context.engine.store_is_up() || context.duty == Duty::Api {
+    if context.engine.store_problem().is_none() || context.duty == Duty::Api {
         Ok("ok\n")
     } else {
-        Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "The store is not answering."))
+        // The cause is for those with a key.
+        let detail = "The store is not answering, or takes no writes.";
+        Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, detail))
     }
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct Status {
     timezone: String,
+    /// Whether the store answers and takes writes.
     store_is_up: bool,
-    /// Null while Redis works.
+    /// Why not.
+    store_problem: Option<String>,
+    /// Null while Redis works and its boards are being written.
     redis_problem: Option<String>,
     /// The boards that should be in Redis now, and how many of them are there, whole.
     boards: usize,
@@ -65,7 +70,8 @@ pub async fn status(State(context): State<Context>) -> Result<Json<Status>, Prob
     };
     Ok(Json(Status {
         timezone: context.engine.zone().name().to_owned(),
-        store_is_up: health.store_is_up,
+        store_is_up: health.store_problem.is_none(),
+        store_problem: health.store_problem,
         redis_problem: health.redis_problem.map(|problem| problem.to_string()),
         boards: health.boards,
         boards_ready: health.boards_ready,
@@ -79,7 +85,8 @@ pub async fn status(State(context): State<Context>) -> Result<Json<Status>, Prob
 pub async fn metrics(State(context): State<Context>) -> Result<impl IntoResponse, Problem> {
     let (engine, now) = (&context.engine, context.engine.clock.now());
     // Metrics matter most when the store is down, so they do not wait for it.
-    let stream = if engine.store_is_up() { engine.stream().await.ok().flatten() } else { None };
+    let stream = tokio::time::timeout(std::time::Duration::from_secs(1), engine.stream()).await;
+    let stream = stream.ok().and_then(|stream| stream.ok().flatten());
     let stream = stream.map(|stream| (now.duration_since(stream.heard_at).as_secs_f64(), stream));
     let text = context
         .metrics

@@ -51,7 +51,7 @@ impl From<Error> for Problem {
                 tracing::warn!(%error, "a request failed");
                 Self::new(
                     StatusCode::SERVICE_UNAVAILABLE,
-                    "The store is not answering; try again in a moment.",
+                    "The store is not answering, or takes no writes; try again in a moment.",
                 )
             }
             Error::Damaged(_) => {

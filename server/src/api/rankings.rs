@@ -9,15 +9,18 @@ use axum::{
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use engine::{BoardQuery, Engine, Error, MAX_PAGE_SIZE, Place, RankingPage, Served, Visitor};
+use engine::{
+    BoardQuery, Engine, Error, MAX_PAGE_SIZE, Place, RankingPage, Served, Visitor, identifier,
+};
 use jiff::Timestamp;
 use scoring::{AgeBand, Audience, Day, Gender, Period};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
     Problem,
-    extract::{Params, PathId, WhichRanking},
+    extract::{Body, Params, PathId, WhichRanking},
 };
 use crate::{context::Context, metrics::Source, selection::Selection};
 
@@ -232,16 +235,46 @@ pub async fn places(
 ) -> Result<Json<Places>, Problem> {
     let ids: Vec<&str> =
         pairs.iter().filter(|pair| pair.0 == "product_id").map(|pair| pair.1.as_str()).collect();
+    places_of(&context, filters, "product_id", &ids).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProductIds {
+    /// Up to 1,000 strings or integers.
+    #[schema(value_type = Vec<String>)]
+    product_ids: Vec<Box<RawValue>>,
+}
+
+/// The ranks of more or longer ids than an address can hold
+#[utoipa::path(post, path = "/api/v1/ranks", operation_id = "many_ranks", params(Filters),
+    request_body = ProductIds, responses((status = 200, body = Places)))]
+pub async fn many_places(
+    State(context): State<Context>,
+    Params(filters): Params<Filters>,
+    Body(ProductIds { product_ids }): Body<ProductIds, { 1 << 20 }>,
+) -> Result<Json<Places>, Problem> {
+    let ids = product_ids.iter().map(|id| identifier("an id", Some(id)));
+    let ids: Vec<_> =
+        ids.collect::<Result<_, _>>().map_err(|it| Error::invalid("product_ids", it))?;
+    let ids: Vec<&str> = ids.iter().flatten().map(AsRef::as_ref).collect();
+    places_of(&context, filters, "product_ids", &ids).await
+}
+
+async fn places_of(
+    context: &Context,
+    filters: Filters,
+    field: &str,
+    ids: &[&str],
+) -> Result<Json<Places>, Problem> {
     if !(1..=MAX_PAGE_SIZE).contains(&ids.len()) {
-        return Err(Error::invalid(
-            "product_id",
-            format!("must be given 1 to {MAX_PAGE_SIZE} times"),
-        )
-        .into());
+        return Err(
+            Error::invalid(field, format!("must name 1 to {MAX_PAGE_SIZE} products")).into()
+        );
     }
     let query = filters.query(&context.engine)?;
     Ok(Json(Places {
-        items: context.rankings.places(&query, &ids).await?,
+        items: context.rankings.places(&query, ids).await?,
         served: Served::new(query.arm.as_ref()),
     }))
 }

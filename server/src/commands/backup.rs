@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use engine::{Options, copy_store};
+use engine::Location;
 
 use super::Global;
 
@@ -16,15 +16,13 @@ pub struct Arguments {
 }
 
 pub async fn backup(global: &Global, Arguments { folder }: Arguments) -> Result<()> {
-    copy_store(&global.options()?, &Options { folder: folder.clone(), ..Options::default() })
-        .await?;
+    store::copy(&global.options()?.location(), &Location::Folder(folder.clone())).await?;
     eprintln!("Backed up to {}.", folder.display());
     Ok(())
 }
 
 pub async fn restore(global: &Global, Arguments { folder }: Arguments) -> Result<()> {
-    copy_store(&Options { folder: folder.clone(), ..Options::default() }, &global.options()?)
-        .await?;
+    store::copy(&Location::Folder(folder.clone()), &global.options()?.location()).await?;
     eprintln!("Restored from {}. Start the servers now.", folder.display());
     Ok(())
 }

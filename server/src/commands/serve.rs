@@ -3,29 +3,29 @@
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context as _, Result};
-use axum::{Router, http::Uri, serve::ListenerExt};
+use axum::{Router, http::Uri};
 use clap::{CommandFactory, Parser};
-use engine::{Ingest, Lab, PrivateRedis, Rankings, Redis, RedisOptions, RedisProblem, Retention};
+use engine::{
+    Engine, Ingest, Lab, PrivateRedis, Rankings, Redis, RedisOptions, RedisProblem, Retention,
+};
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
     sync::Semaphore,
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::{catch_panic::CatchPanicLayer, timeout::RequestBodyTimeoutLayer};
 
 use super::{Cli, Global};
 use crate::{
-    api::{self, ResponseCache},
+    api::{self, BODY_STALL, ResponseCache},
     auth::{self, Access},
+    connections::{DRAIN, Listener},
     context::{Context, Duty, MAX_BODY_BYTES, MAX_SOCKETS, Parts},
     demo,
     metrics::Metrics,
     site,
 };
-
-/// How long requests in progress get to finish after a signal.
-const DRAIN: Duration = Duration::from_secs(5);
 
 #[derive(Parser)]
 pub struct Arguments {
@@ -41,6 +41,9 @@ pub struct Arguments {
     /// Goes before every Redis key
     #[arg(long, env = "RANKING_LAB_REDIS_PREFIX", value_name = "TEXT", default_value = "")]
     redis_prefix: String,
+    /// Replace keys that another program wrote under the boards' names
+    #[arg(long, env = "RANKING_LAB_REDIS_TAKE_OVER", conflicts_with = "demo", value_parser = clap::builder::BoolishValueParser::new())]
+    redis_take_over: bool,
     /// Replicas, or a Cluster, from which the ranking API reads [default: --redis-url]
     #[arg(long, env = "RANKING_LAB_REDIS_READ_URL", value_name = "URL", hide_env_values = true)]
     redis_read_url: Option<String>,
@@ -104,86 +107,122 @@ pub async fn run_for_cargo_leptos(global: &Global) -> Result<()> {
 }
 
 pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
-    let retention = arguments.keep.retention()?;
+    arguments.keep.retention()?;
     let listener = TcpListener::bind(&arguments.addr).await.with_context(|| {
         format!("cannot listen on {}; choose another with --addr", arguments.addr)
     })?;
+    let address = listener.local_addr()?;
+    let listener = Listener::new(listener);
     let shutdown = on_signal()?;
     let _stop_on_any_return = shutdown.clone().drop_guard();
-    let engine =
-        if arguments.demo { demo::open(global.options()?).await? } else { global.open().await? };
+    let open = async || {
+        if arguments.demo { demo::open(global.options()?).await } else { global.open().await }
+    };
+    let engine = open().await?;
 
     let private_redis = if global.redis_url.is_none() { start_private_redis().await } else { None };
-    let url = global.redis_url.clone().or(private_redis.as_ref().map(PrivateRedis::url));
-    let connect = |special: Option<String>, only_reads: bool| {
-        let (only_reads, prefix) =
-            (only_reads && special.is_some(), arguments.redis_prefix.clone());
-        Redis::new(&RedisOptions { url: special.or(url.clone()), only_reads, prefix })
+    let redis_url = global.redis_url.clone().or(private_redis.as_ref().map(PrivateRedis::url));
+    let tasks = TaskTracker::new();
+    let start = async |engine| {
+        let context = context(engine, &arguments, redis_url.as_deref(), shutdown.child_token())?;
+        context.engine.snapshot().await?;
+        start_tasks(&context, &arguments, &tasks)?;
+        anyhow::Ok(context)
     };
+    let mut context = start(engine).await?;
+    announce(&context, address).await?;
 
-    let context = Context(Arc::new(Parts {
-        lab: Arc::new(Lab::new(engine.clone(), &connect(arguments.lab_redis_url, false)?)),
-        rankings: Rankings::new(engine.clone(), &connect(arguments.redis_read_url, true)?),
-        segments: engine::Segments::new(engine.clone(), &connect(None, false)?),
-        ingest: Ingest::start(engine.clone(), retention.id_memory()),
-        cache: ResponseCache::new(Duration::from_secs(arguments.cache_seconds)),
-        metrics: Metrics::default(),
-        uploads: Arc::default(),
-        access: Access::new(engine.clone(), arguments.public_url)?,
-        sockets: Arc::new(Semaphore::new(MAX_SOCKETS)),
-        body_bytes: Arc::new(Semaphore::new(MAX_BODY_BYTES)),
-        shutdown: shutdown.clone(),
-        duty: arguments.role,
-        demo: arguments.demo,
-        engine: engine.clone(),
-        redis: connect(None, false)?,
-    }));
-    engine.snapshot().await?;
-    let tasks = start_tasks(&context, retention);
-    #[cfg(feature = "kafka")]
-    if let Some(path) = arguments.kafka.filter(|_| context.has(Duty::Ingest)) {
-        start_kafka(&context, &path, &tasks)
-            .with_context(|| format!("cannot use {}", path.display()))?;
+    // Everything that was read from a log that has forked is wrong, so all parts are made anew.
+    // The old ones answer meanwhile, and write nothing.
+    let reload = async |old: &Engine| {
+        old.forked().await;
+        tracing::warn!(
+            "The store's log went back, as after a failover or a restore. Reading it anew."
+        );
+        loop {
+            match async { start(open().await?).await }.await {
+                Ok(new) => return new,
+                Err(error) => tracing::warn!("The store cannot be read yet: {error:#}"),
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    };
+    loop {
+        let new = tokio::select! {
+            never = listener.serve(router(&context), &context.shutdown) => never,
+            new = reload(&context.engine) => new,
+            () = shutdown.cancelled() => break,
+        };
+        std::mem::replace(&mut context, new).shutdown.cancel();
     }
-    announce(&context, listener.local_addr()?).await?;
 
-    let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-    let server = axum::serve(listener, router(&context))
-        .with_graceful_shutdown(shutdown.clone().cancelled_owned());
+    tasks.close();
     let drained = async {
-        server.await?;
+        listener.drain().await;
         tasks.wait().await;
-        engine.close().await;
-        anyhow::Ok(())
+        context.engine.close().await;
     };
-    tokio::select! {
-        outcome = drained => outcome?,
-        () = async { shutdown.cancelled().await; tokio::time::sleep(DRAIN).await } => {}
-    }
+    _ = tokio::time::timeout(DRAIN, drained).await;
     tracing::info!("stopped");
     Ok(())
 }
 
-/// Starts what runs between requests. Each task ends at shutdown.
-fn start_tasks(context: &Context, retention: Retention) -> TaskTracker {
-    let (tasks, engine, stop) =
-        (TaskTracker::new(), || context.engine.clone(), || context.shutdown.clone());
-    tasks.spawn(engine().follow(stop()));
+fn context(
+    engine: Engine,
+    arguments: &Arguments,
+    redis_url: Option<&str>,
+    shutdown: CancellationToken,
+) -> Result<Context> {
+    let connect = |special: &Option<String>, only_reads: bool| {
+        Redis::new(&RedisOptions {
+            url: special.as_deref().or(redis_url).map(str::to_owned),
+            only_reads: only_reads && special.is_some(),
+            prefix: arguments.redis_prefix.clone(),
+            takes_over: arguments.redis_take_over,
+        })
+    };
+    Ok(Context(Arc::new(Parts {
+        lab: Arc::new(Lab::new(engine.clone(), &connect(&arguments.lab_redis_url, false)?)),
+        rankings: Rankings::new(engine.clone(), &connect(&arguments.redis_read_url, true)?),
+        segments: engine::Segments::new(engine.clone(), &connect(&None, false)?),
+        ingest: Ingest::start(engine.clone(), arguments.keep.retention()?.id_memory()),
+        cache: ResponseCache::new(Duration::from_secs(arguments.cache_seconds)),
+        metrics: Metrics::default(),
+        uploads: Arc::default(),
+        access: Access::new(engine.clone(), arguments.public_url.clone())?,
+        sockets: Arc::new(Semaphore::new(MAX_SOCKETS)),
+        body_bytes: Arc::new(Semaphore::new(MAX_BODY_BYTES)),
+        shutdown,
+        duty: arguments.role,
+        demo: arguments.demo,
+        engine,
+        redis: connect(&None, false)?,
+    })))
+}
+
+/// Starts what runs between requests. Each task ends with the context's `shutdown`.
+fn start_tasks(context: &Context, arguments: &Arguments, tasks: &TaskTracker) -> Result<()> {
+    let (engine, stop) = (|| context.engine.clone(), || context.shutdown.clone());
     if context.has(Duty::Ingest) {
-        tasks.spawn(engine().lead(context.redis.clone(), retention, stop()));
+        #[cfg(feature = "kafka")]
+        if let Some(path) = &arguments.kafka {
+            start_kafka(context, path, tasks)
+                .with_context(|| format!("cannot use {}", path.display()))?;
+        }
+        tasks.spawn(engine().lead(context.redis.clone(), arguments.keep.retention()?, stop()));
         if context.demo {
             tasks.spawn(demo::send_traffic(context.clone()));
         }
     }
-    tasks.close();
-    tasks
+    tasks.spawn(engine().follow(stop()));
+    Ok(())
 }
 
 #[cfg(feature = "kafka")]
 fn start_kafka(context: &Context, path: &std::path::Path, tasks: &TaskTracker) -> Result<()> {
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let config = kafka::Config::new(&std::fs::read_to_string(path)?, variables)?;
+    let config = kafka::Config::new(&std::fs::read_to_string(path)?, &variables.collect())?;
     let consumer = kafka::Consumer::new(
         config,
         context.engine.clone(),
@@ -198,10 +237,10 @@ fn start_kafka(context: &Context, path: &std::path::Path, tasks: &TaskTracker) -
 fn router(context: &Context) -> Router {
     let mut router = api::router(context);
     if context.has(Duty::Lab) {
-        router = router
-            .merge(auth::sign_in_routes(&context.access))
+        let site = auth::sign_in_routes(&context.access)
             .merge(site::assets())
             .merge(auth::guard_pages(&context.access, site::pages(context.clone())));
+        router = router.merge(site.layer(RequestBodyTimeoutLayer::new(3 * BODY_STALL)));
     }
     router.layer(CatchPanicLayer::new())
 }

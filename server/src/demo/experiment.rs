@@ -1,6 +1,6 @@
 //! The demo's experiment. Its shoppers are simulated, and one arm's advantage is built into them.
 
-use engine::{Batch, Engine, GeneratedShop, Ingest, Result, Retention, Visit};
+use engine::{Batch, Engine, Experiment, GeneratedShop, Ingest, Result, Retention, Visit};
 use jiff::{SignedDuration, Timestamp};
 use rand::{
     Rng, RngExt, SeedableRng,
@@ -44,14 +44,14 @@ pub async fn start(engine: &Engine, shop: &GeneratedShop) -> Result<()> {
         return Ok(());
     }
     let since = engine.clock.now() - SignedDuration::from_hours(PAST_HOURS);
-    let plan = engine.start_experiment_at("the demo", plan(), since).await?.plan;
+    let experiment = engine.start_experiment_at("the demo", plan(), since).await?;
     let (mut rng, mut events) = (Xoshiro256PlusPlus::seed_from_u64(1), Vec::new());
     for hour in 0..PAST_HOURS {
         let start = since + SignedDuration::from_hours(hour);
         let popularity = super::popularity(shop, engine.zone().hour_of(start));
         for _ in 0..PAST_VISITS_PER_HOUR {
             let at = start + SignedDuration::from_secs(rng.random_range(0..3600));
-            visit(engine, shop, &plan, &popularity, at, &mut rng, &mut events);
+            visit(engine, shop, &experiment, &popularity, at, &mut rng, &mut events);
         }
     }
     let ingest = Ingest::start(engine.clone(), Retention::default().id_memory());
@@ -62,7 +62,7 @@ pub async fn start(engine: &Engine, shop: &GeneratedShop) -> Result<()> {
 pub fn visit(
     engine: &Engine,
     shop: &GeneratedShop,
-    plan: &Plan,
+    experiment: &Experiment,
     popularity: &WeightedIndex<f64>,
     at: Timestamp,
     rng: &mut impl Rng,
@@ -72,11 +72,11 @@ pub fn visit(
     let visit =
         Visit { product, hour: engine.zone().hour_of(at), audience: shop.shopper(product, rng) };
     let user = super::user(rng.random_range(0..SHOPPERS));
-    let Some(arm) = plan.assign(&user, visit.audience) else { return };
+    let Some(arm) = experiment.assign(&user, visit.audience) else { return };
     let mut happen = |activity| events.push(Event::new(shop, visit, &user, at, activity));
     let plain = |kind| Activity::new(kind, None, None).into_iter().flatten();
     plain(EventType::Impression).for_each(&mut happen);
-    if rng.random_bool(CLICKS[usize::from(plan.arms[arm].name == FAVOURED)]) {
+    if rng.random_bool(CLICKS[usize::from(experiment.plan.arms[arm].name == FAVOURED)]) {
         plain(EventType::Click).for_each(&mut happen);
         shop.play(visit, rng, happen);
     }

@@ -27,12 +27,11 @@ async fn a_store_moves_to_postgres_and_back_whole() {
     let (expected, formulas) = (board(&sqlite), server.get("/api/v1/formulas").await);
 
     // The first copy is taken while the server runs.
-    let path = |app: &App, name| app.folder.path().join(name).display().to_string();
     let database = TestPostgres::start().await;
     let (postgres, restored) = (App::new().with("DATABASE_URL", &database.url()), App::new());
-    postgres.run(&["restore", &path(&sqlite, "data")]);
-    postgres.run(&["backup", &path(&postgres, "backup")]);
-    restored.run(&["restore", &path(&postgres, "backup")]);
+    postgres.run(&["restore", &sqlite.path("data")]);
+    postgres.run(&["backup", &postgres.path("backup")]);
+    restored.run(&["restore", &postgres.path("backup")]);
 
     for app in [&postgres, &restored] {
         assert_eq!(board(app), expected);
@@ -42,11 +41,53 @@ async fn a_store_moves_to_postgres_and_back_whole() {
         let read = copy.anonymous(reqwest::Method::GET, "/api/v1/rankings").bearer_auth(key.trim());
         assert_eq!(read.send().await.unwrap().status(), 200);
 
-        assert!(app.fail(&["restore", &path(&sqlite, "data")]).contains("already holds data"));
-        assert!(app.fail(&["backup", &path(&postgres, "backup")]).contains("already holds data"));
-        assert!(app.fail(&["restore", &path(&sqlite, "nothing")]).contains("no store in"));
+        assert!(app.fail(&["restore", &sqlite.path("data")]).contains("already holds data"));
+        assert!(app.fail(&["backup", &postgres.path("backup")]).contains("already holds data"));
+        assert!(app.fail(&["restore", &sqlite.path("nothing")]).contains("no store in"));
         assert_eq!(board(app), expected);
     }
+}
+
+#[tokio::test]
+async fn a_copy_that_was_killed_or_a_file_that_was_emptied_is_no_store() {
+    let database = TestPostgres::start().await;
+    let (source, restored) = (App::new().with("DATABASE_URL", &database.url()), App::new());
+    source.run(&["generate", "--products", "400", "--days", "5"]);
+    let (backup, board) = (source.path("backup"), |app: &App| {
+        app.run(&["rank", "--period", "week", "--format", "csv"]).0
+    });
+
+    // The backup gets as far as a table that is locked.
+    let mut psql = std::process::Command::new(TestPostgres::program("psql"));
+    let lock = "BEGIN; LOCK dead_letters; SELECT pg_sleep(600)";
+    let _locker = testing::Process::spawn(
+        psql.args(["-Xq", "-c", lock, &database.url()]).stderr(std::process::Stdio::null()),
+    );
+    let await_session = async |waiting: &str| {
+        let sql = format!("SELECT COUNT(*) FROM pg_stat_activity WHERE wait_event = '{waiting}'");
+        testing::eventually_says("1", async || database.run(&sql)).await
+    };
+    await_session("PgSleep").await;
+    let mut copying = testing::Process::spawn(&mut source.command(&["backup", &backup]));
+    await_session("relation").await;
+    copying.end("KILL");
+    database
+        .run("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
+
+    std::fs::create_dir(source.path("emptied")).unwrap();
+    source.file("emptied/store.sqlite", "");
+    for folder in [&backup, &source.path("emptied")] {
+        for arguments in
+            [&["restore", folder][..], &["rank", "--data", folder], &["rank", "--data", folder]]
+        {
+            assert!(restored.fail(arguments).contains("is not whole"), "{arguments:?}");
+        }
+        source.run(&["backup", folder]);
+    }
+    restored.run(&["rank", "--data", &source.path("new")]);
+    assert!(restored.fail(&["restore", &source.path("new")]).contains("holds nothing"));
+    restored.run(&["restore", &backup]);
+    assert_eq!(board(&restored), board(&source));
 }
 
 #[test]

@@ -33,10 +33,15 @@ impl Broker {
 
     /// An app whose servers consume from here, and notice a lost member soon.
     pub fn app(&self) -> App {
-        (App::new().with("KAFKA", CONFIG))
-            .with("KAFKA_BOOTSTRAP_SERVERS", &self.cluster.bootstrap_servers())
+        self.plain_app()
             .with("KAFKA_SESSION_TIMEOUT_MS", "3000")
             .with("KAFKA_HEARTBEAT_INTERVAL_MS", "300")
+    }
+
+    pub fn plain_app(&self) -> App {
+        App::new()
+            .with("KAFKA", CONFIG)
+            .with("KAFKA_BOOTSTRAP_SERVERS", &self.cluster.bootstrap_servers())
     }
 
     /// Sends records to the partitions in turn, with a timestamp in milliseconds if one is given.

@@ -4,6 +4,7 @@
 mod app;
 mod backups;
 mod broker;
+mod databases;
 mod faults;
 mod instances;
 mod redis_shapes;

@@ -61,7 +61,7 @@ async fn reads_go_to_the_replica_and_writes_follow_a_failover() {
     assert!(!lab.board(scratch["key"].as_str().unwrap()).is_empty());
     for (redis, start) in [(&lab, "shop:lab:"), (&primary, "shop:ranking:")] {
         let keys: Vec<String> = redis.run(&["KEYS", "*"]);
-        assert!(keys.iter().all(|key| key.trim_start_matches('{').starts_with(start)), "{keys:?}");
+        assert!(keys.iter().all(|key| key.replace("{shop:", "").starts_with(start)), "{keys:?}");
     }
 
     // The old primary stays up, as a replica that refuses writes.
@@ -130,14 +130,12 @@ async fn a_cluster_holds_every_board_through_a_flush_and_a_lost_node() {
     }
 }
 
-#[tokio::test]
-async fn tls_and_a_password_work_and_stay_out_of_logs_and_pages() {
-    let app = App::new();
-    let path = |name: &str| app.folder.path().join(name).display().to_string();
+/// Makes an authority, `ca.pem`, and under it `server.pem` and `server.key` for 127.0.0.1.
+pub fn certify(app: &App) {
     let certify = "req -x509 -newkey rsa:2048 -nodes -days 2";
     for own in [
         "-subj /CN=authority -keyout ca.key -out ca.pem",
-        "-subj /CN=redis -keyout redis.key -out redis.pem -CA ca.pem -CAkey ca.key \
+        "-subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \
          -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
     ] {
         let made = Command::new("openssl")
@@ -147,8 +145,14 @@ async fn tls_and_a_password_work_and_stay_out_of_logs_and_pages() {
             .unwrap();
         assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
     }
-    let (port, certificate, key, authority) =
-        (free_port().to_string(), path("redis.pem"), path("redis.key"), path("ca.pem"));
+}
+
+#[tokio::test]
+async fn tls_and_a_password_work_and_stay_out_of_logs_and_pages() {
+    let (app, port) = (App::new(), free_port().to_string());
+    certify(&app);
+    let [certificate, key, authority] =
+        ["server.pem", "server.key", "ca.pem"].map(|it| app.path(it));
     let tls = [
         "--tls-port",
         &port,

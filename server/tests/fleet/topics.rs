@@ -117,6 +117,118 @@ async fn a_new_store_reads_everything_whatever_the_group_has_committed() {
     }
 }
 
+fn records(events: &[Sent]) -> Vec<String> {
+    events.iter().map(|event| event.json().to_string()).collect()
+}
+
+#[tokio::test]
+async fn a_topic_made_anew_counts_once_it_is_reset_and_no_other_counts_twice() {
+    let ([old, new], now) = ([Broker::start(1), Broker::start(1)], Timestamp::now());
+    let views = |product, count| vec![Sent::view(product, now); count];
+    // To its consumer, a topic on another cluster is the same topic made anew.
+    old.send("events", None, records(&views(1, 10)));
+    new.send("events", None, records(&views(3, 4)));
+    for broker in [&old, &new] {
+        broker.send("product-views", Some(now.as_millisecond()), [r#"{"sku": 2}"#; 5]);
+    }
+    let (app, mut counted) = (old.app(), [views(1, 10), views(2, 5)].concat());
+    let first = app.serve(&[]).await;
+    await_board(&first, &Reference::of(&counted), this_month(now)).await;
+    drop(first);
+
+    let app = app.with("KAFKA_BOOTSTRAP_SERVERS", &new.cluster.bootstrap_servers());
+    let server = app.serve(&[]).await;
+    testing::eventually_says("ranking-lab reset-topic events", async || server.text("/live").await)
+        .await;
+    // Not even what passes the old offset counts meanwhile.
+    new.send("events", None, records(&views(3, 16)));
+    await_metric(&server, "kafka_lag", 20.0).await;
+    assert!(app.fail(&["reset-topic", "evnets"]).contains("never read"));
+    app.run(&["reset-topic", "events"]);
+    counted.extend(views(3, 20));
+    await_board(&server, &Reference::of(&counted), this_month(now)).await;
+}
+
+#[tokio::test]
+async fn records_that_retention_took_are_counted_and_logged() {
+    let (broker, now) = (Broker::start(1), Timestamp::now());
+    let (app, view) = (broker.app(), Sent::view(1, now));
+    broker.send("events", None, records(std::slice::from_ref(&view)));
+    let first = app.serve(&[]).await;
+    await_board(&first, &Reference::of(std::slice::from_ref(&view)), this_month(now)).await;
+    await_metric(&first, "kafka_lost_records", 0.0).await;
+    drop(first);
+
+    for _ in 0..12 {
+        broker.send("events", None, vec![format!("{:<1000}", view.json().to_string()); 1000]);
+    }
+    let server = app.serve(&[]).await;
+    testing::eventually_says("deleted before they were read", async || server.log()).await;
+    eventually(async || {
+        let lost = metric(&server, "kafka_lost_records").await;
+        let read = metric(&server, r#"events_total{outcome="accepted"}"#).await;
+        (lost > 6000.0 && lost + read == 12_000.0).then_some(()).ok_or(format!("{lost} + {read}"))
+    })
+    .await;
+    assert!(server.text("/live").await.contains("deleted before they were read"));
+}
+
+#[tokio::test]
+async fn schema_registry_the_newer_group_protocol_and_kubernetes_need_no_setting() {
+    let (broker, now) = (Broker::start(2), Timestamp::now());
+    let events = traffic(1, 50, 10, now, 0);
+    broker.send(
+        "events",
+        None,
+        records(&events).iter().map(|json| format!("\0\0\0\x01\x07{json}")),
+    );
+    let app = (broker.plain_app().with("KAFKA_GROUP_PROTOCOL", "consumer"))
+        .with("KAFKA_PORT", "tcp://127.0.0.1:9092")
+        .with("KAFKA_PORT_9092_TCP_ADDR", "127.0.0.1")
+        .with("KAFKA_SERVICE_HOST", "127.0.0.1")
+        .with("KAFKA_BOOTSTRAP_SERVICE_PORT_TLS", "9093");
+    let server = app.serve(&[]).await;
+    await_board(&server, &Reference::of(&events), this_month(now)).await;
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn tls_trusts_the_authorities_of_the_system_in_a_namespace() {
+    let (app, port) = (App::new(), testing::free_port());
+    redis_shapes::certify(&app);
+    let (address, heard) = (format!("127.0.0.1:{port}"), app.path("heard"));
+    let mut listen = std::process::Command::new("openssl");
+    listen.args([
+        "s_server",
+        "-quiet",
+        "-cert",
+        "server.pem",
+        "-key",
+        "server.key",
+        "-accept",
+        &address,
+    ]);
+    listen
+        .current_dir(&app.folder)
+        .stdin(std::process::Stdio::piped())
+        .stdout(std::fs::File::create(&heard).unwrap());
+    let _broker = testing::Process::spawn(&mut listen);
+
+    let trust = format!(
+        "unset SSL_CERT_FILE SSL_CERT_DIR && mount -t tmpfs none /etc/ssl/certs && cp {} /etc/ssl/certs/ca-certificates.crt",
+        app.path("ca.pem")
+    );
+    let app = (app.after(&["unshare", "-rm"], &trust).with("KAFKA", CONFIG))
+        .with("KAFKA_BOOTSTRAP_SERVERS", &address)
+        .with("KAFKA_SECURITY_PROTOCOL", "ssl");
+    let _server = app.serve(&[]).await;
+    // Its first request, which names it, is sent only after the handshake.
+    testing::eventually_says("ranking-lab", async || {
+        String::from_utf8_lossy(&std::fs::read(&heard).unwrap()).into()
+    })
+    .await;
+}
+
 #[tokio::test]
 async fn a_broker_that_is_away_is_reported() {
     let broker = Broker::start(1);

@@ -18,6 +18,8 @@ pub const ADMIN_KEY: &str = "test-admin-key";
 pub struct App {
     pub folder: TempDir,
     pub environment: Vec<(String, String)>,
+    /// A command that runs the rest of its arguments, under other limits.
+    pub wrapper: Vec<String>,
 }
 
 impl App {
@@ -27,7 +29,7 @@ impl App {
     }
 
     pub fn in_zone(zone: &str) -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), environment: Vec::new() }
+        Self { folder: tempfile::tempdir().unwrap(), environment: Vec::new(), wrapper: Vec::new() }
             .with("TIMEZONE", zone)
             .with("ADMIN_KEY", ADMIN_KEY)
     }
@@ -38,15 +40,29 @@ impl App {
         self
     }
 
+    /// Runs each command after `script`, in its shell, and that through `launcher` if there is one.
+    pub fn after(mut self, launcher: &[&str], script: &str) -> Self {
+        let script = format!("{script} && exec \"$@\"");
+        self.wrapper =
+            [launcher, &["sh", "-c", &script, "sh"]].concat().into_iter().map(Into::into).collect();
+        self
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.folder.path().join(name).display().to_string()
+    }
+
     /// Writes a file beside the store, and returns its path.
     pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> String {
-        let path = self.folder.path().join(name);
-        fs::write(&path, content).unwrap();
-        path.display().to_string()
+        fs::write(self.path(name), content).unwrap();
+        self.path(name)
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ranking-lab"));
+        let mut words =
+            self.wrapper.iter().map(String::as_str).chain([env!("CARGO_BIN_EXE_ranking-lab")]);
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words);
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("RANKING_LAB_")) {
             command.env_remove(name);
         }
@@ -192,6 +208,15 @@ impl Api {
             .text()
             .await
             .unwrap()
+    }
+
+    /// Waits until `path` answers with `status`.
+    pub async fn await_status(&self, path: &str, status: u16) {
+        eventually(async || {
+            let found = self.call(Method::GET, path, &Value::Null).await.0;
+            (found == status).then_some(()).ok_or(format!("{path} gives {status}, not {found}"))
+        })
+        .await;
     }
 
     /// The first thousand products of the ranking that `query` names.

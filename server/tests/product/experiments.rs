@@ -23,8 +23,8 @@ async fn each_user_gets_their_own_arm_through_the_cache() {
     let orders =
         [vec![order("sofa", 10_000)], vec![order("lamp", 100); 3], vec![order("pen", 1); 5]];
     server.post("/api/v1/events", &orders.concat().into()).await;
-    server.post("/api/v1/experiments", &plan()).await;
-    let assignment: scoring::experiment::Plan = serde_json::from_value(plan()).unwrap();
+    let started = server.post("/api/v1/experiments", &plan()).await;
+    let assignment: engine::Experiment = serde_json::from_value(started).unwrap();
 
     let served = async |query: &str| {
         let response =
@@ -42,7 +42,7 @@ async fn each_user_gets_their_own_arm_through_the_cache() {
         let page = served(&format!("user={user}&user_gender=f")).await;
         assert_eq!(
             page.0,
-            assignment.assign(&user, assignment.audience()).map_or(live, |arm| arms[arm])
+            assignment.assign(&user, assignment.plan.audience()).map_or(live, |arm| arms[arm])
         );
         assert_eq!(served(&format!("user={user}&user_gender=m")).await.0, live);
         pages.insert(page);

@@ -3,8 +3,10 @@
 mod access;
 mod app;
 mod commands;
+mod connections;
 mod crashes;
 mod experiments;
+mod machines;
 mod rankings;
 mod real_orders;
 #[path = "../../../crates/engine/tests/engine/reference.rs"]

@@ -1,3 +1,5 @@
+use std::io::Write;
+
 use reqwest::Method;
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -64,41 +66,62 @@ async fn bad_requests_name_their_field_and_change_nothing() {
     );
 }
 
-/// Announces a body and sends none of it.
-async fn announce(server: &Server, path: &str, bytes: usize) -> tokio::net::TcpStream {
-    let mut stream = tokio::net::TcpStream::connect(("127.0.0.1", server.port)).await.unwrap();
-    let head = format!(
-        "POST {path} HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {ADMIN_KEY}\r\nContent-Length: {bytes}\r\n\r\n"
-    );
-    stream.write_all(head.as_bytes()).await.unwrap();
-    stream
+fn gzip(plain: &[u8]) -> Vec<u8> {
+    let mut zipper = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    zipper.write_all(plain).unwrap();
+    zipper.finish().unwrap()
 }
 
 #[tokio::test]
-async fn too_large_a_body_and_too_many_at_once_are_refused_unread() {
+async fn a_zipped_body_is_read_or_refused_whole() {
     let app = App::new();
     let server = app.serve(&[]).await;
-    for (path, bytes) in [("/api/v1/events", (16 << 20) + 1), ("/api/v1/previews", (64 << 10) + 1)]
-    {
-        let mut status = [0; 12];
-        announce(&server, path, bytes).await.read_exact(&mut status).await.unwrap();
-        assert_eq!(&status, b"HTTP/1.1 413");
+    let metrics = server.text("/metrics").await;
+    for outcome in ["accepted", "duplicate", "ignored", "rejected"] {
+        assert!(metrics.contains(&format!("events_total{{outcome=\"{outcome}\"}} 0")), "{metrics}");
     }
+    let line = json!({"type": "view", "product_id": 1, "timestamp": jiff::Timestamp::now()});
+    let zipped = gzip(format!("{line}\n").as_bytes());
+    for (body, encoding, status, says) in [
+        ([&zipped[..], &zipped].concat(), "gzip", 200, "\"accepted\":2"),
+        (zipped.clone(), "identity", 400, "Content-Encoding: gzip"),
+        (zipped[..zipped.len() - 5].to_vec(), "gzip", 400, "is not gzip"),
+        (zipped, "br", 415, "Content-Encoding: gzip"),
+        (gzip(&vec![b'\n'; (16 << 20) + 1]), "gzip", 413, "over the limit"),
+    ] {
+        let request = (server.request(Method::POST, "/api/v1/events").body(body))
+            .header("content-type", "application/x-ndjson")
+            .header("content-encoding", encoding);
+        let (found, answer) = read(request.send().await.unwrap()).await;
+        assert!(found == status && answer.to_string().contains(says), "{encoding}: {answer}");
+    }
+    assert!(server.text("/metrics").await.contains("events_total{outcome=\"accepted\"} 2"));
+}
 
-    let mut waiting = Vec::new();
-    let post =
-        async || server.request(Method::POST, "/api/v1/events").body("[]").send().await.unwrap();
-    let refusal = testing::eventually(async || {
-        waiting.push(announce(&server, "/api/v1/events", 16 << 20).await);
-        Some(post().await)
-            .filter(|response| response.status() == 429)
-            .ok_or("overload is refused".to_owned())
-    })
-    .await;
-    assert_eq!(refusal.headers()["retry-after"], "1");
-    drop(waiting);
+#[tokio::test]
+async fn ids_that_are_too_long_for_an_address_are_ranked_by_post() {
+    let app = App::new();
+    let server = app.serve(&[]).await;
+    let ids: Vec<String> = (0..1000).map(|number| format!("{number:0256}")).collect();
+    let view = json!({"type": "view", "product_id": ids[999], "timestamp": jiff::Timestamp::now()});
+    server.post("/api/v1/events", &json!([view])).await;
+
+    let mut stream = tokio::net::TcpStream::connect(("127.0.0.1", server.port)).await.unwrap();
+    let request =
+        format!("GET /api/v1/ranks?product_id={} HTTP/1.1\r\n\r\n", ids.join("&product_id="));
+    stream.write_all(request.as_bytes()).await.unwrap();
+    let mut answer = String::new();
+    stream.read_to_string(&mut answer).await.unwrap();
+    assert!(
+        answer.starts_with("HTTP/1.1 414") && answer.contains("POST /api/v1/ranks"),
+        "{answer}"
+    );
+
     testing::eventually(async || {
-        (post().await.status() == 200).then_some(()).ok_or("it recovers".to_owned())
+        let items =
+            &server.post("/api/v1/ranks?period=week", &json!({"product_ids": ids})).await["items"];
+        assert_eq!((&items[0]["product_id"], &items[0]["rank"]), (&json!(ids[0]), &Value::Null));
+        (items[999]["rank"] == 1).then_some(()).ok_or("the last has rank 1".to_owned())
     })
     .await;
 }

@@ -1,32 +1,81 @@
-//! A store that each release wrote must open in every later one. Each file in `stores/` holds the
-//! same made-up shop: an import of daily totals, a live order, a renamed product, a hidden one and a
-//! published formula.
+//! A store that each release wrote must open, whole, in every later one.
+//!
+//! `stores/format-N.sqlite` holds a made-up shop with some of everything: imports, one undone and
+//! one that replaced a day, live events before and after a checkpoint, voids, hidden products, keys,
+//! named rankings, a running and a stopped experiment, a draft, a report and Kafka offsets.
+//! `stores/format-N.json` has what the release that wrote it answered.
 
 use std::fs;
 
+use reqwest::Method;
 use serde_json::{Value, json};
+use testing::TestPostgres;
 
-use crate::app::App;
+use crate::app::*;
 
-#[test]
-fn the_store_of_every_release_gives_its_ranking() {
-    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/product/stores")).unwrap();
-    let files: Vec<_> = files.map(|file| file.unwrap().path()).collect();
-    assert!(!files.is_empty());
-    for file in files {
-        let app = App::in_zone("Asia/Seoul");
-        let data = app.folder.path().join("data");
-        fs::create_dir(&data).unwrap();
-        fs::copy(&file, data.join("store.sqlite")).unwrap();
-        let board = |flags: &[&str]| -> Value {
-            let page =
-                app.json(&[&["rank", "--date", "2026-04-10", "--format", "json"], flags].concat());
-            let items = page["items"].as_array().unwrap().iter();
-            items.map(|item| json!([item["name"], item["score"]])).collect()
-        };
-        let whole = json!([["Laptop", 1_445_001.0], ["Mug", 4000.0], ["Desk lamp", 21.5]]);
-        assert_eq!(board(&[]), whole, "{file:?}");
-        let narrow = ["--category", "Office", "--gender", "female", "--hour", "0"];
-        assert_eq!(board(&narrow), json!([["Desk lamp", 20.0]]), "{file:?}");
+const PINNED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/product/stores/format-1");
+
+fn released() -> App {
+    let app = App::new();
+    fs::create_dir(app.path("data")).unwrap();
+    fs::copy(format!("{PINNED}.sqlite"), app.path("data/store.sqlite")).unwrap();
+    app
+}
+
+/// Whether `found` has all that `expected` has. Later releases may add fields.
+fn holds(found: &Value, expected: &Value) -> bool {
+    match (found, expected) {
+        (_, Value::Object(fields)) => fields.iter().all(|(name, it)| holds(&found[name], it)),
+        (Value::Array(found), Value::Array(items)) => {
+            found.len() == items.len() && found.iter().zip(items).all(|(a, b)| holds(a, b))
+        }
+        _ => found == expected,
     }
+}
+
+async fn check(app: &App) {
+    let pinned: Value =
+        serde_json::from_slice(&fs::read(format!("{PINNED}.json")).unwrap()).unwrap();
+    let server = app.serve(&[]).await;
+    for (path, expected) in pinned["answers"].as_object().unwrap() {
+        let found = server.get(&format!("/api/v1/{path}")).await;
+        assert!(holds(&found, expected), "{path}: {found} should hold {expected}");
+    }
+    for (name, status) in [("shop", 200), ("gone", 401)] {
+        let request = server.anonymous(Method::GET, "/api/v1/rankings");
+        let response = request.bearer_auth(pinned["keys"][name].as_str().unwrap()).send().await;
+        assert_eq!(response.unwrap().status(), status, "{name}");
+    }
+    let (saved, history) = (server.text("/saved").await, server.text("/history").await);
+    assert!(saved.contains("Spring") && saved.contains("April") && !saved.contains(">Deleted"));
+    for action in [
+        "Imported first.csv",
+        "Undid the import of undone.csv",
+        "Revoked the key “gone”",
+        "Reversed the void of user twice",
+    ] {
+        assert!(history.contains(action), "{action}");
+    }
+
+    app.run(&["imports", "undo", "4"]);
+    let formula = app.file("default.json", "{}");
+    let board =
+        app.json(&["rank", "--date", "2026-04-09", "--formula", &formula, "--format", "json"]);
+    let mut expected = pinned["before_the_replacement"].as_array().unwrap().clone();
+    expected.retain(|row| row[0] != "sofa" && row[0] != "pen");
+    assert_eq!(json!(scores(&board["items"])), json!(expected));
+}
+
+#[tokio::test]
+async fn the_store_of_format_1_opens_whole_on_sqlite() {
+    check(&released()).await;
+}
+
+#[tokio::test]
+async fn the_store_of_format_1_opens_whole_on_postgres() {
+    let (database, backup) = (TestPostgres::start().await, released());
+    let app = App::new().with("DATABASE_URL", &database.url());
+    app.run(&["restore", &backup.path("data")]);
+    assert_eq!(database.run("SELECT MAX(version) FROM _sqlx_migrations"), "1\n");
+    check(&app).await;
 }

@@ -18,6 +18,8 @@ pub struct Kafka {
     /// How many events could not be read, ever, and the newest of them.
     pub unreadable: i64,
     pub dead_letters: Vec<DeadLetter>,
+    /// How many records the broker deleted before they were read, ever.
+    pub lost: i64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -33,15 +35,20 @@ pub struct DeadLetter {
 
 pub fn lag_card(health: Memo<Arc<Health>>) -> AnyView {
     let shown = Memo::new(move |_| {
-        health.read().kafka.as_ref().map(|it| (it.group.clone(), it.lags.clone()))
+        health.read().kafka.as_ref().map(|it| (it.group.clone(), it.lags.clone(), it.lost))
     });
     let row = |(topic, lag): (String, i64)| {
         view! { <div data-topic=topic.clone()><dt>{format::shortened(&topic, 28)}</dt><dd>{format::count(lag)}</dd></div> }
     };
-    let card = move |(group, lags): (String, Vec<(String, i64)>)| {
+    let card = move |(group, lags, lost): (String, Vec<(String, i64)>, i64)| {
+        let lost = (lost > 0).then(|| {
+            let records = format::counted(lost, "record", "records");
+            view! { <p class="hint">{records}" in all were deleted before they were read."</p> }
+        });
         view! {
             <Card title="Kafka lag" hint=format!("Records that the group {group} has yet to store.")>
                 <dl class="facts">{lags.into_iter().map(row).collect_view()}</dl>
+                {lost}
             </Card>
         }
     };

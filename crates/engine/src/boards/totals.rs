@@ -6,7 +6,7 @@ use futures::future::try_join_all;
 use scoring::{Audience, Block, Term, Window};
 
 use super::{BLOCK_BYTES, buckets, budget};
-use crate::{Bucket, Engine, Part, Result, Slot, Snapshot, compute, memo::stamp_of, store::blocks};
+use crate::{Bucket, Engine, Part, Result, Slot, Snapshot, compute, memo::stamp_of};
 
 impl Engine {
     /// A window's blocks with their factors, oldest first.
@@ -79,13 +79,6 @@ impl Engine {
         self.caches
             .blocks
             .get((bucket, true), stamp, budget(snapshot, BLOCK_BYTES), self.load_parts(parts))
-            .await
-    }
-
-    /// The sum of some stored parts, read past the caches.
-    pub async fn load_parts(&self, parts: &[Part]) -> Result<Block> {
-        let _reading = self.block_reads.acquire().await;
-        blocks::load(&self.store, parts.iter().map(|part| part.id).collect::<Vec<_>>().into_iter())
             .await
     }
 }

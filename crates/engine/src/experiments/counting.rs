@@ -8,12 +8,10 @@ use scoring::{
     EventType,
     experiment::{Analysis, Deed, Journey, Ledger},
 };
+use store::{codec, events::Batches, experiments};
 
-use super::{Experiment, users};
-use crate::{
-    Catalog, Effect, Engine, Event, Result, Snapshot, compute,
-    store::{codec, events::Batches},
-};
+use super::Experiment;
+use crate::{Catalog, Effect, Engine, Event, Result, Snapshot, compute, scan::next_commits};
 
 /// A step ends at about this many users or commits, so that ingest never waits long for its write.
 const STEP_USERS: usize = 4000;
@@ -28,13 +26,7 @@ pub struct Results {
     pub is_final: bool,
 }
 
-/// An experiment's row in the store.
-struct Counted {
-    /// Events up to this log position are in the ledger.
-    position: i64,
-    is_closed: bool,
-    ledger: Ledger,
-}
+type Counted = experiments::Counted<Ledger>;
 
 impl Engine {
     /// An experiment's results, with every event that this process has seen.
@@ -57,47 +49,32 @@ impl Engine {
             let (position, news) = self
                 .read_news(experiment, &snapshot.catalog, counted.position, snapshot.position)
                 .await?;
-            let stored =
-                users::load(&self.store.pool, experiment.id, news.keys().copied().collect())
-                    .await?;
-            let (ledger, journeys) = compute(move || enter(counted.ledger, stored, news)).await?;
+            let (id, users) = (experiment.id, news.keys().copied().collect::<Vec<_>>());
+            let stored = experiments::users(&mut self.store.connect().await?, id, &users).await?;
+            let stored = stored.into_iter().collect();
+            let (ledger, users) = compute(move || enter(counted.ledger, stored, news)).await?;
 
             let mut transaction = self.store.write().await?;
-            let advance = sqlx::query(
-                "UPDATE experiments SET position = $1, ledger = $2 WHERE id = $3 AND position = $4 AND closed = 0",
-            );
-            let advance =
-                advance.bind(position).bind(ledger).bind(experiment.id).bind(counted.position);
-            if advance.execute(&mut *transaction).await?.rows_affected() == 1 {
-                users::save(&mut transaction, experiment.id, journeys).await?;
-                transaction.commit().await?;
-            }
+            self.check_log(&mut transaction).await?;
+            experiments::advance(&mut transaction, id, counted.position..position, ledger, users)
+                .await?;
+            transaction.commit().await?;
         }
     }
 
     /// The experiment's row. A new one starts just before the first commit that can concern it.
     async fn counted(&self, experiment: &Experiment, through: i64) -> Result<Counted> {
-        let pool = &self.store.pool;
         loop {
-            let row =
-                sqlx::query_as("SELECT position, closed, ledger FROM experiments WHERE id = $1");
-            let row: Option<(i64, i64, Vec<u8>)> =
-                row.bind(experiment.id).fetch_optional(pool).await?;
-            if let Some((position, closed, ledger)) = row {
-                return Ok(Counted {
-                    position,
-                    is_closed: closed == 1,
-                    ledger: codec::decode(&ledger)?,
-                });
+            let mut connection = self.store.connect().await?;
+            if let Some(stored) = experiments::counted(&mut connection, experiment.id).await? {
+                let experiments::Counted { position, is_closed, ledger } = stored;
+                return Ok(Counted { position, is_closed, ledger: codec::decode(&ledger)? });
             }
             let mut batches = batches(experiment, 0, through);
-            batches.skip_early(&mut *pool.acquire().await?).await?;
-            sqlx::query("INSERT INTO experiments (id, position, closed, ledger) VALUES ($1, $2, 0, $3) ON CONFLICT DO NOTHING")
-                .bind(experiment.id)
-                .bind(batches.after)
-                .bind(codec::encode(&Ledger::default()))
-                .execute(&self.store.writer)
-                .await?;
+            batches.skip_early(&mut connection).await?;
+            drop(connection);
+            let ledger = codec::encode(&Ledger::default());
+            experiments::start(&self.store, experiment.id, batches.after, ledger).await?;
         }
     }
 
@@ -110,8 +87,8 @@ impl Engine {
         through: i64,
     ) -> Result<(i64, HashMap<i64, Journey>)> {
         let mut batches = batches(experiment, position, through.min(position + STEP_COMMITS));
-        let (mut news, mut connection) = (HashMap::default(), self.store.pool.acquire().await?);
-        while let Some(some) = batches.next(&mut connection).await? {
+        let (mut news, mut connection) = (HashMap::default(), self.store.connect().await?);
+        while let Some(some) = next_commits(&mut connection, &mut batches).await? {
             let (experiment, catalog) = (experiment.clone(), catalog.clone());
             let full_at;
             (full_at, news) = compute(move || {
@@ -127,17 +104,6 @@ impl Engine {
             }
         }
         Ok((batches.through, news))
-    }
-
-    pub(super) async fn closed_experiments(&self) -> Result<Vec<i64>> {
-        let closed = sqlx::query_scalar("SELECT id FROM experiments WHERE closed = 1");
-        Ok(closed.fetch_all(&self.store.pool).await?)
-    }
-
-    pub(super) async fn close_experiment(&self, id: i64) -> Result<()> {
-        let close = sqlx::query("UPDATE experiments SET closed = 1 WHERE id = $1");
-        close.bind(id).execute(&self.store.writer).await?;
-        Ok(())
     }
 }
 
@@ -175,7 +141,7 @@ fn note(
             plan.arm_named(&shown.arm).map(|arm| Deed::Shown(arm as u8))
         }
         (EventType::Impression, None) => {
-            plan.assign(&event.user, event.audience).map(|arm| Deed::Assigned(arm as u8))
+            experiment.assign(&event.user, event.audience).map(|arm| Deed::Assigned(arm as u8))
         }
         _ => None,
     };
@@ -184,7 +150,8 @@ fn note(
         let price = activity.price().or_else(|| catalog.details(event.product).price);
         price.map_or(1.0, |price| (price * quantity).min(1e12))
     });
-    let journey = news.entry(users::key(experiment.id, &event.user)).or_default();
+    let user = xxhash_rust::xxh3::xxh3_64_with_seed(event.user.as_bytes(), experiment.id as u64);
+    let journey = news.entry(user as i64).or_default();
     journey.add((since / 1000) as u32, deed, count, amount);
 }
 
@@ -193,7 +160,7 @@ fn enter(
     mut ledger: Ledger,
     stored: HashMap<i64, Vec<u8>>,
     news: HashMap<i64, Journey>,
-) -> Result<(Vec<u8>, Vec<users::Row>)> {
+) -> Result<(Vec<u8>, Vec<experiments::User>)> {
     let mut journeys = Vec::new();
     for (user, new) in news {
         let before: Journey =

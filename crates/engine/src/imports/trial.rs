@@ -4,9 +4,8 @@ use std::{collections::HashSet, sync::Arc};
 
 use super::{NewImport, Staging};
 use crate::{
-    Action, Record, Result, Snapshot, compute,
+    Action, Record, Result, Snapshot, catalog::patch_rows, compute, parts::PartChange,
     snapshot::Changes,
-    store::{blocks::PartChange, log},
 };
 
 impl Staging {
@@ -26,17 +25,13 @@ impl Staging {
             counts: true,
         }));
 
-        let stored: Vec<(i64, Vec<u8>)> = sqlx::query_as(
-            "SELECT fills, data FROM catalog WHERE position <= $1 ORDER BY fills DESC, position, part",
-        )
-        .bind(before.position)
-        .fetch_all(&self.engine.store.pool)
-        .await?;
-        let place = stored.partition_point(|(fills, _)| *fills >= i64::from(self.days.is_some()));
+        let mut connection = self.engine.store.connect().await?;
+        let stored = store::catalog::patches(&mut connection, 0..=before.position).await?;
+        let place = stored.partition_point(|(fills, _)| *fills >= self.days.is_some());
         let mut patches: Vec<Vec<u8>> = stored.into_iter().map(|(_, data)| data).collect();
         let own: Vec<_> =
             new.catalog.iter().map(|(key, patch)| (self.keys[*key as usize], patch)).collect();
-        patches.splice(place..place, log::patch_rows(&own));
+        patches.splice(place..place, patch_rows(&own));
 
         let mut settings = (*before.settings).clone();
         for product_id in new.hidden.iter().cloned() {

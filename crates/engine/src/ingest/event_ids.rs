@@ -4,38 +4,35 @@
 use std::collections::{BTreeMap, btree_map::Entry};
 
 use foldhash::HashSet;
-use jiff::{SignedDuration, Timestamp};
-use sqlx::{AnyConnection, AssertSqlSafe};
+use jiff::SignedDuration;
+use store::{
+    Connection, codec,
+    event_ids::{self, Run},
+    events::Batches,
+};
 use xorf::{BinaryFuse16, Filter};
 
-use crate::{
-    Error, Result, compute,
-    store::{blocks::placeholders, codec, events::Batches},
-    write::Write,
-};
+use crate::{Error, Result, compute, scan::next_commits, write::Write};
 
-/// A 128-bit hash of an id.
+/// An event's [identity](crate::Event::identity).
 type Hash = [u8; 16];
 
-/// The set becomes a run at this size, which its table holds without growing, or at this age.
-const RUN_IDS: usize = 1_700_000;
+/// The set becomes a run after this many events, whose ids its table holds without growing, or at
+/// this age. A restart reads no more of the log than that.
+const RUN_EVENTS: usize = 1_700_000;
 const RUN_AGE: SignedDuration = SignedDuration::from_hours(6);
 const PAGE_IDS: usize = 900;
 
 pub(super) struct EventIds {
     memory: SignedDuration,
     recent: HashSet<Hash>,
-    /// When the first of `recent` arrived, in milliseconds.
+    /// How many events `recent` covers, with an id or not.
+    events: usize,
+    /// When the first of them arrived, in milliseconds.
     oldest: Option<i64>,
     /// `recent` holds the ids of the log positions after the first, up to the second.
     covers: Option<(i64, i64)>,
-    runs: BTreeMap<i64, Run>,
-}
-
-struct Run {
-    sealed_at: i64,
-    pages: i64,
-    filter: BinaryFuse16,
+    runs: BTreeMap<Run, BinaryFuse16>,
 }
 
 fn prefix(hash: &Hash) -> u64 {
@@ -52,6 +49,7 @@ impl EventIds {
         Self {
             memory,
             recent: HashSet::default(),
+            events: 0,
             oldest: None,
             covers: None,
             runs: BTreeMap::new(),
@@ -62,9 +60,11 @@ impl EventIds {
         self.recent.contains(&hash)
     }
 
-    pub fn remember(&mut self, hash: Hash, now: Timestamp) {
-        self.recent.insert(hash);
-        self.oldest.get_or_insert(now.as_millisecond());
+    /// Notes an event that is being stored.
+    pub fn remember(&mut self, hash: Option<Hash>, received_at: i64) {
+        self.recent.extend(hash);
+        self.events += 1;
+        self.oldest.get_or_insert(received_at);
     }
 
     /// Has the next [`Self::catch_up`] read everything unsealed afresh.
@@ -72,50 +72,48 @@ impl EventIds {
         self.covers = None;
     }
 
-    /// Learns the ids of commits that this task did not make.
-    pub async fn catch_up(&mut self, write: &mut Write<'_>) -> Result<()> {
+    /// Learns the ids of commits that this task did not make. Returns whether that took runs, which
+    /// `write` must then commit.
+    pub async fn catch_up(&mut self, write: &mut Write<'_>) -> Result<bool> {
         let (head, expired) = (write.head, (write.now - self.memory).as_millisecond());
-        let known = match self.covers {
-            Some((sealed, known)) if sealed == head.ids_sealed => known,
+        let mut batches = Batches { through: head.position, ..Batches::all_after(head.ids_sealed) };
+        match self.covers {
+            Some((sealed, known)) if sealed == head.ids_sealed => batches.after = known,
             _ => {
                 self.load_runs(write.side_sql(), expired).await?;
                 self.recent.clear();
-                self.oldest = None;
-                head.ids_sealed
+                (self.events, self.oldest) = (0, None);
+                batches.skip_received_before(write.side_sql(), expired).await?;
             }
-        };
-        if known < head.position {
-            Batches::all_after(known)
-                .each(write.side_sql(), |batch| {
-                    self.recent.extend(batch.events.iter().filter_map(|event| event.id));
-                    self.oldest.get_or_insert(batch.received_at);
-                })
-                .await?;
         }
         self.covers = Some((head.ids_sealed, head.position));
-        self.runs.retain(|_, run| run.sealed_at >= expired);
-        Ok(())
+        self.runs.retain(|run, _| run.sealed_at >= expired);
+        let mut has_sealed = false;
+        while let Some(commits) = next_commits(write.side_sql(), &mut batches).await? {
+            for commit in commits {
+                commit
+                    .events
+                    .iter()
+                    .for_each(|it| self.remember(it.identity(), commit.received_at));
+                if self.events >= RUN_EVENTS {
+                    self.seal(write.side_sql(), commit.position, commit.received_at).await?;
+                    has_sealed = true;
+                }
+            }
+        }
+        Ok(has_sealed)
     }
 
-    async fn load_runs(&mut self, connection: &mut AnyConnection, expired: i64) -> Result<()> {
-        let stored: Vec<(i64, i64, i64)> =
-            sqlx::query_as("SELECT run, sealed_at, pages FROM event_id_runs WHERE sealed_at >= $1")
-                .bind(expired)
-                .fetch_all(&mut *connection)
-                .await?;
+    async fn load_runs(&mut self, connection: &mut Connection, expired: i64) -> Result<()> {
+        let stored = event_ids::runs_since(connection, expired).await?;
         // A run whose commit failed is not among them.
-        self.runs.retain(|run, known| stored.contains(&(*run, known.sealed_at, known.pages)));
-        for (run, sealed_at, pages) in stored {
-            if let Entry::Vacant(unknown) = self.runs.entry(run) {
-                let query =
-                    sqlx::query_scalar("SELECT data FROM event_id_runs WHERE run = $1").bind(run);
-                let data: Vec<u8> = query.fetch_one(&mut *connection).await?;
+        self.runs.retain(|run, _| stored.contains(run));
+        for run in stored {
+            if let Entry::Vacant(unknown) = self.runs.entry(run)
+                && let Some(data) = event_ids::filter(connection, run).await?
+            {
                 let (descriptor, fingerprints) = codec::decode(&data)?;
-                unknown.insert(Run {
-                    sealed_at,
-                    pages,
-                    filter: BinaryFuse16 { descriptor, fingerprints },
-                });
+                unknown.insert(BinaryFuse16 { descriptor, fingerprints });
             }
         }
         Ok(())
@@ -124,32 +122,21 @@ impl EventIds {
     /// Those of `hashes` that are in a run.
     pub async fn among_sealed(
         &self,
-        connection: &mut AnyConnection,
+        connection: &mut Connection,
         hashes: Vec<Hash>,
     ) -> Result<HashSet<Hash>> {
         let mut found = HashSet::default();
-        for (number, run) in &self.runs {
+        for (&run, filter) in &self.runs {
             let suspects: HashSet<&Hash> =
-                hashes.iter().filter(|hash| run.filter.contains(&prefix(hash))).collect();
+                hashes.iter().filter(|hash| filter.contains(&prefix(hash))).collect();
             if suspects.is_empty() {
                 continue;
             }
             let pages: HashSet<i64> =
                 suspects.iter().map(|hash| page_of(hash, run.pages)).collect();
-            let pages = pages.iter().map(i64::to_string).collect::<Vec<_>>().join(",");
-            let sql = format!(
-                "SELECT data FROM event_id_pages WHERE run = {number} AND page IN ({pages})"
-            );
-            let pages: Vec<Vec<u8>> = sqlx::query_scalar(AssertSqlSafe(sql))
-                .persistent(false)
-                .fetch_all(&mut *connection)
-                .await?;
-            found.extend(
-                pages
-                    .iter()
-                    .flat_map(|page| page.as_chunks().0)
-                    .filter(|hash| suspects.contains(hash)),
-            );
+            let pages = event_ids::pages(connection, run, &Vec::from_iter(pages)).await?;
+            let held = pages.iter().flat_map(|page| page.as_chunks().0);
+            found.extend(held.filter(|hash| suspects.contains(hash)));
         }
         Ok(found)
     }
@@ -157,61 +144,37 @@ impl EventIds {
     /// Notes that the set covers `write`'s commit, and turns it into a run there if it is due.
     pub async fn include(&mut self, write: &mut Write<'_>) -> Result<()> {
         let (position, now) = (write.position, write.now.as_millisecond());
-        self.covers = Some((write.head.ids_sealed, position));
+        self.covers = self.covers.map(|(sealed, _)| (sealed, position));
         let is_old = self.oldest.is_some_and(|oldest| now - oldest > RUN_AGE.as_millis() as i64);
-        if self.recent.len() < RUN_IDS && !is_old {
-            return Ok(());
+        if self.events >= RUN_EVENTS || is_old {
+            self.seal(write.side_sql(), position, now).await?;
         }
-        if !self.recent.is_empty() {
-            let run = seal(write.side_sql(), position, now, self.recent.drain().collect()).await?;
-            self.runs.insert(position, run);
-        }
-        sqlx::query("UPDATE head SET ids_sealed = $1")
-            .bind(position)
-            .execute(write.side_sql())
-            .await?;
-        (self.covers, self.oldest) = (Some((position, position)), None);
         Ok(())
     }
-}
 
-async fn seal(
-    connection: &mut AnyConnection,
-    run: i64,
-    sealed_at: i64,
-    mut hashes: Vec<Hash>,
-) -> Result<Run> {
-    let pages = hashes.len().div_ceil(PAGE_IDS) as i64;
-    let (hashes, filter) = compute(move || {
-        hashes.sort_unstable_by_key(prefix);
-        let mut prefixes: Vec<u64> = hashes.iter().map(prefix).collect();
-        prefixes.dedup();
-        (hashes, BinaryFuse16::try_from(&prefixes))
-    })
-    .await;
-    let filter = filter.map_err(|problem| Error::Store(problem.to_owned()))?;
-    let insert = sqlx::query(
-        "INSERT INTO event_id_runs (run, sealed_at, pages, data) VALUES ($1, $2, $3, $4)",
-    );
-    insert
-        .bind(run)
-        .bind(sealed_at)
-        .bind(pages)
-        .bind(codec::encode(&(&filter.descriptor, &filter.fingerprints)))
-        .execute(&mut *connection)
-        .await?;
-
-    let filled: Vec<&[Hash]> =
-        hashes.chunk_by(|a, b| page_of(a, pages) == page_of(b, pages)).collect();
-    for some in filled.chunks(32) {
-        let sql = format!(
-            "INSERT INTO event_id_pages (run, page, data) VALUES {}",
-            placeholders(some.len(), 3)
-        );
-        let insert = some.iter().fold(sqlx::query(AssertSqlSafe(sql)), |insert, page| {
-            insert.bind(run).bind(page_of(&page[0], pages)).bind(page.as_flattened().to_vec())
-        });
-        insert.execute(&mut *connection).await?;
+    /// Turns the set, which holds the ids up to `position`, into a run.
+    async fn seal(&mut self, connection: &mut Connection, position: i64, now: i64) -> Result<()> {
+        let mut hashes: Vec<Hash> = self.recent.drain().collect();
+        if !hashes.is_empty() {
+            let pages = hashes.len().div_ceil(PAGE_IDS) as i64;
+            let (filled, filter) = compute(move || {
+                hashes.sort_unstable_by_key(prefix);
+                let mut prefixes: Vec<u64> = hashes.iter().map(prefix).collect();
+                prefixes.dedup();
+                let filled = (hashes.chunk_by(|a, b| page_of(a, pages) == page_of(b, pages)))
+                    .map(|page| (page_of(&page[0], pages), page.as_flattened().to_vec()));
+                (filled.collect(), BinaryFuse16::try_from(&prefixes))
+            })
+            .await;
+            let filter = filter.map_err(|problem| Error::Store(problem.to_owned()))?;
+            let run = Run { number: position, sealed_at: now, pages };
+            let encoded = codec::encode(&(&filter.descriptor, &filter.fingerprints));
+            event_ids::add_run(connection, run, encoded, filled).await?;
+            self.runs.insert(run, filter);
+        }
+        event_ids::set_sealed(connection, position).await?;
+        self.covers = self.covers.map(|(_, known)| (position, known));
+        (self.events, self.oldest) = (0, None);
+        Ok(())
     }
-    Ok(Run { sealed_at, pages, filter })
 }

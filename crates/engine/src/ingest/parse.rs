@@ -34,6 +34,8 @@ pub(super) struct NewEvent {
     pub product_id: CompactString,
     /// Its product is not yet known.
     pub event: Event,
+    /// [`Event::identity`], once the product is known.
+    pub identity: Option<[u8; 16]>,
 }
 
 /// The fields of one event, each still as it was written. Other fields are ignored.
@@ -170,7 +172,7 @@ impl Batch {
             id,
             effect: Effect::Counts,
         };
-        Ok(Some(NewEvent { index, product_id: product_id.into(), event }))
+        Ok(Some(NewEvent { index, product_id: product_id.into(), event, identity: None }))
     }
 
     fn time(&self, text: &str) -> Result<(Timestamp, Hour), String> {

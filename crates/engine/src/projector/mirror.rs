@@ -2,19 +2,20 @@
 //!
 //! Every write is a script that first checks the marker, so a write lands only on the very board
 //! that its author last saw. A flush, a failover, an eviction, a newer writer and this writer's own
-//! timed-out commands all show as a mismatch.
+//! timed-out commands all show as a mismatch. A key that no marker accounts for is another
+//! program's, and is neither replaced nor removed.
 
 pub(crate) mod shelf;
 
 use std::sync::LazyLock;
 
 use jiff::SignedDuration;
-use redis::{Pipeline, Script};
+use redis::{Pipeline, Script, Value};
 use scoring::{Entry, Formula};
+use store::codec;
 
-use crate::{
-    Engine, Error, Redis, RedisProblem, Snapshot, lease::Lease, random_token, store::codec,
-};
+use super::Projector;
+use crate::{Engine, Error, Redis, RedisProblem, Snapshot, random_token};
 
 /// Members to a command: a millisecond or two of Redis's time.
 const CHUNK: usize = 400;
@@ -22,30 +23,63 @@ const CHUNKS_PER_TRIP: usize = 25;
 /// What a crashed writer's half-built set lives.
 const STAGING_SECONDS: i64 = 300;
 
-/// KEYS: board, marker. ARGV: token, store, "generated" or "", lifetime.
+/// Goes before every script. KEYS: board, marker.
+const PRELUDE: &str = "
+    local function is_foreign()
+        local count = redis.call('HGET', KEYS[2], 'count')
+        local kind = redis.call('TYPE', KEYS[1]).ok
+        return kind ~= 'none' and (kind ~= 'zset' or not count or count == '0')
+    end";
+
+static IS_FOREIGN: LazyLock<Script> =
+    LazyLock::new(|| Script::new(&format!("{PRELUDE} return is_foreign()")));
+
+/// ARGV: token, store, "generated" or "", lifetime, whether to take a foreign key over, and this
+/// writer's last token. Returns the state, the token that it replaced, and what the board holds.
 static CLAIM: LazyLock<Script> = LazyLock::new(|| {
-    Script::new(
-        "local token, store, generated, seen, formula, position, count = unpack(redis.call('HMGET', KEYS[2],
+    Script::new(&format!(
+        "{PRELUDE}
+         local token, store, generated, seen, formula, position, count = unpack(redis.call('HMGET', KEYS[2],
              'token', 'store', 'generated', 'seen', 'formula', 'position', 'count'))
          local now = redis.call('TIME')[1]
          if store and store ~= ARGV[2] then
-             if now - seen < 4 or (ARGV[3] ~= '' and generated == '') then return {'taken', '', ''} end
+             if now - seen < 4 or (ARGV[3] ~= '' and generated == '') then return {{'taken', '', '', ''}} end
+             formula = false
+         end
+         if is_foreign() then
+             if ARGV[5] ~= '1' then return {{'foreign', '', '', ''}} end
+             if redis.call('TYPE', KEYS[1]).ok ~= 'zset' then redis.call('UNLINK', KEYS[1]) end
+             redis.call('HSET', KEYS[2], 'count', redis.call('ZCARD', KEYS[1]))
              formula = false
          end
          redis.call('HSET', KEYS[2], 'token', ARGV[1], 'step', 0, 'store', ARGV[2], 'generated', ARGV[3], 'seen', now)
          redis.call('PEXPIRE', KEYS[2], ARGV[4])
-         if token then redis.call('UNLINK', KEYS[2] .. ':' .. token) end
-         if formula and tonumber(count) == redis.call('ZCARD', KEYS[1]) then return {'whole', formula, position} end
-         redis.call('HDEL', KEYS[2], 'formula')
-         return {'unknown', '', ''}",
-    )
+         if not formula or tonumber(count) ~= redis.call('ZCARD', KEYS[1]) then
+             redis.call('HDEL', KEYS[2], 'formula')
+         elseif token == ARGV[6] then
+             return {{'ours', token, formula, position}}
+         end
+         return {{'unknown', token or '', '', ''}}"
+    ))
 });
 
-/// Both writes. KEYS: board, marker. ARGV: token, step, lifetime, position, formula, then their own.
+/// KEYS from 3 on are the boards that the marker lists. ARGV: store.
+static REMOVE: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(&format!(
+        "{PRELUDE}
+         if redis.call('HGET', KEYS[2], 'store') ~= ARGV[1] then return end
+         if not is_foreign() then redis.call('UNLINK', KEYS[1]) end
+         redis.call('UNLINK', unpack(KEYS, 2))"
+    ))
+});
+
+/// Every write. ARGV: token, step, lifetime, position, formula, then their own. Returns 1, or 0 for
+/// a mismatch, or a key that is another program's.
 fn checked_write(body: &str) -> Script {
     Script::new(&format!(
-        "local token, step, count = unpack(redis.call('HMGET', KEYS[2], 'token', 'step', 'count'))
-         if token ~= ARGV[1] or step ~= ARGV[2] then return 0 end
+        "{PRELUDE}
+         local token, step, count = unpack(redis.call('HMGET', KEYS[2], 'token', 'step', 'count'))
+         if token ~= ARGV[1] or step ~= ARGV[2] or is_foreign() then return 0 end
          {body}
          redis.call('HSET', KEYS[2], 'step', step + 1, 'position', ARGV[4], 'formula', ARGV[5],
              'count', redis.call('ZCARD', KEYS[1]), 'seen', redis.call('TIME')[1])
@@ -79,6 +113,11 @@ static SWAP: LazyLock<Script> = LazyLock::new(|| {
 pub(crate) enum Fault {
     #[error("The board in Redis is no longer the one that was written.")]
     Changed,
+    #[error(
+        "The key {0} belongs to another program, and was left as it is. To run beside it, start \
+         with --redis-prefix; to replace its keys, with --redis-take-over."
+    )]
+    Foreign(String),
     #[error("Another store is using the same Redis keys; give one of them a --redis-prefix.")]
     Taken,
     #[error("Another instance has taken over.")]
@@ -98,9 +137,14 @@ pub(crate) struct Mirror {
     holds: Option<(String, i64)>,
 }
 
-/// A shelf's key ends in a hash tag of its own; any other key is its own tag.
-fn marker_key(key: &str) -> String {
-    if key.ends_with('}') { format!("{key}#marker") } else { format!("{{{key}}}:marker") }
+/// A shelf's key ends in a hash tag of its own; any other key is its own tag. Both start with the
+/// prefix, which an ACL may ask of every key.
+fn marker_key(redis: &Redis, key: &str) -> String {
+    if key.ends_with('}') {
+        format!("{key}#marker")
+    } else {
+        format!("{}{{{key}}}:marker", redis.prefix())
+    }
 }
 
 /// Names a formula in a marker, the same in every process.
@@ -108,37 +152,69 @@ pub(crate) fn formula_mark(formula: &Formula) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&codec::encode(formula)))
 }
 
-pub(crate) async fn remove(redis: &Redis, key: &str) -> Result<(), RedisProblem> {
-    redis.query(redis::pipe().unlink(&[key, &marker_key(key)]).ignore()).await
+/// Whether the key holds something that no Ranking Lab wrote.
+pub(crate) async fn is_foreign(redis: &Redis, key: &str) -> Result<bool, RedisProblem> {
+    redis.invoke(IS_FOREIGN.key(key).key(marker_key(redis, key))).await
+}
+
+/// Removes a board or a shelf, if it is this store's.
+pub(crate) async fn remove(engine: &Engine, redis: &Redis, key: &str) -> Result<(), RedisProblem> {
+    let mut remove = REMOVE.key(key);
+    redis.invoke(remove.key(shelf::keys(redis, key).await?).arg(&engine.store.id)).await
 }
 
 impl Mirror {
+    pub fn new(redis: &Redis, key: &str) -> Self {
+        Self {
+            redis: redis.clone(),
+            key: key.to_owned(),
+            token: String::new(),
+            step: 0,
+            holds: None,
+        }
+    }
+
     /// Shuts every earlier writer out, and only then confirms the lease: an instance that lost the
     /// lease while stalled either fails here, or has its token replaced by its successor's.
-    pub async fn claim(
-        engine: &Engine,
-        redis: &Redis,
-        lease: &Lease,
-        key: &str,
+    ///
+    /// Only what this very writer left counts as whole, since another may have followed a log that
+    /// has since forked. With `is_ours`, the key is taken even if Redis has lost its marker.
+    pub(super) async fn claim(
+        &mut self,
+        Projector { engine, lease, .. }: &Projector,
         lifetime: SignedDuration,
-    ) -> Result<Self, Fault> {
-        let token = random_token();
-        let mut claim = CLAIM.key(key);
-        claim.key(marker_key(key)).arg(&token).arg(&engine.store.id);
-        claim
-            .arg(if engine.settings().is_generated() { "generated" } else { "" })
-            .arg(milliseconds(lifetime));
-        let (state, formula, position): (String, String, String) = redis.invoke(&claim).await?;
-        if state == "taken" {
-            return Err(Fault::Taken);
+        is_ours: bool,
+    ) -> Result<(), Fault> {
+        let (token, redis) = (random_token(), &self.redis);
+        let mut claim = CLAIM.key(&self.key);
+        claim.key(marker_key(redis, &self.key)).arg(&token).arg(&engine.store.id);
+        claim.arg(if engine.settings().is_generated() { "generated" } else { "" });
+        claim.arg(milliseconds(lifetime)).arg(is_ours || redis.takes_over);
+        claim.arg(if self.holds.is_some() { &self.token } else { "" });
+        let (state, replaced, formula, position): (String, String, String, String) =
+            redis.invoke(&claim).await?;
+        match state.as_str() {
+            "taken" => return Err(Fault::Taken),
+            "foreign" => return Err(Fault::Foreign(self.key.clone())),
+            _ => (self.token, self.step) = (token, 0),
         }
-        if !lease.is_held().await? {
-            return Err(Fault::NotLeading);
-        }
-        // The board's last writer may have seen more of the log.
-        engine.refresh().await?;
-        let holds = position.parse().ok().map(|position| (formula, position));
-        Ok(Self { redis: redis.clone(), key: key.to_owned(), token, step: 0, holds })
+        // A write that timed out may have landed, and this writer would not know what it left.
+        let found = position.parse().ok().map(|position| (formula, position));
+        self.holds.take_if(|held| Some(&*held) != found.as_ref());
+        redis.query::<()>(redis::pipe().unlink(self.staging_key(&replaced)).ignore()).await?;
+        if lease.is_held().await? { Ok(()) } else { Err(Fault::NotLeading) }
+    }
+
+    /// Has readers pass the board over until it is written anew.
+    pub async fn distrust(&mut self) -> Fault {
+        self.holds = None;
+        let mut pipeline = redis::pipe();
+        let forget = pipeline.hdel(marker_key(&self.redis, &self.key), "formula").ignore();
+        self.redis.query::<()>(forget).await.map_or_else(Fault::Redis, |()| Fault::Changed)
+    }
+
+    fn staging_key(&self, token: &str) -> String {
+        format!("{}:{token}", marker_key(&self.redis, &self.key))
     }
 
     /// The [`formula_mark`] and log position of the board in Redis, if it is whole.
@@ -184,7 +260,7 @@ impl Mirror {
         entries: &[Entry],
         lifetime: SignedDuration,
     ) -> Result<(), Fault> {
-        let staging = format!("{}:{}", marker_key(&self.key), self.token);
+        let staging = self.staging_key(&self.token);
         let build = async {
             for trip in entries.chunks(CHUNK * CHUNKS_PER_TRIP) {
                 let mut pipeline = redis::pipe();
@@ -220,10 +296,14 @@ impl Mirror {
         add_own: impl FnOnce(&mut redis::ScriptInvocation),
     ) -> Result<(), Fault> {
         let mut call = script.key(&self.key);
-        call.key(marker_key(&self.key)).arg(&self.token).arg(self.step);
+        call.key(marker_key(&self.redis, &self.key)).arg(&self.token).arg(self.step);
         add_own(call.arg(milliseconds(lifetime)).arg(position).arg(formula));
-        if !self.redis.invoke::<bool>(&call).await? {
-            return Err(Fault::Changed);
+        match self.redis.invoke(&call).await? {
+            Value::Int(1) => {}
+            Value::BulkString(key) => {
+                return Err(Fault::Foreign(String::from_utf8_lossy(&key).into()));
+            }
+            _ => return Err(Fault::Changed),
         }
         (self.step, self.holds) = (self.step + 1, Some((formula.to_owned(), position)));
         Ok(())
@@ -249,16 +329,18 @@ pub(crate) async fn read(
     key: &str,
     formula: &Formula,
     reads: impl FnOnce(&mut Pipeline),
-) -> Result<Option<(Vouched, Vec<redis::Value>)>, RedisProblem> {
+) -> Result<Option<(Vouched, Vec<Value>)>, RedisProblem> {
     let mut pipeline = redis::pipe();
     pipeline
         .atomic()
+        // A key of another type is no board, and no fault of Redis.
+        .ignore_errors()
         .cmd("HMGET")
-        .arg(marker_key(key))
+        .arg(marker_key(redis, key))
         .arg(&["store", "formula", "position", "count"])
         .zcard(key);
     reads(&mut pipeline);
-    let mut answers = redis.query::<Vec<redis::Value>>(&pipeline).await?.into_iter();
+    let mut answers = redis.query::<Vec<Value>>(&pipeline).await?.into_iter();
     let marker = answers
         .next()
         .and_then(|it| redis::from_redis_value::<(String, String, i64, usize)>(it).ok());

@@ -9,7 +9,9 @@ use tokio::{
 };
 
 use super::{
-    Projector,
+    AUDIT_MEMBERS, Projector,
+    faults::Losses,
+    index::Index,
     mirror::{
         self, Fault, Mirror, formula_mark,
         shelf::{self, Shelf},
@@ -26,24 +28,37 @@ fn rest_after(round: Duration) -> Duration {
     (3 * round).min(CYCLE.saturating_sub(round)).max(SHORTEST)
 }
 
-/// A shelf, with a stamp of everything that its boards were computed from.
-type Kept = Option<(Shelf, u64)>;
+const SUBJECT: &str = "segments";
+
+struct Kept {
+    shelf: Shelf,
+    /// A stamp of everything that its boards were computed from; `None` until it is claimed.
+    stamp: Option<u64>,
+}
 
 impl Projector {
     pub(super) async fn keep_segments(self: Arc<Self>, snapshots: watch::Receiver<Arc<Snapshot>>) {
-        let mut shelves = BTreeMap::new();
+        let (mut shelves, mut index) = (BTreeMap::new(), Index::new(&self, SUBJECT));
+        let mut losses = Losses::default();
         loop {
             let started = Instant::now();
-            if let Err(fault) = self.segment_round(&mut shelves, &snapshots).await {
-                self.report(&fault);
+            let outcome = self.segment_round(&mut shelves, &mut index, &snapshots).await;
+            let mut rest = rest_after(started.elapsed());
+            match outcome {
+                Ok(()) => self.note(SUBJECT, None),
+                Err(fault) => {
+                    rest = rest
+                        .max(self.back_off(SUBJECT, &fault, started.elapsed(), &mut losses).await)
+                }
             }
-            sleep(rest_after(started.elapsed())).await;
+            sleep(rest).await;
         }
     }
 
     async fn segment_round(
         &self,
         shelves: &mut BTreeMap<String, Kept>,
+        index: &mut Index,
         snapshots: &watch::Receiver<Arc<Snapshot>>,
     ) -> Result<(), Fault> {
         let (engine, redis, latest) = (&self.engine, &self.redis, || snapshots.borrow().clone());
@@ -53,11 +68,8 @@ impl Projector {
         drop(snapshot);
 
         let wanted = layout.shelves();
-        for key in shelves.keys().filter(|key| !wanted.contains(*key)).cloned().collect::<Vec<_>>()
-        {
-            shelf::remove(redis, &key).await?;
-            shelves.remove(&key);
-        }
+        shelves.retain(|key, _| wanted.contains(key));
+        index.keep_only(self, &wanted).await?;
         let mut outcome = Ok(());
         for target in layout.targets.iter().filter(|_| !wanted.is_empty()) {
             // The whole board goes first. Keys that another store has taken get no segments either.
@@ -66,10 +78,12 @@ impl Projector {
                 continue;
             }
             for &audience in &layout.audiences {
-                let kept = shelves.entry(shelf::key(&target.key, audience)).or_default();
-                let before = kept.take();
-                match self.sync_shelf(&layout, target, audience, before, latest()).await {
-                    Ok(now) => *kept = Some(now),
+                let kept =
+                    shelves.entry(shelf::key(&target.key, audience)).or_insert_with_key(|key| {
+                        Kept { shelf: Shelf::new(Mirror::new(redis, key)), stamp: None }
+                    });
+                match self.sync_shelf(&layout, target, audience, kept, &latest()).await {
+                    Ok(()) => {}
                     Err(fault @ (Fault::Redis(_) | Fault::NotLeading)) => return Err(fault),
                     Err(fault) => outcome = Err(fault),
                 }
@@ -83,21 +97,14 @@ impl Projector {
         layout: &Layout,
         target: &Target,
         audience: Audience,
-        before: Kept,
-        mut snapshot: Arc<Snapshot>,
-    ) -> Result<(Shelf, u64), Fault> {
+        Kept { shelf, stamp: kept }: &mut Kept,
+        snapshot: &Snapshot,
+    ) -> Result<(), Fault> {
         let engine = &self.engine;
         let lifetime = || target.expires.duration_since(engine.clock.now());
-        let (mut shelf, written) = match before {
-            Some((shelf, stamp)) => (shelf, Some(stamp)),
-            None => {
-                let key = shelf::key(&target.key, audience);
-                let mirror = Mirror::claim(engine, &self.redis, &self.lease, &key, lifetime());
-                (Shelf::new(mirror.await?).await?, None)
-            }
-        };
-        if shelf.position() > snapshot.position {
-            snapshot = engine.exact_snapshot().await?;
+        let written = kept.take();
+        if written.is_none() {
+            shelf.claim(self, lifetime()).await?;
         }
         let formula = target.spec(&snapshot.settings)?.formula;
         let (window, catalog) = (Window::new(&formula, target.moment), snapshot.catalog.stamps);
@@ -107,11 +114,14 @@ impl Projector {
             (formula_mark(&formula), layout.depth, &layout.categories),
         ));
         if written != Some(stamp) {
-            let cuts = layout.cut(engine, &snapshot, formula, target.moment, audience).await?;
-            shelf.replace(&snapshot, &formula, cuts, lifetime()).await?;
+            let cuts = layout.cut(engine, snapshot, formula, target.moment, audience).await?;
+            shelf.replace(snapshot, &formula, cuts, lifetime()).await?;
         }
-        shelf.vouch(&snapshot, &formula, lifetime()).await?;
-        Ok((shelf, stamp))
+        shelf.vouch(snapshot, &formula, lifetime()).await?;
+        let shelves = layout.targets.len() * layout.audiences.len();
+        shelf.audit(snapshot, AUDIT_MEMBERS / 2 / shelves).await?;
+        *kept = Some(stamp);
+        Ok(())
     }
 }
 

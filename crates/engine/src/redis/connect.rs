@@ -18,12 +18,12 @@ pub(super) enum Connection {
 }
 
 /// Connects through `server`, which says itself whether it is a Cluster's node or a replica.
-/// `Ok(None)` is a replica where writes are wanted.
+/// The inner error says why a server that answers will not do.
 pub(super) async fn connect(
     server: &ConnectionInfo,
     all: &[ConnectionInfo],
     only_reads: bool,
-) -> RedisResult<Option<Connection>> {
+) -> RedisResult<Result<Connection, &'static str>> {
     // Waiting is limited by the caller, in the same way for both kinds of connection.
     let config =
         AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
@@ -36,6 +36,12 @@ pub(super) async fn connect(
             from_redis_value_ref(value).is_ok_and(|text: String| text == expected)
         })
     };
+    if says("mode", "sentinel") {
+        return Ok(Err(
+            "this address is a Sentinel's; give those of the primary and its replicas, \
+                       with commas, and writes will follow each failover",
+        ));
+    }
     if says("mode", "cluster") {
         let mut cluster = ClusterClientBuilder::new(all.to_vec())
             .retries(3)
@@ -44,9 +50,11 @@ pub(super) async fn connect(
         if only_reads {
             cluster = cluster.read_routing_strategy(RandomReplicaStrategy);
         }
-        return Ok(Some(Connection::Cluster(cluster.build()?.get_async_connection().await?)));
+        return Ok(Ok(Connection::Cluster(cluster.build()?.get_async_connection().await?)));
     }
-    Ok((only_reads || says("role", "master")).then_some(Connection::Single(connection)))
+    Ok((only_reads || says("role", "master"))
+        .then_some(Connection::Single(connection))
+        .ok_or("it is a replica"))
 }
 
 impl ConnectionLike for Connection {

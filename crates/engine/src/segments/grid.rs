@@ -5,7 +5,9 @@ use std::sync::Arc;
 use scoring::{Audience, Change, Formula, ProductKey, Signal, Term, Window};
 
 use super::{Segments, boards};
-use crate::{BoardSpec, Result, compute, store::codec};
+use store::codec;
+
+use crate::{BoardSpec, Result, compute};
 
 /// With fewer events, counted as the board counts its days, a segment's order is mostly chance.
 pub const MIN_SEGMENT_EVENTS: f64 = 50.0;

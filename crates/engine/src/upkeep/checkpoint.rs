@@ -1,18 +1,14 @@
 //! Folds the log's events into the stored live blocks.
 
 use scoring::Block;
+use store::{blocks, codec, events, log};
 
-use crate::{
-    Engine, LIVE, Part, Result, compute,
-    store::{blocks, codec},
-};
+use crate::{Engine, LIVE, Part, Result, compute, parts};
 
 impl Engine {
     pub(super) async fn checkpoint(&self) -> Result<()> {
         let snapshot = self.exact_snapshot().await?;
-        let newer = sqlx::query("SELECT position FROM events WHERE position > $1 LIMIT 1")
-            .bind(snapshot.checkpoint);
-        if newer.fetch_optional(&self.store.pool).await?.is_none() {
+        if !events::any_after(&mut self.store.connect().await?, snapshot.checkpoint).await? {
             return Ok(());
         }
 
@@ -29,12 +25,12 @@ impl Engine {
                 sums.push((*bucket, compute(move || Block::sum([&saved, &unsaved])).await));
                 replaced.extend(live.iter().map(|part| part.id));
             }
-            added.extend(blocks::stage(&self.store, LIVE, sums, self.clock.now()).await?);
+            added.extend(self.stage_parts(LIVE, sums).await?.iter().map(|(_, part)| part.id));
         }
 
         let mut write = self.write().await?;
-        let (position, now) = (write.position, write.now);
-        let meanwhile = blocks::changes(write.sql(), snapshot.position).await?;
+        let (position, now) = (write.position, write.now.as_millisecond());
+        let meanwhile = parts::changes(write.sql(), snapshot.position).await?;
         if write.head.checkpoint != snapshot.checkpoint
             || meanwhile.iter().any(|change| change.part.source == LIVE)
         {
@@ -43,17 +39,14 @@ impl Engine {
         }
         blocks::activate(write.sql(), &added, position).await?;
         blocks::retire(write.sql(), &replaced, position, now).await?;
-        let update =
-            sqlx::query("UPDATE head SET checkpoint = $1, feeds = $2").bind(snapshot.position);
-        update.bind(codec::encode(&self.feeds().latest)).execute(write.sql()).await?;
+        let feeds = codec::encode(&self.feeds().latest);
+        log::set_checkpoint(write.sql(), snapshot.position, feeds).await?;
         write.commit().await
     }
 
     /// Recalls when each signal was last heard from, as of the last checkpoint.
     pub(crate) async fn recall_feeds(&self) -> Result<()> {
-        let stored: Option<Vec<u8>> =
-            sqlx::query_scalar("SELECT feeds FROM head").fetch_one(&self.store.pool).await?;
-        if let Some(stored) = stored {
+        if let Some(stored) = log::feeds(&mut self.store.connect().await?).await? {
             self.seen.lock().feeds.note_latest(codec::decode(&stored)?);
         }
         Ok(())

@@ -1,8 +1,9 @@
 //! Deletes what is past its time. Imports are never touched; undoing one removes it.
 
 use jiff::SignedDuration;
+use store::{blocks, event_ids, events, log, sessions, streams};
 
-use crate::{Engine, Error, LIVE, Result, store::blocks};
+use crate::{Engine, Error, LIVE, Result};
 
 /// How many days each kind of live data is kept.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -66,32 +67,16 @@ impl Retention {
 impl Engine {
     pub(super) async fn apply_retention(&self, retention: &Retention) -> Result<()> {
         self.retire_old_totals(retention).await?;
-        let now = self.clock.now();
-        let expired = [
-            ("DELETE FROM event_id_runs WHERE sealed_at < $1", now - retention.id_memory()),
-            ("DELETE FROM dead_letters WHERE received_at < $1", now - days(retention.raw_events)),
-            ("DELETE FROM sessions WHERE expires_at < $1", now),
-        ];
-        for (sql, before) in expired {
-            sqlx::query(sql).bind(before.as_millisecond()).execute(&self.store.writer).await?;
-        }
-        // A little at a time, so that ingest never waits long. The head says first how far each
-        // step goes, which tells a process that is further behind to start over.
-        while self.prune(EVENTS, (now - days(retention.raw_events)).as_millisecond()).await? {}
-        while self.prune(BLOCKS, now.as_millisecond()).await? {}
+        let store = &self.store;
+        let ago = |count| (self.clock.now() - days(count)).as_millisecond();
+        streams::prune_dead_letters(store, ago(retention.raw_events)).await?;
+        sessions::prune(store, ago(0)).await?;
+        log::forget_old_commits(store).await?;
+        // A little at a time, so that ingest never waits long.
+        while event_ids::prune(store, ago(retention.event_ids)).await? {}
+        while events::prune(store, ago(retention.raw_events)).await? {}
+        while blocks::prune(store, ago(0)).await? {}
         Ok(())
-    }
-
-    /// Deletes some rows from `before` (milliseconds). Returns whether there were any.
-    async fn prune(&self, [find, mark, delete]: [&'static str; 3], before: i64) -> Result<bool> {
-        let found: Option<i64> =
-            sqlx::query_scalar(find).bind(before).fetch_one(&self.store.pool).await?;
-        let Some(through) = found else { return Ok(false) };
-        let mut transaction = self.store.write().await?;
-        sqlx::query(mark).bind(through).execute(&mut *transaction).await?;
-        sqlx::query(delete).bind(through).bind(before).execute(&mut *transaction).await?;
-        transaction.commit().await?;
-        Ok(true)
     }
 
     async fn retire_old_totals(&self, retention: &Retention) -> Result<()> {
@@ -111,24 +96,8 @@ impl Engine {
             return Ok(());
         }
         let mut write = self.write().await?;
-        let (position, now) = (write.position, write.now);
+        let (position, now) = (write.position, write.now.as_millisecond());
         blocks::retire(write.sql(), &old, position, now).await?;
         write.commit().await
     }
 }
-
-/// Events stay until a checkpoint has them, and every open experiment has counted them.
-const EVENTS: [&str; 3] = [
-    "SELECT MAX(position) FROM (SELECT position, received_at FROM events ORDER BY position LIMIT 256) AS oldest
-     WHERE received_at < $1 AND position <= (SELECT checkpoint FROM head)
-     AND NOT EXISTS (SELECT 1 FROM experiments WHERE closed = 0 AND experiments.position < oldest.position)",
-    "UPDATE head SET events_pruned = $1 WHERE events_pruned < $1",
-    "DELETE FROM events WHERE position <= $1 AND received_at < $2",
-];
-
-const BLOCKS: [&str; 3] = [
-    "SELECT MAX(COALESCE(retired_at, 0)) FROM blocks WHERE purge_after < $1",
-    "UPDATE head SET blocks_pruned = $1 WHERE blocks_pruned < $1",
-    "DELETE FROM blocks WHERE id IN
-     (SELECT id FROM blocks WHERE COALESCE(retired_at, 0) <= $1 AND purge_after < $2 LIMIT 256)",
-];

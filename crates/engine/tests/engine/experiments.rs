@@ -35,7 +35,7 @@ fn naive(events: &[Sent], started: jiff::Timestamp) -> [[f64; 5]; 2] {
     for (user, events) in by_user {
         let shown =
             events.iter().filter(|it| it.kind == EventType::Impression).map(|it| it.at).min();
-        let (Some(arm), Some(shown)) = (plan().assign(user, Audience::ALL), shown) else {
+        let (Some(arm), Some(shown)) = (plan().assign(&[0, 1], user, Audience::ALL), shown) else {
             continue;
         };
         let later = |kind| events.iter().filter(move |it| it.kind == kind && it.at >= shown);
@@ -102,7 +102,7 @@ async fn results_equal_a_naive_count_whatever_the_order_and_the_voids(store: Sto
     };
     let bot = events
         .iter()
-        .find(|it| plan().assign(&it.user, Audience::ALL).is_some())
+        .find(|it| plan().assign(&[0, 1], &it.user, Audience::ALL).is_some())
         .unwrap()
         .user
         .clone();
@@ -147,14 +147,7 @@ async fn results_outlive_the_raw_events_and_the_users(store: Store) {
     events.extend([before, late].concat());
     assert_eq!(found(&instance).await, naive(&events, started));
 
-    let users = async || -> i64 {
-        let path = store.options.folder.join("store.sqlite").display().to_string();
-        let file = format!("sqlite://{}", path.replace('%', "%25").replace('?', "%3F"));
-        let pool = sqlx::AnyPool::connect(store.options.database_url.as_ref().unwrap_or(&file))
-            .await
-            .unwrap();
-        sqlx::query_scalar("SELECT COUNT(*) FROM experiment_users").fetch_one(&pool).await.unwrap()
-    };
+    let users = async || store.count("experiment_users").await;
     tend(&instance).await;
     assert!((250..=300).contains(&users().await));
     store.pass_hours(24 * i64::from(Retention::default().experiment_data));

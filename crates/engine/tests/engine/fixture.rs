@@ -4,6 +4,7 @@ use engine::*;
 use jiff::{SignedDuration, Timestamp};
 use scoring::{Formula, Moment, Period};
 use serde_json::Value;
+use sqlx::{ConnectOptions, sqlite::SqliteConnectOptions};
 use tempfile::TempDir;
 use testing::{TestPostgres, TestRedis, eventually};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -51,6 +52,17 @@ impl Store {
         self.options.clock.set(self.now() + SignedDuration::from_hours(hours));
     }
 
+    /// How many rows a table has.
+    pub async fn count(&self, table: &str) -> i64 {
+        let sql = format!("SELECT COUNT(*) FROM {table}");
+        if let Some(postgres) = &self.postgres {
+            return postgres.run(&sql).trim().parse().unwrap();
+        }
+        let file = SqliteConnectOptions::new().filename(self.options.folder.join("store.sqlite"));
+        let mut connection = file.connect().await.unwrap();
+        sqlx::query_scalar(sqlx::AssertSqlSafe(sql)).fetch_one(&mut connection).await.unwrap()
+    }
+
     /// An instance without Redis or background work.
     pub async fn open(&self) -> Instance {
         self.instance(&Redis::absent()).await
@@ -58,8 +70,11 @@ impl Store {
 
     /// An instance that follows the log and writes boards when it gets the lease.
     pub async fn serve(&self, redis: &TestRedis) -> Instance {
-        let redis = Redis::new(&RedisOptions { url: Some(redis.url()), ..RedisOptions::default() })
-            .unwrap();
+        self.serve_with(RedisOptions { url: Some(redis.url()), ..RedisOptions::default() }).await
+    }
+
+    pub async fn serve_with(&self, options: RedisOptions) -> Instance {
+        let redis = Redis::new(&options).unwrap();
         let instance = self.instance(&redis).await;
         let stop = instance.stop.token();
         tokio::spawn(instance.engine.clone().follow(stop.clone()));
@@ -104,6 +119,15 @@ impl Instance {
         let publication =
             Publication { ranking: ranking.to_owned(), formula, base_version, note: String::new() };
         self.engine.publish("tester", publication).await.unwrap();
+    }
+
+    /// Waits until health says this of Redis.
+    pub async fn await_redis_problem(&self, wanted: &str) {
+        testing::eventually_says(wanted, async || {
+            let problem = self.rankings.health().await.unwrap().redis_problem;
+            problem.map_or_else(String::new, |problem| problem.to_string())
+        })
+        .await;
     }
 
     pub async fn tidy(&self) {

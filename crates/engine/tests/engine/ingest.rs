@@ -9,7 +9,9 @@ use crate::{fixture::*, reference::*};
 on_both_stores!(
     concurrent_writers_on_one_new_product_lose_nothing,
     an_event_id_counts_once_until_it_is_forgotten,
+    an_orders_lines_and_cancel_may_share_its_id,
     an_order_that_would_overflow_is_rejected,
+    any_void_can_be_ended,
     voiding_gives_exactly_the_board_without_those_events,
     a_feed_that_stops_is_noticed_after_a_restart_too,
 );
@@ -50,6 +52,17 @@ async fn an_event_id_counts_once_until_it_is_forgotten(store: Store) {
     store.pass_hours(2);
     instance.tidy().await;
     assert_eq!(counted(&instance, &events).await, (2900, 100));
+}
+
+async fn an_orders_lines_and_cancel_may_share_its_id(store: Store) {
+    let id = Some("order-1".to_owned());
+    let line = |product, kind| Sent { id: id.clone(), kind, ..Sent::view(product, store.now()) };
+    let events = [line(1, EventType::Order), line(2, EventType::Order), line(1, EventType::Cancel)];
+    for (accepted, duplicates) in [(3, 0), (0, 3)] {
+        let receipt = store.open().await.send(&events).await;
+        assert_eq!((receipt.accepted, receipt.duplicates), (accepted, duplicates));
+    }
+    store.open().await.check(&Reference::of(&events)).await;
 }
 
 #[tokio::test]
@@ -167,9 +180,49 @@ async fn voiding_gives_exactly_the_board_without_those_events(store: Store) {
     ));
 }
 
+async fn any_void_can_be_ended(store: Store) {
+    let (instance, minutes) = (store.open().await, SignedDuration::from_mins);
+    let ban = async |from| {
+        let (product_id, to) = (Some("1".to_owned()), time("2099-01-01T00:00:00Z"));
+        let scope = VoidScope { user_id: None, product_id, from, to, note: String::new() };
+        instance.engine.void("tester", scope).await.unwrap().id
+    };
+    instance.send(&[Sent::view(1, store.now())]).await;
+    let old = ban(store.now()).await;
+    store.pass_hours(31 * 24);
+    instance.tidy().await;
+    assert!(
+        instance
+            .engine
+            .reverse_void("tester", old)
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("can be ended")
+    );
+    let not_begun = ban(store.now() + minutes(20)).await;
+
+    let [early, ahead, further] = [-5, 10, 30].map(|by| Sent::view(1, store.now() + minutes(by)));
+    instance.send(&[early.clone(), ahead.clone(), further.clone()]).await;
+    instance.check(&Reference::default()).await;
+    for _ in 0..2 {
+        instance.engine.end_void("tester", old).await.unwrap();
+        instance.check(&Reference::of(std::slice::from_ref(&ahead))).await;
+    }
+    instance.engine.end_void("tester", not_begun).await.unwrap();
+    let now = Sent::view(1, store.now());
+    instance.send(&[early, now.clone()]).await;
+    store.open().await.check(&Reference::of(&[ahead, further, now])).await;
+    assert_eq!(instance.engine.settings().voids.keys().collect::<Vec<_>>(), [&old]);
+}
+
 async fn a_feed_that_stops_is_noticed_after_a_restart_too(store: Store) {
     let instance = store.open().await;
-    let like = Sent { kind: EventType::Like, ..Sent::view(1, store.now()) };
+    // An event that is dated ahead says nothing of the time until then.
+    let like = Sent {
+        kind: EventType::Like,
+        ..Sent::view(1, store.now() + SignedDuration::from_mins(55))
+    };
     instance.send(&[vec![Sent::view(1, store.now()); 500], vec![like]].concat()).await;
     instance.tidy().await;
     for (hours, quiet) in [(0, vec![]), (1, vec![Signal::View])] {

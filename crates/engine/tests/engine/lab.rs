@@ -72,8 +72,11 @@ async fn the_lab_writes_only_a_bounded_number_of_bounded_lab_keys() {
     let expected = Reference::of(&events).board(&instance.engine.zone(), &Formula::DEFAULT, today);
     assert_eq!(redis.board(&deep), expected[..MAX_PREVIEW_TOP]);
     assert_eq!(redis.board(&shallow), expected[..SCRATCH_DEPTH]);
-    let keys: Vec<String> = redis.run(&["KEYS", "*"]);
-    assert_eq!(keys.len(), MAX_SCRATCH_SETS + 1);
+    let keys = testing::eventually(async || match redis.run::<Vec<String>>(&["KEYS", "*"]) {
+        keys if keys.len() == MAX_SCRATCH_SETS + 1 => Ok(keys),
+        keys => Err(format!("the oldest sets have gone from {} keys", keys.len())),
+    })
+    .await;
     assert!(
         keys.iter()
             .all(|key| key.starts_with("lab:")

@@ -24,6 +24,8 @@ mod generated;
 mod ingest;
 mod lab;
 mod projector;
+mod redis_keys;
 mod reference;
 mod segments;
 mod store;
+mod upgrade;

@@ -159,8 +159,14 @@ async fn a_generated_shop_never_overwrites_a_real_shops_boards() {
     drop(instance);
     generated.open().await.engine.generate(ShopPlan::long_tailed(100, 1), 2).await.unwrap();
     let demo = generated.serve(&redis).await;
-    // Longer than any writer waits for a silent one.
-    tokio::time::sleep(std::time::Duration::from_secs(6)).await;
+    // By now the real shop's silence would let any other store take its keys.
+    let seen = |key| redis.run::<i64>(&["HGET", key, "seen"]);
+    eventually(async || {
+        let silence = redis.run::<(i64, i64)>(&["TIME"]).0 - seen("{ranking:all:20260410}:marker");
+        (silence > 5).then_some(()).ok_or(format!("silent for long: {silence}"))
+    })
+    .await;
+    demo.await_redis_problem("Another store is using the same Redis keys").await;
     assert_eq!(redis.board("ranking:all:20260410"), expected);
     let page = demo.page("all", today).await;
     assert!(!page.from_redis && page.items[0].name.is_some());

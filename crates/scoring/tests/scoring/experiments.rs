@@ -25,7 +25,11 @@ fn users_get_the_variants_of_the_unleash_specification() {
     let check = |name, weights: &[u32], users: &[&str]| {
         let plan = plan(name, weights, Goal::Conversion);
         for (arm, user) in users.iter().enumerate() {
-            assert_eq!(plan.assign(user, Audience::ALL), Some(arm), "{name} {user}");
+            assert_eq!(
+                plan.assign(&plan.unleash_order(), user, Audience::ALL),
+                Some(arm),
+                "{name} {user}"
+            );
         }
     };
     check("Feature.Variants.B", &[1, 1], &["0", "2"]);
@@ -36,12 +40,12 @@ fn users_get_the_variants_of_the_unleash_specification() {
 #[test]
 fn only_the_audience_and_the_traffic_share_take_part() {
     let whole = plan("gr1", &[1, 1], Goal::Conversion);
-    let takes_part = |plan: Plan, shopper| plan.assign("123", shopper).is_some();
+    let takes_part = |plan: Plan, shopper| plan.assign(&[0, 1], "123", shopper).is_some();
     assert!(takes_part(Plan { traffic: 73, ..whole.clone() }, Audience::ALL));
     assert!(!takes_part(Plan { traffic: 72, ..whole.clone() }, Audience::ALL));
     let women = Plan { gender: Some(Gender::Female), ..whole.clone() };
     assert!(takes_part(women.clone(), women.audience()) && !takes_part(women, Audience::ALL));
-    assert_eq!(whole.assign("", Audience::ALL), None);
+    assert_eq!(whole.assign(&[0, 1], "", Audience::ALL), None);
 }
 
 /// Adds users of whom `rate` buy, split at random by the plan's weights.

@@ -58,16 +58,13 @@ pub fn incidents(snapshot: &Snapshot, zone: &Zone, now: Timestamp) -> Incidents 
         name: catalog.key(id).and_then(|key| catalog.details(key).name).map(str::to_owned),
         signature: signature(record, zone),
     });
-    let voids = settings.history.iter().rev().filter_map(|record| match &record.action {
-        Action::Void(void) if settings.voids.contains_key(&void.id) => Some(Void {
-            id: void.id,
-            subject: subject(&void.scope),
-            range: range(&void.scope, zone),
-            note: void.scope.note.clone(),
-            events: void.events,
-            signature: signature(record, zone),
-        }),
-        _ => None,
+    let voids = settings.void_records().rev().map(|(void, record)| Void {
+        id: void.id,
+        subject: subject(&void.scope),
+        range: range(&void.scope, zone),
+        note: void.scope.note.clone(),
+        events: void.events,
+        signature: signature(record, zone),
     });
     let an_hour_ago = zone.tz().to_datetime(now - SignedDuration::from_hours(1));
     Incidents {
@@ -114,12 +111,13 @@ fn in_words(action: &Action, settings: &Settings, zone: &Zone) -> String {
                 noted(&scope.note)
             )
         }
-        Action::ReverseVoid { id } => {
+        Action::ReverseVoid { id } | Action::EndVoid { id, .. } => {
             let subject = actions.find_map(|action| match action {
                 Action::Void(void) if void.id == *id => Some(subject(&void.scope)),
                 _ => None,
             });
-            format!("Reversed the void of {}", subject.unwrap_or_default())
+            let deed = if matches!(action, Action::EndVoid { .. }) { "Ended" } else { "Reversed" };
+            format!("{deed} the void of {}", subject.unwrap_or_default())
         }
         Action::AddKey(key) => format!("Added the {} key “{}”", key.role.name(), key.name),
         Action::RevokeKey { name } => format!("Revoked the key “{name}”"),

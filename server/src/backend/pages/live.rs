@@ -113,7 +113,7 @@ impl ProductionBackend for Site {
     async fn health(&self) -> Result<Health, Failure> {
         let health = self.as_role(Role::Viewer, self.context.rankings.health()).await?;
         // The state of the store must show even when it is down.
-        let kafka = if health.store_is_up {
+        let kafka = if health.store_problem.is_none() {
             kafka::kafka(&self.context.engine).await.ok().flatten()
         } else {
             None
@@ -123,7 +123,7 @@ impl ProductionBackend for Site {
             at: self.context.engine.clock.now().as_duration().as_secs_f64(),
             events: health.events,
             lag_seconds: health.lag.as_secs_f64(),
-            store_is_up: health.store_is_up,
+            store_is_up: health.store_problem.is_none(),
             redis_problem: health.redis_problem.map(|problem| problem.to_string()),
             boards: health.boards,
             boards_ready: health.boards_ready,

@@ -11,27 +11,37 @@ use redis::{Pipeline, Script, Value, from_redis_value};
 use scoring::{AgeBand, Audience, Entry, Formula, Gender};
 
 use super::{CHUNK, Fault, Mirror, Vouched, checked_write, formula_mark, marker_key};
-use crate::{BoardSpec, Engine, Redis, RedisProblem, Snapshot, memo::stamp_of};
+use crate::{
+    BoardSpec, Engine, Redis, RedisProblem, Snapshot,
+    memo::stamp_of,
+    projector::{
+        Projector,
+        audit::{Members, read_members},
+    },
+};
 
 /// Goes before a board's suffix, as a field of the marker.
 const FIELD: &str = "board";
 /// All but the unreserved characters of a URL.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
-/// KEYS from 3 on are boards. Its own ARGV, for each: field, total, size, then scores and members.
+/// KEYS from 3 on are boards. Its own ARGV, for each: field, whether the key is known to be ours,
+/// total, size, then scores and members.
 static REPLACE: LazyLock<Script> = LazyLock::new(|| {
     checked_write(
         "local at = 6
          for board = 3, #KEYS do
-             local field, total, size = ARGV[at], ARGV[at + 1], ARGV[at + 2]
-             local last = at + 2 + 2 * size
-             redis.call('HDEL', KEYS[2], field)
+             local field, is_ours, total, size = unpack(ARGV, at, at + 3)
+             local last = at + 3 + 2 * size
+             if redis.call('HDEL', KEYS[2], field) == 0 and is_ours ~= '1'
+                 and redis.call('EXISTS', KEYS[board]) == 1 then return KEYS[board] end
              redis.call('UNLINK', KEYS[board])
              if size ~= '0' then
-                 redis.call('ZADD', KEYS[board], unpack(ARGV, at + 3, last))
+                 redis.call('ZADD', KEYS[board], unpack(ARGV, at + 4, last))
                  redis.call('PEXPIRE', KEYS[board], ARGV[3])
                  redis.call('HSET', KEYS[2], field, size .. ' ' .. total)
              end
+             if board == 3 then redis.call('HSET', KEYS[2], 'count', redis.call('ZCARD', KEYS[1])) end
              at = last + 1
          end",
     )
@@ -68,19 +78,41 @@ pub(crate) struct Cut {
 /// The right to write one shelf. After any fault it must be claimed again.
 pub(crate) struct Shelf {
     mirror: Mirror,
-    /// By suffix, each board's size and a stamp of its content; `None` for an earlier writer's.
-    boards: BTreeMap<String, Option<(usize, u64)>>,
+    /// By suffix, what each board holds; `None` for one that is ours, but must be written again.
+    boards: BTreeMap<String, Option<Content>>,
+    /// How many boards have been audited, which tells the next.
+    audited: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Content {
+    size: usize,
+    total: usize,
+    stamp: u64,
+}
+
+impl Content {
+    fn of(Cut { entries, total }: &Cut) -> Self {
+        let members: Vec<_> = entries.iter().map(|it| (it.product, it.score.to_bits())).collect();
+        Self { size: entries.len(), total: *total, stamp: stamp_of(members) }
+    }
 }
 
 impl Shelf {
-    pub async fn new(mirror: Mirror) -> Result<Self, Fault> {
-        let found = suffixes(&mirror.redis, &mirror.key).await?;
-        Ok(Self { mirror, boards: found.into_iter().map(|suffix| (suffix, None)).collect() })
+    pub fn new(mirror: Mirror) -> Self {
+        Self { mirror, boards: BTreeMap::new(), audited: 0 }
     }
 
-    /// The log position that the shelf was last brought up to.
-    pub fn position(&self) -> i64 {
-        self.mirror.holds().map_or(0, |(_, position)| position)
+    pub(in crate::projector) async fn claim(
+        &mut self,
+        projector: &Projector,
+        lifetime: SignedDuration,
+    ) -> Result<(), Fault> {
+        self.boards.retain(|_, content| content.take().is_none_or(|it| it.size > 0));
+        self.mirror.claim(projector, lifetime, self.boards.contains_key("")).await?;
+        let found = suffixes(&self.mirror.redis, &self.mirror.key).await?;
+        self.boards.extend(found.into_iter().map(|suffix| (suffix, None)));
+        Ok(())
     }
 
     /// Writes those of `cuts` that differ from what Redis has, and removes every other board.
@@ -94,35 +126,68 @@ impl Shelf {
         let gone: Vec<String> =
             self.boards.keys().filter(|suffix| !cuts.contains_key(*suffix)).cloned().collect();
         cuts.extend(gone.iter().map(|suffix| (suffix.clone(), Cut::default())));
-        cuts.retain(|suffix, cut| {
-            let members: Vec<_> =
-                cut.entries.iter().map(|entry| (entry.product, entry.score.to_bits())).collect();
-            let state = Some((members.len(), stamp_of((members, cut.total))));
-            self.boards.insert(suffix.clone(), state) != Some(state)
-        });
-        gone.iter().for_each(|suffix| _ = self.boards.remove(suffix));
+        cuts.retain(|suffix, cut| self.boards.get(suffix) != Some(&Some(Content::of(cut))));
 
         // While boards of two formulas stand side by side, the marker vouches for neither.
         let held = self.mirror.holds.clone().filter(|held| held.0 == formula_mark(formula));
         let ((mark, position), key) = (held.unwrap_or_default(), self.mirror.key.clone());
+        let takes_over = self.mirror.redis.takes_over;
         let mut cuts = cuts.into_iter().peekable();
         while cuts.peek().is_some() {
+            let (mut written, mut members) = (Vec::new(), 0);
             let add_some = |call: &mut redis::ScriptInvocation| {
-                let mut members = 0;
                 while members < CHUNK
-                    && let Some((suffix, Cut { entries, total })) = cuts.next()
+                    && let Some((suffix, cut)) = cuts.next()
                 {
+                    let was_written =
+                        self.boards.get(&suffix).is_some_and(|it| it.is_none_or(|it| it.size > 0));
                     call.key(format!("{key}{suffix}")).arg(format!("{FIELD}{suffix}"));
-                    call.arg(total).arg(entries.len());
+                    call.arg(was_written || takes_over).arg(cut.total).arg(cut.entries.len());
                     snapshot.catalog.with_ids(|ids| {
-                        entries.iter().for_each(|it| _ = call.arg(it.score).arg(ids.id(it.product)))
+                        cut.entries
+                            .iter()
+                            .for_each(|it| _ = call.arg(it.score).arg(ids.id(it.product)))
                     });
-                    members += entries.len() + 4;
+                    members += cut.entries.len() + 4;
+                    written.push((suffix, Some(Content::of(&cut))));
                 }
             };
             self.mirror.write(&REPLACE, &mark, position, lifetime, add_some).await?;
+            self.boards.extend(written);
         }
+        gone.iter().for_each(|suffix| _ = self.boards.remove(suffix));
         Ok(())
+    }
+
+    /// Reads the next boards back, up to about so many members, and compares them with what was written.
+    pub async fn audit(&mut self, snapshot: &Snapshot, mut members: usize) -> Result<(), Fault> {
+        let (mut pipeline, mut expected) = (redis::pipe(), Vec::new());
+        let in_turn = self.boards.iter().cycle().skip(self.audited % self.boards.len().max(1));
+        for (suffix, content) in in_turn.take(self.boards.len()) {
+            self.audited += 1;
+            let Some(content) = content.filter(|content| content.size > 0) else { continue };
+            let key = format!("{}{suffix}", self.mirror.key);
+            pipeline.zrevrange_withscores(key, 0, content.size as isize);
+            expected.push(content);
+            members = members.saturating_sub(content.size);
+            if members == 0 {
+                break;
+            }
+        }
+        if expected.is_empty() {
+            return Ok(());
+        }
+        let found: Vec<Members> = self.mirror.redis.query(&pipeline).await?;
+        let is_intact = |(members, content): (Members, Content)| {
+            let entries = read_members(snapshot, &members).into_iter().collect::<Option<_>>();
+            entries.is_some_and(|entries| {
+                Content::of(&Cut { entries, total: content.total }) == content
+            })
+        };
+        match found.into_iter().zip(expected).all(is_intact) {
+            true => Ok(()),
+            false => Err(self.mirror.distrust().await),
+        }
     }
 
     /// Checks that every board is still there, and marks the shelf as current.
@@ -134,8 +199,8 @@ impl Shelf {
     ) -> Result<(), Fault> {
         let (key, boards) = (self.mirror.key.clone(), &self.boards);
         let add_sizes = |call: &mut redis::ScriptInvocation| {
-            for (suffix, state) in boards {
-                call.key(format!("{key}{suffix}")).arg(state.map_or(0, |(size, _)| size));
+            for (suffix, content) in boards {
+                call.key(format!("{key}{suffix}")).arg(content.map_or(0, |content| content.size));
             }
         };
         self.mirror
@@ -145,18 +210,15 @@ impl Shelf {
 }
 
 async fn suffixes(redis: &Redis, key: &str) -> Result<Vec<String>, RedisProblem> {
-    let (fields,): (Vec<String>,) = redis.query(redis::pipe().hkeys(marker_key(key))).await?;
+    let (fields,): (Vec<String>,) =
+        redis.query(redis::pipe().hkeys(marker_key(redis, key))).await?;
     Ok(fields.iter().filter_map(|field| Some(field.strip_prefix(FIELD)?.to_owned())).collect())
 }
 
 /// The keys of a shelf's marker and boards.
 pub(crate) async fn keys(redis: &Redis, key: &str) -> Result<Vec<String>, RedisProblem> {
     let boards = suffixes(redis, key).await?.into_iter().map(|suffix| format!("{key}{suffix}"));
-    Ok(boards.chain([marker_key(key)]).collect())
-}
-
-pub(crate) async fn remove(redis: &Redis, key: &str) -> Result<(), RedisProblem> {
-    redis.query(redis::pipe().unlink(keys(redis, key).await?).ignore()).await
+    Ok([marker_key(redis, key)].into_iter().chain(boards).collect())
 }
 
 /// As [`super::read`] for a segment of the board at `whole`, with the size of its sorted set.
@@ -173,7 +235,7 @@ pub(crate) async fn read(
     let board = format!("{key}{suffix}");
     let read_all = |pipeline: &mut Pipeline| {
         reads(pipeline, &board);
-        pipeline.zcard(&board).hget(marker_key(&key), format!("{FIELD}{suffix}"));
+        pipeline.zcard(&board).hget(marker_key(redis, &key), format!("{FIELD}{suffix}"));
     };
     let (shelf, mut answers) =
         super::read(engine, redis, &key, &spec.formula, read_all).await.ok()??;

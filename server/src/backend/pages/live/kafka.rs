@@ -15,6 +15,7 @@ pub async fn kafka(engine: &Engine) -> Result<Option<Kafka>> {
     );
     let silence = is_silent
         .then(|| format!("No consumer has reported since {}.", zone.wall_clock(stream.heard_at)));
+    let lost: i64 = stream.partitions.iter().map(|partition| partition.lost).sum();
     let topics = stream.partitions.chunk_by(|a, b| a.topic == b.topic);
     let letter =
         |engine::DeadLetter { at, topic, partition, offset, reason, payload }| DeadLetter {
@@ -23,7 +24,7 @@ pub async fn kafka(engine: &Engine) -> Result<Option<Kafka>> {
             partition,
             offset,
             reason,
-            payload: app::ui::format::shortened(&payload, 400),
+            payload: app::ui::format::shortened(&String::from_utf8_lossy(&payload), 400),
         };
     Ok(Some(Kafka {
         group: stream.group,
@@ -32,6 +33,7 @@ pub async fn kafka(engine: &Engine) -> Result<Option<Kafka>> {
             .map(|parts| (parts[0].topic.clone(), parts.iter().map(|part| part.lag).sum()))
             .collect(),
         unreadable: stream.partitions.iter().map(|partition| partition.dead_letters).sum(),
+        lost,
         dead_letters: engine.dead_letters(LETTERS_SHOWN).await?.into_iter().map(letter).collect(),
     }))
 }

@@ -6,11 +6,11 @@ use crate::{Error, Result};
 
 const VERSION: u8 = 1;
 
-pub(crate) fn encode(value: &(impl Serialize + ?Sized)) -> Vec<u8> {
+pub fn encode(value: &(impl Serialize + ?Sized)) -> Vec<u8> {
     postcard::to_extend(value, vec![VERSION]).expect("a vector takes any length")
 }
 
-pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
+pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
     match bytes {
         [VERSION, body @ ..] => {
             postcard::from_bytes(body).map_err(|error| Error::Damaged(error.to_string()))

@@ -1,0 +1,92 @@
+//! Where a store is, and how to reach it.
+
+use std::{fs, os::unix::fs::DirBuilderExt, path::PathBuf};
+
+use sqlx::{postgres::PgConnectOptions, sqlite::SqliteConnectOptions};
+
+use crate::{Error, Result};
+
+const SQLITE_FILE: &str = "store.sqlite";
+
+#[derive(Clone)]
+pub enum Location {
+    /// Holds a SQLite file.
+    Folder(PathBuf),
+    /// Of a PostgreSQL database. It may hold a password, and so cannot be printed.
+    Url(String),
+}
+
+#[derive(Clone)]
+pub(crate) enum Address {
+    Sqlite(SqliteConnectOptions),
+    Postgres(PgConnectOptions),
+}
+
+/// A location that is being opened.
+pub(crate) struct Opening<'a> {
+    pub location: &'a Location,
+    pub address: Address,
+    /// Whether a SQLite file was there already, and so must hold a store.
+    pub has_file: bool,
+    /// Keeps two processes from setting a SQLite file up at once.
+    _lock: Option<fs::File>,
+}
+
+impl Location {
+    /// Whether it is a folder without a store.
+    pub(crate) fn is_vacant(&self) -> bool {
+        matches!(self, Self::Folder(folder) if !folder.join(SQLITE_FILE).exists())
+    }
+
+    pub(crate) async fn prepare(&self) -> Result<Opening<'_>> {
+        let (address, lock) = match self {
+            Self::Url(url) => (Address::Postgres(postgres_options(url)?), None),
+            Self::Folder(folder) => {
+                // Absolute, or SQLite would take a folder called `file:…` for an address.
+                let owned = std::path::absolute(folder).unwrap_or_else(|_| folder.clone());
+                let file = owned.join(SQLITE_FILE);
+                let lock = tokio::task::spawn_blocking(move || lock_folder(owned)).await;
+                let lock = lock.unwrap_or_else(|error| Err(error.into())).map_err(|error| {
+                    Error::Refused(format!("cannot use the folder {self}: {error}"))
+                })?;
+                let options = SqliteConnectOptions::new().filename(file).create_if_missing(true);
+                (Address::Sqlite(options), Some(lock))
+            }
+        };
+        let has_file = lock.is_some() && !self.is_vacant();
+        Ok(Opening { location: self, address, has_file, _lock: lock })
+    }
+
+    pub(crate) fn unfinished(&self) -> Error {
+        Error::Refused(format!(
+            "The store in {self} is not whole: its file was emptied, or a backup or restore into \
+             it did not finish. Run that again, or restore a backup into it. To start a new shop \
+             there, delete it first."
+        ))
+    }
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Folder(folder) => folder.display().fmt(formatter),
+            Self::Url(_) => formatter.write_str("the PostgreSQL database"),
+        }
+    }
+}
+
+fn postgres_options(url: &str) -> Result<PgConnectOptions> {
+    if !url.starts_with("postgres:") && !url.starts_with("postgresql:") {
+        return Err(Error::Refused("database-url: must start with postgres://".to_owned()));
+    }
+    // PgBouncer refuses a connection that starts with this parameter.
+    Ok(url.parse::<PgConnectOptions>()?.extra_float_digits(None))
+}
+
+/// Makes the data folder, for its owner's eyes only.
+fn lock_folder(folder: PathBuf) -> std::io::Result<fs::File> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    let lock = fs::File::create(folder.join("store.lock"))?;
+    lock.lock()?;
+    Ok(lock)
+}
