@@ -193,7 +193,7 @@ impl Settings {
             Action::Void(void) => drop(self.voids.insert(void.id, void)),
             Action::ReverseVoid { id } => drop(self.voids.remove(&id)),
             Action::EndVoid { id, at } => {
-                drop(self.voids.entry(id).and_modify(|it| it.scope.to = at))
+                self.voids.entry(id).and_modify(|it| it.scope.to = at);
             }
             Action::AddKey(key) => drop(self.keys.insert(key.hash.clone(), key)),
             Action::RevokeKey { name } => self.keys.retain(|_, key| key.name != name),

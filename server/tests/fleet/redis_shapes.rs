@@ -52,8 +52,9 @@ async fn reads_go_to_the_replica_and_writes_follow_a_failover() {
         .with("REDIS_PREFIX", "shop:");
     let server = app.serve(&[]).await;
     serve_from_redis(&server, &mut reference).await;
+    server.get("/api/v1/rankings/0").await;
     let has_served = |redis: &TestRedis| {
-        redis.run::<String>(&["INFO", "commandstats"]).contains("cmdstat_zrevrange:")
+        redis.run::<String>(&["INFO", "commandstats"]).contains("cmdstat_zrevrank:")
     };
     assert!(has_served(&replica) && !has_served(&primary));
 

@@ -15,6 +15,7 @@ const ROUTES: &[(&str, &str)] = &[
     ("GET /api/v1/rankings", READERS),
     ("GET /api/v1/rankings/{product_id}", READERS),
     ("GET /api/v1/ranks", READERS),
+    ("POST /api/v1/ranks", READERS),
     ("GET /metrics", READERS),
     ("GET /api/openapi.json", READERS),
     ("POST /api/v1/events", "ingest editor"),
@@ -37,6 +38,7 @@ const ROUTES: &[(&str, &str)] = &[
     ("DELETE /api/v1/hidden/{product_id}", "editor"),
     ("POST /api/v1/voids", "editor"),
     ("DELETE /api/v1/voids/{id}", "editor"),
+    ("POST /api/v1/voids/{id}/end", "editor"),
     ("GET /healthz", "anyone"),
     ("GET /readyz", "anyone"),
 ];

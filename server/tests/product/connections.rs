@@ -80,14 +80,15 @@ async fn stalled_uploads_hold_only_what_they_sent_and_not_for_long() {
     }
     assert_eq!(post(1 << 20).await.unwrap().status(), 200);
 
-    // Eight that stall just before their end do use the memory up, but not for small posts.
-    let nearly_all = vec![b' '; (16 << 20) - 1];
+    // Eight that stall near their end do use the memory up, but not for small posts.
+    let nearly_all = vec![b' '; 15 << 20];
     for stream in &mut stalled[..8] {
         stream.write_all(&nearly_all).await.unwrap();
     }
+    let just_too_much = (8 << 20) + 9 * (64 << 10);
     let await_status = async |status: u16| {
         let answer = async || {
-            Some(post(600_000).await?)
+            Some(post(just_too_much).await?)
                 .filter(|it| it.status() == status)
                 .ok_or(format!("a large post gets {status}"))
         };
