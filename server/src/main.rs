@@ -3,10 +3,9 @@
 
 mod api;
 mod auth;
-mod commands;
+mod cli;
 mod connections;
 mod context;
-mod demo;
 mod metrics;
 mod selection;
 mod site;
@@ -23,7 +22,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 async fn main() -> ExitCode {
     // In milliseconds. The default keeps seconds' worth of spent frames, a fifth of a busy server.
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 100);
-    match commands::Cli::parse().run().await {
+    match cli::Cli::parse().run().await {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.
         Err(error)

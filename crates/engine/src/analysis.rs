@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use futures::future::try_join_all;
 use scoring::{
-    Block, Day, Formula, Grain, Moment, ProductKey, Products,
+    Block, Day, Formula, Grain, Moment, ProductKey, Products, Segment,
     analysis::{Coverage, History, Replay, leaders, replay},
 };
 
@@ -16,7 +16,11 @@ pub use self::{
     backtest::{MAX_TOP, Trial},
     tune::Tuning,
 };
-use crate::{Bucket, Engine, Result, Segment, Snapshot, compute};
+use crate::{
+    error::Result,
+    log::{Bucket, Engine, Snapshot},
+    work::compute,
+};
 
 /// How many days or hours one step of a walk covers.
 const STEP: usize = 16;

@@ -5,7 +5,11 @@ use std::time::Duration;
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Engine, Redis, Retention, lease::Lease, projector};
+use crate::{
+    log::{Engine, Lease},
+    redis::{Redis, projector},
+    upkeep::Retention,
+};
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(50);
 

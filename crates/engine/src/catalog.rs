@@ -1,5 +1,7 @@
 //! Products as of one snapshot: ids, details, prices, categories and who is off the boards.
 
+mod ids;
+
 use std::{collections::BTreeSet, sync::Arc};
 
 use parking_lot::RwLock;
@@ -8,7 +10,11 @@ use scoring::{ProductKey, Products};
 use serde::{Deserialize, Serialize};
 use store::codec;
 
-use crate::{Error, IdTable, Result, memo::new_stamp};
+pub use self::ids::*;
+use crate::{
+    error::{Error, Result},
+    work::new_stamp,
+};
 
 /// Records are shared between snapshots in pages of this many.
 const PAGE: usize = 256;

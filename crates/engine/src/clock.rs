@@ -6,7 +6,7 @@ use jiff::{Timestamp, tz::TimeZone};
 use parking_lot::Mutex;
 use scoring::Hour;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The system's clock, or one that a test sets.
 #[derive(Debug, Clone, Default)]

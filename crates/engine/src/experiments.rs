@@ -11,8 +11,14 @@ use store::{experiments, random_id};
 use tokio::time::{Instant, sleep};
 use utoipa::ToSchema;
 
-pub use self::counting::Results;
-use crate::{Action, Engine, Error, Publication, Result, Retention, Settings, check_name};
+pub use self::counting::*;
+use crate::{
+    error::{Error, Result},
+    log::Engine,
+    publishing::{Publication, check_name},
+    settings::{Action, Settings},
+    upkeep::Retention,
+};
 
 /// By ranking, which has one at most and is what a storefront asks by.
 const RUNNING: &str = "running experiments";

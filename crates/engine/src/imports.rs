@@ -10,10 +10,14 @@ use scoring::{Block, Day, ProductKey};
 use serde::{Deserialize, Serialize};
 use store::blocks;
 
-pub use self::overlap::{Cover, Replaced};
+pub use self::overlap::*;
 use crate::{
-    Action, Bucket, Engine, Error, IdTable, Part, ProductPatch, Record, Result, Settings, Tally,
-    Zone, compute,
+    catalog::{IdTable, ProductPatch},
+    clock::Zone,
+    error::{Error, Result},
+    log::{Bucket, Engine, Part, Tally},
+    settings::{Action, Record, Settings},
+    work::compute,
 };
 
 /// An import that counts. Its author and time are in its [`crate::Record`].

@@ -2,6 +2,7 @@
 
 mod event_ids;
 mod parse;
+mod streams;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -15,9 +16,13 @@ use scoring::{Block, Day};
 use serde::Serialize;
 use tokio::sync::{mpsc, oneshot};
 
-pub use self::parse::{Batch, EventFields, MAX_BATCH_EVENTS, identifier};
-use self::{event_ids::EventIds, parse::NewEvent};
-use crate::{Bucket, Effect, Engine, Error, OverflowGuard, Result, VoidTest, write::Write};
+use self::event_ids::EventIds;
+pub use self::parse::*;
+use crate::{
+    error::{Error, Result},
+    log::{Bucket, Effect, Engine, OverflowGuard, Write},
+    voids::VoidTest,
+};
 
 /// Beyond this many requests waiting for a commit, the next is refused.
 const MAX_WAITING: usize = 1024;

@@ -3,9 +3,13 @@
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use store::sessions;
+use store::{random_token, sessions};
 
-use crate::{Action, Engine, Error, Result, random_token};
+use crate::{
+    error::{Error, Result},
+    log::Engine,
+    settings::Action,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

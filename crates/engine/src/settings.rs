@@ -6,7 +6,13 @@ use jiff::Timestamp;
 use scoring::Formula;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Error, Import, Key, Result, Void, Zone};
+use crate::{
+    clock::Zone,
+    error::{Error, Result},
+    imports::Import,
+    keys::Key,
+    voids::Void,
+};
 
 /// The ranking that every store starts with.
 pub const DEFAULT_RANKING: &str = "all";

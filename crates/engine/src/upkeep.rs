@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-pub use self::retention::Retention;
-use crate::{Engine, Result};
+pub use self::retention::*;
+use crate::{error::Result, log::Engine};
 
 /// A start replays the events since the last checkpoint, which these two keep short.
 const CHECKPOINT_EVERY: Duration = Duration::from_secs(60);

@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 use store::random_id;
 
 use crate::{
-    Action, Effect, Engine, Error, Event, IdTable, MAX_ID_BYTES, Result,
-    decisions::{check_note, product_id},
-    scan::scan,
-    write::Write,
+    catalog::{IdTable, MAX_ID_BYTES},
+    error::{Error, Result},
+    log::{Effect, Engine, Event, Write, scan_originals},
+    publishing::{check_note, product_id},
+    settings::Action,
 };
 
 /// One void corrects at most this many events; a larger one is made in several ranges.
@@ -150,10 +151,12 @@ impl Engine {
         };
         // The long scan holds no lock. Only what arrived meanwhile is read with ingest waiting.
         let scanned = self.position();
-        scan(&mut self.store.connect().await?, (0, scanned), &test.times, &mut collect).await?;
+        scan_originals(&mut self.store.connect().await?, (0, scanned), &test.times, &mut collect)
+            .await?;
         let mut write = self.write().await?;
         let head = write.head;
-        scan(write.side_sql(), (scanned, head.position), &test.times, &mut collect).await?;
+        scan_originals(write.side_sql(), (scanned, head.position), &test.times, &mut collect)
+            .await?;
         if matched.len() > MAX_VOID_EVENTS {
             return Err(Error::invalid(
                 "to",

@@ -21,7 +21,7 @@ pub use self::{
     scale::{Balance, Scale, Spread, balance, spread},
     tune::{CARRIES, Candidate, FEWEST_DAYS, Plan, Rehearsal, TooFewDays, search},
 };
-use crate::{Board, ProductKey, Signal, Weights};
+use crate::{formula::Weights, products::ProductKey, rank::Board, signals::Signal};
 
 /// The best `count` products of a board, in order.
 pub fn leaders(board: &Board, count: usize) -> Vec<ProductKey> {

@@ -14,7 +14,11 @@ pub use self::{
     analysis::{Analysis, ArmResult, Interval, MIN_USERS, Outcome, Verdict},
     ledger::{Deed, Journey, Ledger, Sums},
 };
-use crate::{AgeBand, Audience, Formula, Gender, named_enum};
+use crate::{
+    formula::Formula,
+    names::named_enum,
+    signals::{AgeBand, Audience, Gender},
+};
 
 named_enum! {
     /// What an experiment measures: clicks per impression, the share of users who order, or revenue per user.

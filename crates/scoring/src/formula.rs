@@ -4,7 +4,7 @@ use std::ops;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Signal, named_enum};
+use crate::{names::named_enum, signals::Signal};
 
 /// A missing field takes its default; an unknown one is an error.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::{fmt, ops, str::FromStr};
 use jiff::{SignedDuration, civil};
 use serde::{Deserialize, Serialize};
 
-use crate::named_enum;
+use crate::names::named_enum;
 
 named_enum! {
     /// What a board covers.

@@ -8,7 +8,11 @@ use scoring::{
 };
 
 use super::Study;
-use crate::{Bucket, Error, Result, compute};
+use crate::{
+    error::{Error, Result},
+    log::Bucket,
+    work::compute,
+};
 
 /// The deepest top that is judged.
 pub const MAX_TOP: usize = 1000;

@@ -9,7 +9,10 @@ use scoring::{
 };
 
 use super::{Study, Trial};
-use crate::{Error, Result, compute};
+use crate::{
+    error::{Error, Result},
+    work::compute,
+};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tuning {

@@ -11,7 +11,12 @@ use scoring::{
 use store::{codec, events::Batches, experiments};
 
 use super::Experiment;
-use crate::{Catalog, Effect, Engine, Event, Result, Snapshot, compute, scan::next_commits};
+use crate::{
+    catalog::Catalog,
+    error::Result,
+    log::{Effect, Engine, Event, Snapshot, next_commits},
+    work::compute,
+};
 
 /// A step ends at about this many users or commits, so that ingest never waits long for its write.
 const STEP_USERS: usize = 4000;

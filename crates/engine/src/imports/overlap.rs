@@ -6,9 +6,15 @@ use std::collections::BTreeMap;
 
 use scoring::{Block, BlockBuilder, BlockSummary, Day, Signal};
 use serde::{Deserialize, Serialize};
+use store::blocks::LIVE;
 
 use super::{Import, Staging};
-use crate::{Bucket, Error, LIVE, Result, Settings, Snapshot, compute};
+use crate::{
+    error::{Error, Result},
+    log::{Bucket, Snapshot},
+    settings::Settings,
+    work::compute,
+};
 
 /// Some signals of some days.
 #[derive(Debug, Clone, Default)]

@@ -4,8 +4,11 @@ use std::{collections::HashSet, sync::Arc};
 
 use super::{NewImport, Staging};
 use crate::{
-    Action, Record, Result, Snapshot, catalog::patch_rows, compute, parts::PartChange,
-    snapshot::Changes,
+    catalog::patch_rows,
+    error::Result,
+    log::{Changes, PartChange, Snapshot},
+    settings::{Action, Record},
+    work::compute,
 };
 
 impl Staging {

@@ -12,7 +12,11 @@ use store::{
 };
 use xorf::{BinaryFuse16, Filter};
 
-use crate::{Error, Result, compute, scan::next_commits, write::Write};
+use crate::{
+    error::{Error, Result},
+    log::{Write, next_commits},
+    work::compute,
+};
 
 /// An event's [identity](crate::Event::identity).
 type Hash = [u8; 16];

@@ -8,10 +8,13 @@ use scoring::{Activity, AgeBand, Audience, EventType, Gender, Hour};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Receipt, Rejection};
+use super::streams::Origin;
 use crate::{
-    Effect, Engine, Error, Event, MAX_ID_BYTES, Result, Shown, Zone, clean_product_id,
-    streams::Origin,
+    catalog::{MAX_ID_BYTES, clean_product_id},
+    clock::Zone,
+    error::{Error, Result},
+    ingest::{Receipt, Rejection},
+    log::{Effect, Engine, Event, Shown},
 };
 
 pub const MAX_BATCH_EVENTS: usize = 100_000;
@@ -29,7 +32,7 @@ pub struct Batch {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct NewEvent {
+pub(crate) struct NewEvent {
     pub index: usize,
     pub product_id: CompactString,
     /// Its product is not yet known.

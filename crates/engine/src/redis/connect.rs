@@ -11,6 +11,8 @@ use redis::{
     from_redis_value_ref,
 };
 
+use crate::error::Result;
+
 #[derive(Clone)]
 pub(super) enum Connection {
     Single(MultiplexedConnection),

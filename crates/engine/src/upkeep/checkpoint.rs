@@ -1,9 +1,16 @@
 //! Folds the log's events into the stored live blocks.
 
 use scoring::Block;
-use store::{blocks, codec, events, log};
+use store::{
+    blocks::{self, LIVE},
+    codec, events, log,
+};
 
-use crate::{Engine, LIVE, Part, Result, compute, parts};
+use crate::{
+    error::Result,
+    log::{Engine, Part, part_changes},
+    work::compute,
+};
 
 impl Engine {
     pub(super) async fn checkpoint(&self) -> Result<()> {
@@ -30,7 +37,7 @@ impl Engine {
 
         let mut write = self.write().await?;
         let (position, now) = (write.position, write.now.as_millisecond());
-        let meanwhile = parts::changes(write.sql(), snapshot.position).await?;
+        let meanwhile = part_changes(write.sql(), snapshot.position).await?;
         if write.head.checkpoint != snapshot.checkpoint
             || meanwhile.iter().any(|change| change.part.source == LIVE)
         {

@@ -4,9 +4,14 @@
 use std::collections::BTreeMap;
 
 use scoring::ProductKey;
-use store::{catalog, codec, product_ids};
+use store::{blocks::LIVE, catalog, codec, product_ids};
 
-use crate::{Engine, LIVE, ProductPatch, Result, catalog::patch_rows, compute};
+use crate::{
+    catalog::{ProductPatch, patch_rows},
+    error::Result,
+    log::Engine,
+    work::compute,
+};
 
 const SMALL_ROWS: usize = 200;
 

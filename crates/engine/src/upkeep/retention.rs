@@ -1,9 +1,15 @@
 //! Deletes what is past its time. Imports are never touched; undoing one removes it.
 
 use jiff::SignedDuration;
-use store::{blocks, event_ids, events, log, sessions, streams};
+use store::{
+    blocks::{self, LIVE},
+    event_ids, events, log, sessions, streams,
+};
 
-use crate::{Engine, Error, LIVE, Result};
+use crate::{
+    error::{Error, Result},
+    log::Engine,
+};
 
 /// How many days each kind of live data is kept.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -1,5 +1,6 @@
 use std::{collections::BTreeSet, sync::Arc};
 
+use demo::{GeneratedShop, ShopPlan};
 use engine::*;
 use scoring::{Formula, Mode, Moment, Period};
 
@@ -9,7 +10,7 @@ use crate::fixture::*;
 async fn about_a_fifth_of_products_are_active_each_day_and_each_at_least_once() {
     let store = Store::sqlite();
     let engine = store.open().await.engine;
-    engine.generate(ShopPlan::long_tailed(5000, 3), 30).await.unwrap();
+    demo::generate(&engine, ShopPlan::long_tailed(5000, 3), 30).await.unwrap();
     let (snapshot, mut seen) = (engine.snapshot().await.unwrap(), BTreeSet::new());
     for day in (engine.today() - 29).through(engine.today()) {
         let active =

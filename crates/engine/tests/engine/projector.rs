@@ -1,3 +1,4 @@
+use demo::ShopPlan;
 use engine::*;
 use scoring::{Formula, PRESETS, Period};
 use testing::{TestRedis, eventually};
@@ -74,7 +75,7 @@ async fn an_import_and_its_undo_reach_the_boards() {
     let (store, redis) = (Store::sqlite(), TestRedis::start().await);
     let (instance, other) = (store.serve(&redis).await, store.open().await);
     instance.check_redis(&redis, &Reference::default()).await;
-    let import = other.engine.generate(ShopPlan::long_tailed(500, 1), 3).await.unwrap();
+    let import = demo::generate(&other.engine, ShopPlan::long_tailed(500, 1), 3).await.unwrap();
     for moment in Period::ALL.map(|period| other.now(period)) {
         let (key, expected) = (redis_key("all", moment), scores(&other.page("all", moment).await));
         assert!(!expected.is_empty());
@@ -157,7 +158,7 @@ async fn a_generated_shop_never_overwrites_a_real_shops_boards() {
     instance.check_redis(&redis, &reference).await;
     let (today, expected) = (instance.now(Period::Day), redis.board("ranking:all:20260410"));
     drop(instance);
-    generated.open().await.engine.generate(ShopPlan::long_tailed(100, 1), 2).await.unwrap();
+    demo::generate(&generated.open().await.engine, ShopPlan::long_tailed(100, 1), 2).await.unwrap();
     let demo = generated.serve(&redis).await;
     // By now the real shop's silence would let any other store take its keys.
     let seen = |key| redis.run::<i64>(&["HGET", key, "seen"]);

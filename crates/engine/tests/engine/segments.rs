@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 
+use demo::ShopPlan;
 use engine::*;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use scoring::{AgeBand, Audience, Change, Entry, Formula, Gender, PRESETS, Period, SegmentPlan};
@@ -207,7 +208,7 @@ async fn junk_categories_make_a_bounded_number_of_keys_and_are_still_served() {
 async fn the_forecast_is_close_to_what_redis_reports() {
     let (store, redis) = (Store::sqlite(), TestRedis::start().await);
     let instance = store.serve(&redis).await;
-    instance.engine.generate(ShopPlan::long_tailed(6000, 1), 4).await.unwrap();
+    demo::generate(&instance.engine, ShopPlan::long_tailed(6000, 1), 4).await.unwrap();
     let options = RedisOptions { url: Some(redis.url()), ..RedisOptions::default() };
     let segments = Segments::new(instance.engine.clone(), &Redis::new(&options).unwrap());
     let deep = SegmentPlan { depth: 1000, age: false, ..SegmentPlan::default() };

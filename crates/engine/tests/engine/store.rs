@@ -1,3 +1,4 @@
+use demo::ShopPlan;
 use engine::*;
 use scoring::{Day, Formula, Moment, Period};
 
@@ -206,11 +207,11 @@ async fn keys_are_stored_hashed_and_passes_expire(store: Store) {
 
 async fn a_generated_shop_reopens_whole_and_undoes_whole(store: Store) {
     let instance = store.open().await;
-    let import = instance.engine.generate(ShopPlan::long_tailed(300, 5), 4).await.unwrap();
+    let import = demo::generate(&instance.engine, ShopPlan::long_tailed(300, 5), 4).await.unwrap();
     let today: Day = "2026-04-10".parse().unwrap();
     assert_eq!(import.days, Some((today - 3, today)));
     assert!(matches!(
-        instance.engine.generate(ShopPlan::long_tailed(300, 6), 4).await,
+        demo::generate(&instance.engine, ShopPlan::long_tailed(300, 6), 4).await,
         Err(Error::Conflict(_))
     ));
     let week = Moment::new(Period::Week, today.at(0));

@@ -6,7 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{Difference, mean};
 use crate::{
-    Block, Board, Day, Formula, Measure, Mode, ProductKey, Products, Signal, Term, named_enum,
+    formula::{Formula, Mode},
+    names::named_enum,
+    products::ProductKey,
+    rank::{Board, Measure, Products, Term},
+    signals::Signal,
+    time::Day,
+    totals::Block,
 };
 
 named_enum! {

@@ -1,6 +1,6 @@
 //! The days on which each signal was being collected.
 
-use crate::{Day, Signal, Window};
+use crate::{rank::Window, signals::Signal, time::Day};
 
 /// A silence in which this many events were due is an outage. By chance it has odds of e⁻¹⁰.
 const EVENTS_DUE: f64 = 10.0;

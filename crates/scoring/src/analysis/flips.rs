@@ -2,7 +2,12 @@
 //! cross at most once; the crossing is found on rounded scores, as boards compare them.
 
 use super::{leaders, reweighted, typed};
-use crate::{Board, ProductKey, Signal, Weights, round_score};
+use crate::{
+    formula::Weights,
+    products::ProductKey,
+    rank::{Board, round_score},
+    signals::Signal,
+};
 
 /// Answers are given with this many significant digits.
 const DIGITS: usize = 4;

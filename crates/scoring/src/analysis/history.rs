@@ -2,7 +2,14 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use crate::{Block, Board, Formula, Frame, Metric, Moment, ProductKey, Products, Term, Window};
+use crate::{
+    formula::Formula,
+    products::ProductKey,
+    rank::{Board, Frame, Products, Term, Window},
+    signals::Metric,
+    time::Moment,
+    totals::Block,
+};
 
 /// Cheap to clone.
 #[derive(Debug, Clone, Default)]

@@ -4,8 +4,12 @@ use std::sync::Arc;
 
 use super::History;
 use crate::{
-    Activity, Block, BlockBuilder, Board, EventType, Formula, Measure, Metric, Mode, Moment,
-    ProductKey, Signal, Subtract, Term, Window, round_score,
+    formula::{Formula, Mode, Subtract},
+    products::ProductKey,
+    rank::{Board, Measure, Term, Window, round_score},
+    signals::{Activity, EventType, Metric, Signal},
+    time::Moment,
+    totals::{Block, BlockBuilder},
 };
 
 /// A need beyond this many events is out of reach.

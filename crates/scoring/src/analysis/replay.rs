@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use super::{History, leaders, overlap};
 use crate::{
-    Block, Board, Column, Day, Folded, Formula, Frame, Freshness, Measure, Moment, Signal, Term,
-    Weights, Window, shares,
+    formula::{Formula, Freshness, Weights},
+    rank::{Board, Column, Folded, Frame, Measure, Term, Window, shares},
+    signals::Signal,
+    time::{Day, Moment},
+    totals::Block,
 };
 
 /// The days (or hours) after which carry-over has halved a score. `None` if it never fades.

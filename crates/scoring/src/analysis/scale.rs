@@ -1,7 +1,11 @@
 //! Whether the signals count as much as their weights suggest, and weights under which they would.
 
 use super::{only, typed};
-use crate::{Board, Signal, Weights, shares};
+use crate::{
+    formula::Weights,
+    rank::{Board, shares},
+    signals::Signal,
+};
 
 /// A signal with this share of the scores leaves the others next to no say.
 const SWAMPING: f64 = 0.95;

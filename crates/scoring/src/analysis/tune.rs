@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::{Coverage, History, Outcomes, leaders, mean, only, typed};
 use crate::{
-    Board, Column, Day, Folded, Formula, Frame, Measure, Mode, Moment, Signal, Weights, Window,
+    formula::{Formula, Mode, Weights},
+    rank::{Board, Column, Folded, Frame, Measure, Window},
+    signals::Signal,
+    time::{Day, Moment},
 };
 
 /// The carry-over ratios that are tried.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Goal;
-use crate::metric::MONEY_SCALE;
+use crate::signals::MONEY_SCALE;
 
 /// Something that a user did. Within one second, being shown the ranking comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

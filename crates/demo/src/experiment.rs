@@ -1,0 +1,86 @@
+//! The demo's experiment. Its shoppers are simulated, and one arm's advantage is built into them.
+
+use engine::{Batch, Engine, Experiment, Ingest, Result, Retention};
+use jiff::{SignedDuration, Timestamp};
+use rand::{
+    Rng, RngExt, SeedableRng,
+    distr::{Distribution, weighted::WeightedIndex},
+    rngs::Xoshiro256PlusPlus,
+};
+use scoring::{
+    Activity, EventType, Formula,
+    experiment::{Arm, Goal, Plan},
+};
+
+use crate::{
+    GeneratedShop, Visit,
+    traffic::{self, Event, SHOPPERS},
+};
+
+const PAST_HOURS: i64 = 9 * 24;
+const PAST_VISITS_PER_HOUR: usize = 60;
+/// The chance that a shopper opens the product that they are shown, in general and in the favoured arm.
+const CLICKS: [f64; 2] = [0.30, 0.34];
+const FAVOURED: &str = "steady";
+
+fn plan() -> Plan {
+    let arm = |name: &str, carry| Arm {
+        name: name.to_owned(),
+        formula: Formula { carry, ..Formula::DEFAULT },
+        weight: 500,
+    };
+    Plan {
+        name: "longer-memory".to_owned(),
+        ranking: engine::DEFAULT_RANKING.to_owned(),
+        arms: vec![arm("control", Formula::DEFAULT.carry), arm(FAVOURED, 0.8)],
+        traffic: 100,
+        gender: None,
+        age: None,
+        metric: Goal::ClickThrough,
+        min_lift: 0.1,
+    }
+}
+
+/// Starts the experiment some days ago, unless the store has had one, and ingests those days' visits.
+pub async fn start(engine: &Engine, shop: &GeneratedShop) -> Result<()> {
+    if !engine.settings().experiments().is_empty() {
+        return Ok(());
+    }
+    let since = engine.clock.now() - SignedDuration::from_hours(PAST_HOURS);
+    let experiment = engine.start_experiment_at("the demo", plan(), since).await?;
+    let (mut rng, mut events) = (Xoshiro256PlusPlus::seed_from_u64(1), Vec::new());
+    for hour in 0..PAST_HOURS {
+        let start = since + SignedDuration::from_hours(hour);
+        let popularity = traffic::popularity(shop, engine.zone().hour_of(start));
+        for _ in 0..PAST_VISITS_PER_HOUR {
+            let at = start + SignedDuration::from_secs(rng.random_range(0..3600));
+            visit(engine, shop, &experiment, &popularity, at, &mut rng, &mut events);
+        }
+    }
+    let ingest = Ingest::start(engine.clone(), Retention::default().id_memory());
+    ingest.submit(Batch::from_json(engine, &traffic::to_json(&events))?).await.map(drop)
+}
+
+/// A shopper is shown a product on the ranking, and may open it.
+pub fn visit(
+    engine: &Engine,
+    shop: &GeneratedShop,
+    experiment: &Experiment,
+    popularity: &WeightedIndex<f64>,
+    at: Timestamp,
+    rng: &mut impl Rng,
+    events: &mut Vec<Event>,
+) {
+    let product = popularity.sample(rng) as u32;
+    let visit =
+        Visit { product, hour: engine.zone().hour_of(at), audience: shop.shopper(product, rng) };
+    let user = traffic::user(rng.random_range(0..SHOPPERS));
+    let Some(arm) = experiment.assign(&user, visit.audience) else { return };
+    let mut happen = |activity| events.push(Event::new(shop, visit, &user, at, activity));
+    let plain = |kind| Activity::new(kind, None, None).into_iter().flatten();
+    plain(EventType::Impression).for_each(&mut happen);
+    if rng.random_bool(CLICKS[usize::from(experiment.plan.arms[arm].name == FAVOURED)]) {
+        plain(EventType::Click).for_each(&mut happen);
+        shop.play(visit, rng, happen);
+    }
+}

@@ -1,0 +1,11 @@
+//! Generated shops and shoppers, for the demo and for benchmarks. Nothing in them is real.
+
+mod departments;
+mod experiment;
+mod shop;
+mod traffic;
+
+pub use self::{
+    shop::{GeneratedShop, ShopPlan, Visit, generate},
+    traffic::{open, send_traffic},
+};

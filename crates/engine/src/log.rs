@@ -1,0 +1,148 @@
+//! An open store. Every commit takes the next position in one log (`write`), and every process
+//! follows that log (`follow`) into immutable [`Snapshot`]s.
+
+mod caches;
+mod event;
+mod follow;
+mod lease;
+mod parts;
+mod scan;
+mod snapshot;
+mod tally;
+mod troubles;
+mod write;
+
+use std::{ops::Deref, path::PathBuf, sync::Arc};
+
+use parking_lot::{Mutex, RwLock};
+use scoring::{Day, Hour};
+use store::Location;
+use tokio::{
+    sync::{Semaphore, watch},
+    time::Instant,
+};
+use tokio_util::sync::CancellationToken;
+
+pub use self::{event::*, follow::*, parts::*, snapshot::*, tally::*};
+
+pub(crate) use self::{caches::*, lease::*, scan::*, troubles::*, write::*};
+use crate::{
+    catalog::{Catalog, IdTable},
+    clock::{Clock, Zone},
+    error::{Error, Result},
+};
+
+#[derive(Clone, Default)]
+pub struct Options {
+    /// Holds the SQLite store, unless there is a `database_url`.
+    pub folder: PathBuf,
+    pub database_url: Option<String>,
+    /// Must be the store's, if it has one. The default for a new store is the machine's.
+    pub zone: Option<Zone>,
+    pub clock: Clock,
+}
+
+impl Options {
+    pub fn location(&self) -> Location {
+        self.database_url
+            .clone()
+            .map_or_else(|| Location::Folder(self.folder.clone()), Location::Url)
+    }
+}
+
+/// An open store. Clones share it.
+#[derive(Clone)]
+pub struct Engine(Arc<Shared>);
+
+/// The state behind an [`Engine`].
+pub struct Shared {
+    pub(crate) store: store::Store,
+    pub clock: Clock,
+    /// Stands in until the store has a zone of its own.
+    provisional_zone: Zone,
+    pub(crate) is_zone_given: bool,
+    /// Held by whoever is reading or writing the log, so that entries are taken in once, in order.
+    turn: tokio::sync::Mutex<()>,
+    /// Appended to only by the holder of `turn`.
+    pub(crate) ids: Arc<RwLock<IdTable>>,
+    pub(crate) seen: Mutex<Seen>,
+    advanced: watch::Sender<i64>,
+    /// Held by whoever is making the next snapshot. If that ever failed, no later one can be right.
+    building: Arc<tokio::sync::Mutex<Option<Error>>>,
+    pub(crate) latest: RwLock<(Arc<Snapshot>, Instant)>,
+    pub(crate) caches: Caches,
+    /// Keeps some of the store's connections free for writes.
+    pub(crate) block_reads: Semaphore,
+    troubles: Mutex<Troubles>,
+    /// Cancelled once the log is no longer the one that this process has read.
+    forked: CancellationToken,
+}
+
+impl Engine {
+    pub async fn open(options: Options) -> Result<Self> {
+        let ids = Arc::new(RwLock::new(IdTable::default()));
+        let engine = Self(Arc::new(Shared {
+            store: store::Store::open(&options.location()).await?,
+            clock: options.clock,
+            is_zone_given: options.zone.is_some(),
+            provisional_zone: options.zone.clone().unwrap_or_else(Zone::of_machine),
+            turn: tokio::sync::Mutex::default(),
+            latest: RwLock::new((
+                Arc::new(Snapshot::empty(Catalog::new(ids.clone()))),
+                Instant::now(),
+            )),
+            ids,
+            seen: Mutex::default(),
+            advanced: watch::Sender::new(0),
+            building: Arc::default(),
+            caches: Caches::default(),
+            block_reads: Semaphore::new(4),
+            troubles: Mutex::default(),
+            forked: CancellationToken::new(),
+        }));
+        engine.refresh().await?;
+        engine.recall_feeds().await?;
+        if let Some(zone) = &options.zone {
+            engine.settings().check_zone(zone)?;
+        }
+        Ok(engine)
+    }
+
+    /// Waits for the store's connections to end.
+    pub async fn close(&self) {
+        self.store.close().await;
+    }
+
+    pub fn zone(&self) -> Zone {
+        self.seen.lock().settings.zone.as_ref().unwrap_or(&self.provisional_zone).clone()
+    }
+
+    pub fn this_hour(&self) -> Hour {
+        self.zone().hour_of(self.clock.now())
+    }
+
+    pub fn today(&self) -> Day {
+        self.this_hour().day()
+    }
+
+    /// Where the Lab, previews and `rank` look by default: the last hour of the latest day with
+    /// data, but never past now.
+    pub fn latest_hour(&self, snapshot: &Snapshot) -> Hour {
+        let latest = snapshot.days().map(|(_, day)| snapshot.last_hour(day).unwrap_or(day.at(23)));
+        latest.unwrap_or(Hour(i32::MAX)).min(self.this_hour())
+    }
+}
+
+impl Deref for Engine {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl std::fmt::Debug for Engine {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Engine").field("store", &self.store.id).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,52 @@
+//! What an open store keeps in memory between boards, and how much of it.
+
+use std::sync::Arc;
+
+use scoring::{Block, Column, Contenders, Folded, Grain, Measure, ProductKey, Segment};
+
+use crate::{
+    log::{Bucket, Snapshot},
+    work::Memo,
+};
+
+pub(crate) struct Caches {
+    /// By bucket, and whether it is only the stored parts of exactly that bucket.
+    pub blocks: Memo<(Bucket, bool), Block>,
+    pub columns: Memo<ColumnKey, Column>,
+    /// A window without its newest day, kept while that day is taking events.
+    pub pasts: Memo<ColumnKey, Folded>,
+    pub contenders: Memo<[ColumnKey; 4], Option<Arc<Contenders>>>,
+    pub categories: Memo<String, Vec<ProductKey>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct ColumnKey {
+    pub measure: Measure,
+    /// Grain, end, length and the bits of the carry.
+    pub window: (Grain, i32, i32, u64),
+    pub segment: Segment,
+}
+
+impl Default for Caches {
+    fn default() -> Self {
+        Self {
+            blocks: Memo::new(Block::bytes_in_memory),
+            columns: Memo::new(Column::bytes_in_memory),
+            pasts: Memo::new(|folded| 8 * folded.values.len()),
+            contenders: Memo::new(|few| few.as_deref().map_or(0, Contenders::bytes_in_memory)),
+            categories: Memo::new(|products| 4 * products.len()),
+        }
+    }
+}
+
+// What each cache may hold for each product. A frame takes 33 bytes.
+pub(crate) const BLOCK_BYTES: usize = 190;
+pub(crate) const COLUMN_BYTES: usize = 135;
+pub(crate) const PAST_BYTES: usize = 70;
+pub(crate) const CONTENDER_BYTES: usize = 20;
+pub(crate) const CATEGORY_BYTES: usize = 8;
+
+/// A cache's size: so many bytes a product, and on a small store what 400,000 products would get.
+pub(crate) fn budget(snapshot: &Snapshot, bytes_per_product: usize) -> usize {
+    bytes_per_product * snapshot.catalog.len().max(400_000)
+}

@@ -1,0 +1,311 @@
+//! Follows the log. Whatever any process commits, this one learns here.
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+use store::{
+    Connection, codec,
+    events::Batches,
+    log::{self, Head},
+};
+use tokio::time::Instant;
+
+use crate::{
+    error::{Error, Result},
+    log::{Changes, Commit, Engine, Event, Snapshot, Tally, each_commit, part_changes},
+    settings::{Action, Record, Settings},
+    work::compute,
+};
+
+/// What this process has read from the log.
+#[derive(Debug, Default)]
+pub(crate) struct Seen {
+    pub head: Head,
+    /// The id of the commit at the head.
+    commit_id: Option<i64>,
+    /// Everything that was committed before this time has been read.
+    confirmed: Option<Instant>,
+    pub settings: Arc<Settings>,
+    /// The last position that held more than events. No answer may be older than this.
+    pub decided: i64,
+    /// What no snapshot has taken in yet.
+    pending: Changes,
+    /// Recent positions, each with the time at which it was passed.
+    passed: VecDeque<(i64, Instant)>,
+    pub feeds: Feeds,
+}
+
+/// The live events that have arrived, from any instance.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Feeds {
+    /// How many since this process started.
+    pub events: u64,
+    /// When the newest event of each signal happened, or arrived if it is dated ahead of that.
+    pub latest: [Option<Timestamp>; 4],
+}
+
+impl Feeds {
+    fn note(&mut self, events: &[Event], received_at: i64) {
+        let mut latest = [None; 4];
+        for event in events.iter().filter(|event| event.is_original()) {
+            self.events += 1;
+            if let Some(signal) = event.activity.kind().signal() {
+                latest[signal as usize] =
+                    latest[signal as usize].max(Some(event.at.min(received_at)));
+            }
+        }
+        self.note_latest(latest.map(|at| Timestamp::from_millisecond(at?).ok()));
+    }
+
+    pub(crate) fn note_latest(&mut self, latest: [Option<Timestamp>; 4]) {
+        self.latest = std::array::from_fn(|signal| self.latest[signal].max(latest[signal]));
+    }
+}
+
+impl Seen {
+    fn reach(&mut self, head: Head, commit_id: Option<i64>, products: usize) {
+        let now = Instant::now();
+        if self.passed.back().is_none_or(|last| now - last.1 > Duration::from_millis(20)) {
+            self.passed.push_back((self.head.position, now));
+        }
+        if self.passed.len() > 4096 {
+            self.passed.pop_front();
+        }
+        (self.head, self.commit_id) = (head, commit_id);
+        let pending = &mut self.pending;
+        (pending.position, pending.checkpoint) = (head.position, head.checkpoint);
+        (pending.products, pending.settings) = (products, self.settings.clone());
+    }
+
+    /// Takes in events that this process has just committed.
+    pub fn committed(&mut self, head: Head, commit_id: i64, products: usize, commit: &Commit) {
+        commit.events.iter().for_each(|event| event.add_to(&mut self.pending.events));
+        self.feeds.note(&commit.events, commit.received_at);
+        self.reach(head, Some(commit_id), products);
+    }
+}
+
+impl Engine {
+    /// The store as it is now. On a large store that is taking events, calls in quick succession
+    /// share a snapshot: up to a quarter of a second old at a million products.
+    pub async fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        let (snapshot, made) = self.latest.read().clone();
+        let (position, decided) = {
+            let seen = self.seen.lock();
+            (seen.head.position, seen.decided)
+        };
+        let shelf_life = Duration::from_nanos(250 * snapshot.catalog.len().min(1_000_000) as u64);
+        let is_recent = snapshot.position >= decided && made.elapsed() < shelf_life;
+        if is_recent { Ok(snapshot) } else { self.snapshot_from(position).await }
+    }
+
+    /// A snapshot with every commit that this process has seen.
+    pub async fn exact_snapshot(&self) -> Result<Arc<Snapshot>> {
+        self.snapshot_from(self.position()).await
+    }
+
+    async fn snapshot_from(&self, position: i64) -> Result<Arc<Snapshot>> {
+        let current = move |latest: &(Arc<Snapshot>, Instant)| {
+            Some(latest.0.clone()).filter(|it| it.position >= position)
+        };
+        if let Some(snapshot) = current(&self.latest.read()) {
+            return Ok(snapshot);
+        }
+        // On a thread of its own, so that changes once taken are applied even if the caller leaves.
+        let building = self.building.clone().lock_owned().await;
+        let engine = self.clone();
+        compute(move || {
+            let mut failure = building;
+            failure.clone().map_or(Ok(()), Err)?;
+            if let Some(snapshot) = current(&engine.latest.read()) {
+                return Ok(snapshot);
+            }
+            let changes = std::mem::take(&mut engine.seen.lock().pending);
+            let before = engine.latest.read().0.clone();
+            let next = before.after(changes).inspect_err(|error| *failure = Some(error.clone()));
+            let next = Arc::new(next?);
+            *engine.latest.write() = (next.clone(), Instant::now());
+            Ok(next)
+        })
+        .await
+    }
+
+    /// The newest log position that this process has seen.
+    pub fn position(&self) -> i64 {
+        self.seen.lock().head.position
+    }
+
+    /// The position of the newest publish, import, catalog change or other decision.
+    pub fn decided(&self) -> i64 {
+        self.seen.lock().decided
+    }
+
+    /// Wakes whenever [`Self::position`] rises.
+    pub fn positions(&self) -> tokio::sync::watch::Receiver<i64> {
+        self.advanced.subscribe()
+    }
+
+    pub fn settings(&self) -> Arc<Settings> {
+        self.seen.lock().settings.clone()
+    }
+
+    pub fn feeds(&self) -> Feeds {
+        self.seen.lock().feeds
+    }
+
+    /// How long this process has known of commits after `position`.
+    pub fn age_of(&self, position: i64) -> Duration {
+        let seen = self.seen.lock();
+        if position >= seen.head.position {
+            return Duration::ZERO;
+        }
+        // Passing times are kept to 20 ms, and for the last minute or more.
+        let after = seen.passed.partition_point(|passed| passed.0 <= position);
+        seen.passed.get(after.saturating_sub(1)).map_or(Duration::ZERO, |passed| passed.1.elapsed())
+    }
+
+    /// The time before which every commit is among those up to `position`.
+    pub fn as_of(&self, position: i64) -> Timestamp {
+        let unconfirmed = self.seen.lock().confirmed.map_or(Duration::ZERO, |at| at.elapsed());
+        self.clock.now() - self.age_of(position).max(unconfirmed)
+    }
+
+    /// Returns once the log has gone back or forked, as after a failover to a replica that was
+    /// behind. What this engine holds is then wrong for the store, so it neither follows nor writes
+    /// again: open another.
+    pub async fn forked(&self) {
+        self.forked.cancelled().await
+    }
+
+    /// Reads what other processes have committed.
+    pub async fn refresh(&self) -> Result<()> {
+        let (asked, known) = (Instant::now(), self.seen.lock().commit_id);
+        let last = log::last_commit_id(&mut self.store.connect().await?).await?;
+        if last.is_none() || (last != known && last != self.seen.lock().commit_id) {
+            let _turn = self.turn.lock().await;
+            self.read_log().await?;
+        }
+        let mut seen = self.seen.lock();
+        seen.confirmed = seen.confirmed.max(Some(asked));
+        Ok(())
+    }
+
+    /// The caller holds `turn`.
+    pub(crate) async fn read_log(&self) -> Result<()> {
+        let mut transaction = self.store.read().await?;
+        let head = log::head(&mut transaction).await?;
+        self.catch_up(&mut transaction, head).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Fails unless the log still holds the last commit that this process read. Do it before any
+    /// write that rests on what was read.
+    pub(crate) async fn check_log(&self, connection: &mut Connection) -> Result<()> {
+        let (position, id) = {
+            let seen = self.seen.lock();
+            (seen.head.position, seen.commit_id)
+        };
+        if id.is_some() && log::commit_id(connection, position).await? != id {
+            self.forked.cancel();
+        }
+        if self.forked.is_cancelled() {
+            let cause =
+                "its log went back, as after a failover or a restore, and must be read anew";
+            return Err(Error::Store(cause.to_owned()));
+        }
+        Ok(())
+    }
+
+    /// Reads up to `head`. The caller holds `turn`, and no commit is visible beyond `head`.
+    pub(crate) async fn catch_up(&self, connection: &mut Connection, head: Head) -> Result<()> {
+        self.check_log(connection).await?;
+        let (known, has_read, mut settings) = {
+            let seen = self.seen.lock();
+            (seen.head, seen.commit_id.is_some(), seen.settings.clone())
+        };
+        if has_read && head.position == known.position {
+            return Ok(());
+        }
+        let commit_id = log::commit_id(connection, head.position).await?;
+        // What was deleted meanwhile cannot be followed, so a process that far behind starts over.
+        let afresh =
+            known.position == 0 || known.position < head.blocks_pruned.max(head.events_pruned);
+
+        let mut records: Vec<Record> = Vec::new();
+        for json in log::actions_after(connection, known.position).await? {
+            let some: serde_json::Result<Vec<Record>> = serde_json::from_str(&json);
+            records.extend(some.map_err(|error| Error::Damaged(error.to_string()))?);
+        }
+        let all_patches = afresh
+            || records.iter().any(|record| {
+                matches!(record.action, Action::Import(_) | Action::UndoImport { .. })
+            });
+        let first_patch = if all_patches { 0 } else { known.position + 1 };
+        let patches = store::catalog::patches(connection, first_patch..=head.position).await?;
+        let parts = part_changes(connection, if afresh { 0 } else { known.position }).await?;
+        let decided = !records.is_empty() || !patches.is_empty();
+        for record in records {
+            Arc::make_mut(&mut settings).apply(record)?;
+        }
+
+        let all_events = afresh || head.checkpoint != known.checkpoint;
+        let from = match (afresh, all_events) {
+            (true, _) => head.checkpoint,
+            (false, true) => head.checkpoint.min(known.position),
+            (false, false) => known.position,
+        };
+        let (mut unsaved, mut saved, mut feeds) =
+            (Tally::default(), Tally::default(), Feeds::default());
+        each_commit(connection, Batches::all_after(from), |commit| {
+            let tally = if commit.position > head.checkpoint { &mut unsaved } else { &mut saved };
+            commit.events.iter().for_each(|event| event.add_to(tally));
+            if commit.position > known.position {
+                feeds.note(&commit.events, commit.received_at);
+            }
+        })
+        .await?;
+
+        let known_products = self.ids.read().len();
+        let lists = store::product_ids::from_key(connection, known_products).await?;
+        let ids = self.ids.clone();
+        if !lists.is_empty() {
+            compute(move || -> Result<()> {
+                for list in &lists {
+                    let (list, mut ids) = (codec::decode::<Vec<&str>>(list)?, ids.write());
+                    ids.reserve(list.len());
+                    list.into_iter().for_each(|id| _ = ids.intern(id));
+                }
+                Ok(())
+            })
+            .await?;
+        }
+
+        let products = self.ids.read().len();
+        let mut seen = self.seen.lock();
+        let pending = &mut seen.pending;
+        if afresh {
+            (pending.all_parts, pending.parts) = (true, Vec::new());
+        }
+        if all_patches {
+            (pending.all_patches, pending.patches) = (true, Vec::new());
+        }
+        if all_events {
+            let superseded = std::mem::replace(&mut pending.events, unsaved);
+            pending.checkpointed.extend([superseded, saved]);
+            pending.all_events = true;
+        } else {
+            pending.events.append(&unsaved, |key| key);
+        }
+        pending.parts.extend(parts);
+        pending.patches.extend(patches.into_iter().map(|(_, data)| data));
+        seen.settings = settings;
+        seen.feeds.events += if afresh { 0 } else { feeds.events };
+        seen.feeds.note_latest(feeds.latest);
+        if decided {
+            seen.decided = head.position;
+        }
+        seen.reach(head, commit_id, products);
+        self.advanced.send_replace(head.position);
+        Ok(())
+    }
+}

@@ -1,0 +1,158 @@
+//! The one way to a board: load the window's blocks, fold them into columns, apply the weights.
+
+use std::sync::Arc;
+
+use futures::future::try_join_all;
+use scoring::{
+    Audience, Board, Column, Contenders, Folded, Formula, Frame, Measure, Moment, ProductKey,
+    Segment, Signal, Window,
+};
+
+use crate::{
+    error::Result,
+    log::{
+        Bucket, CATEGORY_BYTES, COLUMN_BYTES, CONTENDER_BYTES, ColumnKey, Engine, PAST_BYTES,
+        Snapshot, budget,
+    },
+    work::{compute, stamp_of},
+};
+
+/// Everything that decides a board, given the data.
+#[derive(Debug, Clone, PartialEq)]
+pub struct BoardSpec {
+    pub formula: Formula,
+    pub moment: Moment,
+    pub segment: Segment,
+}
+
+impl BoardSpec {
+    /// The board for everyone and every product.
+    pub fn whole(formula: Formula, moment: Moment) -> Self {
+        Self { formula, moment, segment: Segment::default() }
+    }
+}
+
+impl ColumnKey {
+    fn new(spec: &BoardSpec, signal: Signal) -> Self {
+        let window = Window::new(&spec.formula, spec.moment);
+        Self {
+            measure: Measure::new(&spec.formula, signal),
+            window: (window.grain, window.end, window.length, window.carry.to_bits()),
+            segment: spec.segment.clone(),
+        }
+    }
+}
+
+pub(crate) fn buckets(window: &Window, audience: Audience) -> impl Iterator<Item = Bucket> {
+    let grain = window.grain;
+    window.indexes().map(move |index| Bucket::at(grain, index).of(audience))
+}
+
+impl Engine {
+    pub async fn board(&self, snapshot: &Snapshot, spec: &BoardSpec) -> Result<Board> {
+        spec.formula.validate()?;
+        let (window, catalog) = (Window::new(&spec.formula, spec.moment), &snapshot.catalog);
+        let selection = match &spec.segment.category {
+            Some(name) => Some(self.category(snapshot, name).await?),
+            None => None,
+        };
+        let data = snapshot.stamp(buckets(&window, spec.segment.audience));
+        let columns = try_join_all(Signal::ALL.map(async |signal| {
+            let segment = Segment { category: None, ..spec.segment };
+            let key = ColumnKey { segment, ..ColumnKey::new(spec, signal) };
+            let prices = key.measure.uses_prices().then_some(catalog.stamps.prices);
+            let stamp = stamp_of((data, prices, catalog.stamps.excluded, catalog.len()));
+            let (columns, budget) = (&self.caches.columns, budget(snapshot, COLUMN_BYTES));
+            let whole =
+                columns.get(key.clone(), stamp, budget, self.fold(snapshot, &window, &key, prices));
+            let Some(products) = selection.clone() else { return whole.await };
+            let select = async {
+                let whole = whole.await?;
+                Ok(compute(move || whole.select(&products)).await)
+            };
+            let key = ColumnKey::new(spec, signal);
+            columns.get(key, stamp_of((stamp, catalog.stamps.categories)), budget, select).await
+        }))
+        .await?;
+        let columns = columns.try_into().expect("one column for each signal");
+        Ok(Board::new(Frame::new(columns, selection, catalog.products()), spec.formula.weights))
+    }
+
+    /// The same board, for a caller who will soon ask again with other weights.
+    pub(crate) async fn board_to_reweigh(
+        &self,
+        snapshot: &Snapshot,
+        spec: &BoardSpec,
+    ) -> Result<Board> {
+        let Board { frame, weights } = self.board(snapshot, spec).await?;
+        let (window, catalog) = (Window::new(&spec.formula, spec.moment), &snapshot.catalog);
+        let data = snapshot.stamp(buckets(&window, spec.segment.audience));
+        let (key, stamp) = (
+            Signal::ALL.map(|signal| ColumnKey::new(spec, signal)),
+            stamp_of((data, catalog.stamps, catalog.len())),
+        );
+        let whole = frame.clone();
+        let find = async { Ok(compute(move || Contenders::of(&whole).map(Arc::new)).await) };
+        let few =
+            self.caches.contenders.get(key, stamp, budget(snapshot, CONTENDER_BYTES), find).await?;
+        Ok(Board::new(frame.with(Option::clone(&few)), weights))
+    }
+
+    /// The products of a category, in key order.
+    pub async fn category(&self, snapshot: &Snapshot, name: &str) -> Result<Arc<Vec<ProductKey>>> {
+        let find = async {
+            let (catalog, name) = (snapshot.catalog.clone(), name.to_owned());
+            Ok(compute(move || catalog.in_category(&name)).await)
+        };
+        self.caches
+            .categories
+            .get(
+                name.to_owned(),
+                snapshot.catalog.stamps.categories,
+                budget(snapshot, CATEGORY_BYTES),
+                find,
+            )
+            .await
+    }
+
+    async fn fold(
+        &self,
+        snapshot: &Snapshot,
+        window: &Window,
+        key: &ColumnKey,
+        prices: Option<u64>,
+    ) -> Result<Column> {
+        let (measure, audience) = (key.measure, key.segment.audience);
+        let products = snapshot.catalog.products().clone();
+        let newest = Window { length: 1, ..*window };
+        let is_taking_events = buckets(&newest, audience)
+            .flat_map(|bucket| snapshot.slots_in(bucket))
+            .any(|(_, slot)| slot.unsaved.is_some());
+
+        let (mut past, mut rest) = (Arc::default(), window);
+        if is_taking_events && window.length > 1 {
+            let older = buckets(window, audience).take(window.length as usize - 1);
+            let fold_past = async {
+                let (mut terms, products) =
+                    (self.terms(snapshot, window, audience).await?, products.clone());
+                terms.pop();
+                Ok(compute(move || {
+                    let mut past =
+                        Folded { values: vec![0.0; products.id_order.len()], ..Folded::default() };
+                    measure.fold_onto(&mut past, &terms, &products.prices);
+                    past
+                })
+                .await)
+            };
+            let stamp = stamp_of((snapshot.stamp(older), prices));
+            past = self
+                .caches
+                .pasts
+                .get(key.clone(), stamp, budget(snapshot, PAST_BYTES), fold_past)
+                .await?;
+            rest = &newest;
+        }
+        let terms = self.terms(snapshot, rest, audience).await?;
+        Ok(compute(move || Column::fold(measure, &past, &terms, &products)).await)
+    }
+}

@@ -1,0 +1,108 @@
+//! Which segment boards Redis keeps.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use scoring::{Audience, Formula, Moment, Period, Segment, SegmentPlan, Window};
+
+use super::{schedule::Target, segment_mirror::Cut};
+
+use crate::{
+    error::Result,
+    log::{Engine, Snapshot},
+    ranking::segment_boards,
+    redis::{schedule, segment_mirror},
+    settings::Settings,
+    work::compute,
+};
+
+/// Only the largest categories have boards in Redis.
+pub const MAX_CATEGORIES: usize = 200;
+/// Rankings × periods × audiences × categories stays below this, by leaving small categories out.
+const MAX_SEGMENTS: usize = 15_000;
+pub(crate) const SEGMENT_PLAN: (&str, &str) = ("segments", "plan");
+
+impl Settings {
+    pub fn segment_plan(&self) -> SegmentPlan {
+        self.document(SEGMENT_PLAN.0, SEGMENT_PLAN.1).map(|(plan, _)| plan).unwrap_or_default()
+    }
+
+    /// Whether Redis may have boards of this segment and period.
+    pub(crate) fn mirrors(&self, segment: &Segment, period: Period) -> bool {
+        *segment == Segment::default() || {
+            let plan = self.segment_plan();
+            plan.periods.contains(&period)
+                && plan.includes(segment.audience)
+                && (plan.category || segment.category.is_none())
+        }
+    }
+}
+
+/// The segment boards that a plan asks for at this time, on this shop's data.
+pub(crate) struct Layout {
+    /// The whole boards that have segments.
+    pub targets: Vec<Target>,
+    pub audiences: Vec<Audience>,
+    pub categories: Vec<String>,
+    pub categories_left_out: usize,
+    pub depth: usize,
+}
+
+impl Layout {
+    pub fn new(engine: &Engine, snapshot: &Snapshot, plan: SegmentPlan, prefix: &str) -> Self {
+        let settings = &snapshot.settings;
+        let mut targets = schedule::targets(settings, &engine.zone(), engine.clock.now(), prefix);
+        targets.retain(|target| {
+            target.arm.is_none() && plan.periods.contains(&target.moment.period())
+        });
+        // Yesterday's nightly board reaches back furthest.
+        let mut audiences = snapshot.audiences(engine.today() - (Window::DEPTH + 1)..);
+        audiences.retain(|&audience| plan.includes(audience));
+
+        let shelves = settings.rankings.len() * plan.periods.len().max(1) * audiences.len();
+        let (categories, categories_left_out) = if plan.category {
+            snapshot
+                .largest_categories(MAX_CATEGORIES.min((MAX_SEGMENTS / shelves).saturating_sub(1)))
+        } else {
+            Default::default()
+        };
+        audiences.retain(|&audience| audience != Audience::ALL || !categories.is_empty());
+        Self { targets, audiences, categories, categories_left_out, depth: plan.depth.into() }
+    }
+
+    /// The key of every shelf.
+    pub fn shelves(&self) -> BTreeSet<String> {
+        let of = |target: &Target, audience| segment_mirror::key(&target.key, audience);
+        self.targets
+            .iter()
+            .flat_map(|it| self.audiences.iter().map(move |&who| of(it, who)))
+            .collect()
+    }
+
+    /// One shelf's boards, by the suffix of their keys.
+    pub async fn cut(
+        &self,
+        engine: &Engine,
+        snapshot: &Snapshot,
+        formula: Formula,
+        moment: Moment,
+        audience: Audience,
+    ) -> Result<BTreeMap<String, Cut>> {
+        let terms =
+            engine.terms_in_passing(snapshot, &Window::new(&formula, moment), audience).await?;
+        let members = engine.members(snapshot, &self.categories).await?;
+        let names =
+            [None].into_iter().chain(self.categories.iter().map(|name| Some(name.as_str())));
+        let suffixes: Vec<String> = names.map(segment_mirror::suffix).collect();
+        let (products, depth) = (snapshot.catalog.products().clone(), self.depth);
+        Ok(compute(move || {
+            // Everyone's board of all products is the whole board, which has a key of its own.
+            (suffixes.into_iter().zip(segment_boards(&formula, &terms, &products, &members)))
+                .skip(usize::from(audience == Audience::ALL))
+                .map(|(suffix, board)| {
+                    (suffix, Cut { entries: board.top(depth), total: board.count() })
+                })
+                .collect()
+        })
+        .await)
+    }
+}

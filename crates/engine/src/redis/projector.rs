@@ -1,0 +1,281 @@
+//! Keeps the production boards in Redis equal to the store, by writing absolute scores.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
+
+use scoring::{Board, Entry, Frame, Measure, ProductKey, Signal, Window, round_score};
+use tokio::{
+    sync::{Semaphore, watch},
+    time::{Instant, sleep, timeout},
+};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{
+    audit::Audit,
+    faults::Losses,
+    index::Index,
+    mirror::{Fault, Mirror, formula_mark},
+    schedule::Target,
+};
+use crate::{
+    error::Result,
+    log::{Engine, Lease, Snapshot},
+    ranking::BoardSpec,
+    redis::{Redis, mirror, schedule},
+    work::compute,
+};
+
+/// Changes go out together at most this often.
+pub(super) const ROUND: Duration = Duration::from_millis(250);
+/// More changed products a second than this is a flood. It is a rate, not a count: a rest makes
+/// the next round larger, which must not earn another.
+const FLOOD: f64 = 35_000.0;
+/// A quiet board is checked this often, which is how a flush is noticed.
+const CHECK_EVERY: Duration = Duration::from_millis(500);
+/// Boards are read back this often, and all together this many members below their tops.
+const AUDIT_EVERY: Duration = Duration::from_secs(1);
+pub(super) const AUDIT_MEMBERS: usize = 40_000;
+
+/// What the boards' tasks share.
+pub(super) struct Projector {
+    pub engine: Engine,
+    pub redis: Redis,
+    pub lease: Lease,
+    /// Whole boards are built one at a time, since each is in Redis twice meanwhile.
+    building: Semaphore,
+    /// How many whole boards are being kept.
+    boards: AtomicUsize,
+    /// Why something is not being written, by what that is.
+    pub reasons: parking_lot::Mutex<BTreeMap<String, String>>,
+}
+
+/// One whole board, as its task knows it.
+struct Kept {
+    target: Target,
+    mirror: Mirror,
+    is_claimed: bool,
+    audit: Audit,
+    audited: Instant,
+}
+
+pub(crate) async fn run(engine: &Engine, redis: &Redis, lease: &Lease) -> ! {
+    let projector = Arc::new(Projector {
+        engine: engine.clone(),
+        redis: redis.lane(Duration::from_secs(3)),
+        lease: lease.clone(),
+        building: Semaphore::new(1),
+        boards: AtomicUsize::new(0),
+        reasons: parking_lot::Mutex::default(),
+    });
+    tokio::select! {
+        never = projector.keep_tasks() => never,
+        never = projector.keep_reporting() => never,
+    }
+}
+
+impl Projector {
+    /// Keeps one task for each whole board and one for all segments, and hands them each snapshot.
+    async fn keep_tasks(self: &Arc<Self>) -> ! {
+        let engine = &self.engine;
+        let snapshots = watch::Sender::new(engine.latest.read().0.clone());
+        let (mut positions, mut index) = (engine.positions(), Index::new(self, "boards"));
+        let mut tasks = BTreeMap::<String, AbortOnDropHandle<()>>::new();
+        let keep_segments = || {
+            AbortOnDropHandle::new(tokio::spawn(self.clone().keep_segments(snapshots.subscribe())))
+        };
+        let mut segments = keep_segments();
+        loop {
+            if segments.is_finished() {
+                segments = keep_segments();
+            }
+            let Ok(snapshot) = engine.exact_snapshot().await else {
+                sleep(ROUND).await;
+                continue;
+            };
+            let is_new = snapshot.position != snapshots.borrow().position;
+            if is_new {
+                snapshots.send_replace(snapshot.clone());
+            }
+
+            let (zone, now) = (engine.zone(), engine.clock.now());
+            let wanted = schedule::targets(&snapshot.settings, &zone, now, self.redis.prefix());
+            let keys: BTreeSet<String> = wanted.iter().map(|target| target.key.clone()).collect();
+            let has_ended = |key: &String, task: &mut AbortOnDropHandle<()>| {
+                !keys.contains(key) || task.is_finished()
+            };
+            for (key, task) in tasks.extract_if(.., has_ended).collect::<Vec<_>>() {
+                task.abort();
+                _ = task.await;
+                self.note(&key, None);
+            }
+            let mut outcome = index.keep_only(self, &keys).await;
+            for targets in wanted.chunk_by(|a, b| a.ranking == b.ranking) {
+                let missing: Vec<_> =
+                    targets.iter().filter(|it| !tasks.contains_key(&it.key)).collect();
+                if !missing.is_empty()
+                    && let Err(fault) = self.check_keys(targets).await
+                {
+                    outcome = Err(fault);
+                    continue;
+                }
+                for target in missing {
+                    let task = self.clone().keep(target.clone(), snapshots.subscribe());
+                    tasks.insert(target.key.clone(), AbortOnDropHandle::new(tokio::spawn(task)));
+                }
+            }
+            self.note("", outcome.as_ref().err());
+            self.boards.store(tasks.len(), Ordering::Relaxed);
+            if is_new {
+                sleep(ROUND).await;
+            } else {
+                _ = timeout(ROUND, positions.changed()).await;
+            }
+        }
+    }
+
+    /// A program that has written one of a ranking's keys will want the next day's too, so no new
+    /// one is taken while any is foreign.
+    async fn check_keys(&self, targets: &[Target]) -> Result<(), Fault> {
+        for Target { key, .. } in targets {
+            if !self.redis.takes_over && mirror::is_foreign(&self.redis, key).await? {
+                return Err(Fault::Foreign(key.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    async fn keep(self: Arc<Self>, target: Target, mut snapshots: watch::Receiver<Arc<Snapshot>>) {
+        let (mirror, mut last_round) = (Mirror::new(&self.redis, &target.key), Instant::now());
+        let mut board = Kept {
+            target,
+            mirror,
+            is_claimed: false,
+            audit: Audit::default(),
+            audited: last_round,
+        };
+        let mut losses = Losses::default();
+        loop {
+            let (started, snapshot) = (Instant::now(), snapshots.borrow_and_update().clone());
+            let gathered = (started - std::mem::replace(&mut last_round, started)).max(ROUND);
+            match self.sync(&mut board, snapshot).await {
+                Ok(changed) => {
+                    self.note(&board.target.key, None);
+                    // Under more load than it is meant for, it leaves most of the machine to ingest.
+                    if changed as f64 > FLOOD * gathered.as_secs_f64() {
+                        sleep((2 * started.elapsed()).min(Duration::from_secs(2))).await;
+                    }
+                    _ = timeout(CHECK_EVERY, snapshots.changed()).await;
+                }
+                Err(fault) => {
+                    board.is_claimed = false;
+                    sleep(
+                        self.back_off(&board.target.key, &fault, started.elapsed(), &mut losses)
+                            .await,
+                    )
+                    .await;
+                }
+            }
+        }
+    }
+
+    /// Brings a board up to date. Returns how many scores it changed in place.
+    async fn sync(&self, board: &mut Kept, mut snapshot: Arc<Snapshot>) -> Result<usize, Fault> {
+        let Kept { target, mirror, is_claimed, audit, audited } = board;
+        let (engine, redis, key) = (&self.engine, &self.redis, &target.key);
+        let lifetime = || target.expires.duration_since(engine.clock.now());
+        if !*is_claimed {
+            match mirror.claim(self, lifetime(), false).await {
+                Err(Fault::Foreign(_))
+                    if audit.recognises(redis, key, &snapshot).await.unwrap_or(false) =>
+                {
+                    mirror.claim(self, lifetime(), true).await?
+                }
+                outcome => outcome?,
+            }
+            *is_claimed = true;
+        }
+        if mirror.holds().is_some_and(|(_, position)| position > snapshot.position) {
+            snapshot = engine.exact_snapshot().await?;
+        }
+        let spec = target.spec(&snapshot.settings)?;
+        let changed = (mirror.holds())
+            .filter(|&(formula, _)| formula == formula_mark(&spec.formula))
+            .and_then(|(_, position)| {
+                snapshot.changed_since(position, &Window::new(&spec.formula, spec.moment))
+            });
+        if let Some(products) = changed {
+            let scores = engine.rescore(&snapshot, &spec, products).await?;
+            mirror.update(&snapshot, &scores, lifetime()).await?;
+            audit.note(&scores);
+            if audited.elapsed() >= AUDIT_EVERY {
+                let share = AUDIT_MEMBERS / self.boards.load(Ordering::Relaxed).max(1);
+                *audited = Instant::now();
+                if !audit.passes(redis, key, &snapshot, share).await? {
+                    tracing::warn!("Another program has changed {key}; rebuilding it.");
+                    return Err(mirror.distrust().await);
+                }
+            }
+            return Ok(scores.len());
+        }
+
+        drop(snapshot);
+        if !target.is_today(engine.today()) {
+            // After a publish every board wakes at once, and the storefront's should be first in line.
+            sleep(ROUND / 5).await;
+        }
+        let _building = self.building.acquire().await;
+        let snapshot = engine.exact_snapshot().await?;
+        let spec = target.spec(&snapshot.settings)?;
+        let entries = engine.score_all(&snapshot, &spec).await?;
+        mirror.replace(&snapshot, &spec.formula, &entries, lifetime()).await?;
+        *audit = Audit::of(&entries);
+        Ok(0)
+    }
+}
+
+impl Engine {
+    /// A whole board, in order. It is folded past the cache, since nobody will ask for it again.
+    async fn score_all(&self, snapshot: &Snapshot, spec: &BoardSpec) -> Result<Vec<Entry>> {
+        let (formula, products) = (spec.formula, snapshot.catalog.products().clone());
+        let window = Window::new(&formula, spec.moment);
+        let terms = self.terms(snapshot, &window, spec.segment.audience).await?;
+        let board = move || Board::new(Frame::fold(&formula, &terms, &products), formula.weights);
+        Ok(compute(move || board().top(usize::MAX)).await)
+    }
+
+    /// The scores of some products, in key order, from their integers. Not above zero is off the board.
+    async fn rescore(
+        &self,
+        snapshot: &Snapshot,
+        spec: &BoardSpec,
+        products: Vec<ProductKey>,
+    ) -> Result<Vec<Entry>> {
+        if products.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (formula, catalog) = (spec.formula, snapshot.catalog.clone());
+        let terms = self
+            .terms(snapshot, &Window::new(&formula, spec.moment), spec.segment.audience)
+            .await?;
+        Ok(compute(move || {
+            let prices = &catalog.products().prices;
+            let signals = Signal::ALL.map(|signal| {
+                Measure::new(&formula, signal).fold_products(&products, &terms, prices)
+            });
+            let entry = |(row, &product): (usize, &ProductKey)| {
+                let score = round_score(
+                    formula.weights.apply(signals.each_ref().map(|values| values[row])),
+                );
+                Entry { product, score: if catalog.is_excluded(product) { 0.0 } else { score } }
+            };
+            products.iter().enumerate().map(entry).collect()
+        })
+        .await)
+    }
+}

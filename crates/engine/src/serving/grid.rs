@@ -1,0 +1,110 @@
+//! How much a draft changes each segment, and which segments have too little data to tell.
+
+use std::sync::Arc;
+
+use scoring::{Audience, Change, Formula, ProductKey, Signal, Term, Window};
+
+use store::codec;
+
+use crate::{
+    error::Result,
+    ranking::{BoardSpec, segment_boards},
+    serving::Segments,
+    work::compute,
+};
+
+/// With fewer events, counted as the board counts its days, a segment's order is mostly chance.
+pub const MIN_SEGMENT_EVENTS: f64 = 50.0;
+const MAX_ROWS: usize = 50;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Grid {
+    /// The columns; the first is everyone.
+    pub audiences: Vec<Audience>,
+    /// All products, then the largest categories by name.
+    pub rows: Vec<(Option<String>, Vec<Cell>)>,
+    pub categories_left_out: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Cell {
+    pub change: Change,
+    /// The views, likes, carts and orders behind the draft's board, each weighted as its day is.
+    pub events: f64,
+}
+
+impl Cell {
+    pub fn has_little_data(&self) -> bool {
+        self.events < MIN_SEGMENT_EVENTS
+    }
+}
+
+impl Segments {
+    /// Compares the `top` of `draft`, whatever its segment, with that of `live` in every segment.
+    pub async fn grid(&self, draft: &BoardSpec, live: Formula, top: usize) -> Result<Arc<Grid>> {
+        draft.formula.validate()?;
+        let key = codec::encode(&(draft.formula, live, draft.moment, top));
+        self.grids.get(key, self.stamp(10), 4 << 20, self.compare(draft, live, top)).await
+    }
+
+    async fn compare(&self, draft: &BoardSpec, live: Formula, top: usize) -> Result<Grid> {
+        let (engine, formula, day) = (&self.engine, draft.formula, draft.moment.day());
+        let snapshot = engine.snapshot().await?;
+        let audiences = snapshot.audiences(day - Window::DEPTH..=day);
+        let (categories, categories_left_out) = snapshot.largest_categories(MAX_ROWS);
+        let members = Arc::new(engine.members(&snapshot, &categories).await?);
+        let names = [None].into_iter().chain(categories.into_iter().map(Some));
+        let mut rows: Vec<_> = names.map(|name| (name, Vec::new())).collect();
+
+        for &audience in &audiences {
+            let [window, live_window] = [formula, live].map(|it| Window::new(&it, draft.moment));
+            let terms = engine.terms(&snapshot, &window, audience).await?;
+            let live_terms = engine.terms(&snapshot, &live_window, audience).await?;
+            let (products, members) = (snapshot.catalog.products().clone(), members.clone());
+            let cells = compute(move || {
+                let events = events_by_product(&terms, products.id_order.len());
+                let of_categories = members.iter().map(|members| sum_over(&events, members));
+                (segment_boards(&live, &live_terms, &products, &members))
+                    .zip(segment_boards(&formula, &terms, &products, &members))
+                    .zip([events.iter().sum()].into_iter().chain(of_categories))
+                    .map(|((live, draft), events)| Cell {
+                        change: Change::between(&live.top(top), &draft.top(top)),
+                        events,
+                    })
+                    .collect::<Vec<_>>()
+            });
+            rows.iter_mut().zip(cells.await).for_each(|(row, cell)| row.1.push(cell));
+        }
+        Ok(Grid { audiences, rows, categories_left_out })
+    }
+
+    /// [`Cell::events`] of one board.
+    pub async fn events(&self, spec: &BoardSpec) -> Result<f64> {
+        spec.formula.validate()?;
+        let (engine, window) = (&self.engine, Window::new(&spec.formula, spec.moment));
+        let snapshot = engine.snapshot().await?;
+        let terms = engine.terms(&snapshot, &window, spec.segment.audience).await?;
+        let category = engine.members(&snapshot, spec.segment.category.as_slice()).await?.pop();
+        Ok(compute(move || {
+            let events = events_by_product(&terms, snapshot.catalog.len());
+            category.map_or_else(|| events.iter().sum(), |members| sum_over(&events, &members))
+        })
+        .await)
+    }
+}
+
+fn events_by_product(terms: &[Term], products: usize) -> Vec<f64> {
+    let mut events = vec![0.0; products];
+    for term in terms {
+        for signal in Signal::ALL {
+            for (product, count) in term.block.values(signal.metrics()[0]) {
+                events[product as usize] += term.factor * count as f64;
+            }
+        }
+    }
+    events
+}
+
+fn sum_over(events: &[f64], products: &[ProductKey]) -> f64 {
+    products.iter().map(|&product| events[product as usize]).sum()
+}

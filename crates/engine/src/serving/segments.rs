@@ -1,0 +1,61 @@
+//! What the Lab asks about all segments at once.
+
+use std::time::{Duration, Instant};
+
+use scoring::SegmentPlan;
+
+use crate::{
+    error::{Error, Result},
+    log::Engine,
+    redis::{Redis, SEGMENT_PLAN},
+    serving::{Cell, Footprint, Forecast, Grid},
+    settings::Action,
+    work::{Memo, stamp_of},
+};
+
+/// What the Lab asks about all segments at once. Answers are shared for some seconds.
+pub struct Segments {
+    pub(super) engine: Engine,
+    pub(super) redis: Redis,
+    since: Instant,
+    pub(super) grids: Memo<Vec<u8>, Grid>,
+    pub(super) forecasts: Memo<SegmentPlan, Forecast>,
+    pub(super) footprints: Memo<(), Option<Footprint>>,
+}
+
+impl Segments {
+    pub fn new(engine: Engine, redis: &Redis) -> Self {
+        Self {
+            engine,
+            redis: redis.lane(Duration::from_secs(1)),
+            since: Instant::now(),
+            grids: Memo::new(|grid| grid.rows.len() * grid.audiences.len() * size_of::<Cell>()),
+            forecasts: Memo::new(|_| 0),
+            footprints: Memo::new(|_| 0),
+        }
+    }
+
+    /// Changes every so many `seconds`, and with every decision.
+    pub(super) fn stamp(&self, seconds: u64) -> u64 {
+        stamp_of((self.engine.decided(), self.since.elapsed().as_secs() / seconds))
+    }
+}
+
+/// Checks a plan, and puts its periods in order.
+pub(super) fn checked(mut plan: SegmentPlan) -> Result<SegmentPlan> {
+    if !SegmentPlan::DEPTHS.contains(&plan.depth) {
+        let (least, most) = SegmentPlan::DEPTHS.into_inner();
+        return Err(Error::invalid("depth", format!("must be from {least} to {most}")));
+    }
+    plan.periods.sort();
+    plan.periods.dedup();
+    Ok(plan)
+}
+
+impl Engine {
+    /// Chooses the segment boards that are kept in Redis.
+    pub async fn plan_segments(&self, author: &str, plan: SegmentPlan) -> Result<()> {
+        let action = Action::put(SEGMENT_PLAN.0, SEGMENT_PLAN.1, Some(&checked(plan)?));
+        self.decide(author, |_| Ok(vec![action])).await
+    }
+}

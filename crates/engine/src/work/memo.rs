@@ -1,0 +1,122 @@
+//! Keeps computed values within a memory budget, and computes each only once at a time.
+
+use std::{
+    hash::{Hash, Hasher},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use futures::future::BoxFuture;
+use lru::LruCache;
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use crate::error::Result;
+
+/// A number that this process has not used before, to mark one version of some data.
+pub(crate) fn new_stamp() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+/// One stamp for several.
+pub(crate) fn stamp_of(parts: impl Hash) -> u64 {
+    let mut hasher = std::hash::DefaultHasher::new();
+    parts.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// A key holds one version of its value, so live data replaces itself instead of filling the budget.
+pub(crate) struct Memo<K, V> {
+    inner: Mutex<Inner<K, V>>,
+    bytes_of: fn(&V) -> usize,
+}
+
+struct Inner<K, V> {
+    slots: LruCache<K, Slot<V>>,
+    bytes: usize,
+}
+
+struct Slot<V> {
+    stamp: u64,
+    bytes: usize,
+    value: Arc<OnceCell<Arc<V>>>,
+}
+
+/// What a slot costs beyond its value, so that even empty values are limited in number.
+const SLOT_BYTES: usize = 512;
+
+impl<K: Hash + Eq + Clone, V> Memo<K, V> {
+    pub fn new(bytes_of: fn(&V) -> usize) -> Self {
+        Self { inner: Mutex::new(Inner { slots: LruCache::unbounded(), bytes: 0 }), bytes_of }
+    }
+
+    /// The value for `key` at `stamp`. The least recently used values go when over `budget` bytes.
+    pub fn get<'a>(
+        &'a self,
+        key: K,
+        stamp: u64,
+        budget: usize,
+        make: impl Future<Output = Result<V>> + Send + 'a,
+    ) -> impl Future<Output = Result<Arc<V>>> + 'a {
+        // Memos nest, and unboxed their futures would multiply in size until a stack overflows.
+        self.get_boxed(key, stamp, budget, Box::pin(make))
+    }
+
+    async fn get_boxed(
+        &self,
+        key: K,
+        stamp: u64,
+        budget: usize,
+        make: BoxFuture<'_, Result<V>>,
+    ) -> Result<Arc<V>> {
+        let cell = {
+            let Inner { slots, bytes } = &mut *self.inner.lock();
+            match slots.get(&key).filter(|slot| slot.stamp == stamp) {
+                Some(slot) => slot.value.clone(),
+                None => {
+                    let value = Arc::new(OnceCell::new());
+                    let old = slots
+                        .put(key.clone(), Slot { stamp, bytes: SLOT_BYTES, value: value.clone() });
+                    *bytes = *bytes + SLOT_BYTES - old.map_or(0, |old| old.bytes);
+                    value
+                }
+            }
+        };
+        let make_and_weigh = || async {
+            let value = Arc::new(make.await?);
+            let Inner { slots, bytes } = &mut *self.inner.lock();
+            if let Some(slot) = slots.peek_mut(&key).filter(|slot| Arc::ptr_eq(&slot.value, &cell))
+            {
+                let size = (self.bytes_of)(&value);
+                slot.bytes += size;
+                *bytes += size;
+            }
+            while *bytes > budget
+                && let Some((_, oldest)) = slots.pop_lru()
+            {
+                *bytes -= oldest.bytes;
+            }
+            Ok(value)
+        };
+        cell.get_or_try_init(make_and_weigh).await.cloned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn keeps_the_newest_version_of_what_fits() {
+        let memo = Memo::new(|_: &u8| 10_000);
+        let get = async |key, stamp, made| {
+            *memo.get(key, stamp, 25_000, async { Ok(made) }).await.unwrap()
+        };
+        assert_eq!([get('a', 1, 1).await, get('a', 1, 2).await, get('a', 2, 3).await], [1, 1, 3]);
+        assert_eq!([get('b', 1, 4).await, get('a', 2, 5).await, get('c', 1, 6).await], [4, 3, 6]);
+        assert_eq!([get('a', 2, 7).await, get('b', 1, 8).await], [3, 8]);
+    }
+}

@@ -1,0 +1,11 @@
+//! From totals to a board.
+
+mod board;
+mod contenders;
+mod fold;
+mod frame;
+mod movement;
+mod round;
+mod segment;
+
+pub use self::{board::*, contenders::*, fold::*, frame::*, movement::*, round::*, segment::*};
