@@ -19,18 +19,23 @@ impl Failure {
     pub fn new(message: impl ToString) -> Self {
         Self { message: message.to_string() }
     }
+
+    /// For a message that cannot be read, as after an upgrade of the server.
+    pub fn unreadable() -> Self {
+        Self::new("The page and the server disagree; reload it.")
+    }
 }
 
 impl FromServerFnError for Failure {
     type Encoder = JsonEncoding;
 
     fn from_server_fn_error(error: ServerFnErrorErr) -> Self {
-        Self::new(match error {
+        match error {
             // What cannot be read is a proxy's error page, sent in the server's place.
             ServerFnErrorErr::Request(_) | ServerFnErrorErr::Deserialization(_) => {
-                "The server cannot be reached. Check the connection and try again."
+                Self::new("The server cannot be reached. Check the connection and try again.")
             }
-            _ => "The page and the server disagree; reload it.",
-        })
+            _ => Self::unreadable(),
+        }
     }
 }

@@ -2,32 +2,16 @@
 
 use leptos::{children::ToChildren, prelude::*};
 use leptos_meta::{MetaTags, Title, provide_meta_context};
-use leptos_router::{
-    components::{RouteChildren, Router, Routes, RoutesProps},
-    hooks::use_location,
+use leptos_router::components::{RouteChildren, Router, Routes, RoutesProps};
+
+use crate::{
+    action::{Overlay, provide_actions},
+    address::{Address, Destination},
+    backend::{Session, use_session},
+    lab, pages, routes,
+    socket::Connection,
+    ui::EmptyState,
 };
-use serde::{Deserialize, Serialize};
-
-use crate::{live::ConnectionNotice, routes, ui::EmptyState};
-
-/// Who is looking, and from which browser tab.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Session {
-    pub name: String,
-    /// Whether to offer changes. The server checks the role again on each one.
-    pub can_edit: bool,
-    /// New at each page load. It names this tab's scratch board.
-    pub tab: String,
-}
-
-#[cfg(feature = "ssr")]
-pub trait ShellBackend {
-    fn session(&self) -> Session;
-}
-
-pub fn use_session() -> Session {
-    expect_context()
-}
 
 pub fn document(options: LeptosOptions) -> AnyView {
     // Inline, since browsers fetch a linked icon again at each change of the address.
@@ -59,24 +43,33 @@ pub fn document(options: LeptosOptions) -> AnyView {
 pub fn App() -> impl IntoView {
     provide_meta_context();
     provide_context(SharedValue::new(current_session).into_inner());
-    crate::live::provide_connection();
     // Browser tests wait for this mark.
     Effect::new(|| {
         leptos::prelude::document()
             .body()
             .inspect(|body| drop(body.set_attribute("data-hydrated", "")));
     });
+    view! { <Router><Page /></Router> }.into_any()
+}
+
+#[component]
+fn Page() -> impl IntoView {
+    let address = Address::provide();
+    let connection = Connection::provide();
+    provide_actions(connection);
+    let title = move || match pages::PAGES.iter().find(|page| page.path() == *address.path.read()) {
+        Some(page) => format!("{} · Ranking Lab", page.label),
+        None => "Ranking Lab".to_owned(),
+    };
     let pages = || {
         let children = RouteChildren::to_children(routes::definitions);
         Routes(RoutesProps::builder().fallback(not_found).children(children).build()).into_any()
     };
     view! {
-        <Title text="Ranking Lab" />
-        <Router>
-            <TopBar />
-            <main>{pages()}</main>
-            <ConnectionNotice />
-        </Router>
+        <Title text=title />
+        <TopBar address />
+        <main>{pages()}</main>
+        <Overlay>{connection.notice()}</Overlay>
     }
     .into_any()
 }
@@ -102,17 +95,14 @@ fn current_session() -> Session {
 }
 
 #[component]
-fn TopBar() -> impl IntoView {
-    let location = use_location();
-    let path = location.pathname;
-    let in_lab = move || routes::tabs().any(|tab| tab.path() == *path.read());
+fn TopBar(address: Address) -> impl IntoView {
+    let path = address.path;
+    let in_lab = move || lab::TABS.iter().any(|tab| tab.path() == *path.read());
     // Coming back from another page finds the draft as it was left.
-    let lab = Memo::new(move |last: Option<&String>| match location.search.get() {
-        _ if !in_lab() => last.cloned().unwrap_or_else(|| "/".to_owned()),
-        search if search.is_empty() => path.get(),
-        search => format!("{}?{search}", path.get()),
+    let lab = Memo::new(move |last: Option<&String>| {
+        if in_lab() { address.get() } else { last.cloned().unwrap_or_else(|| "/".to_owned()) }
     });
-    let link = |page: &'static routes::Destination| {
+    let link = |page: &'static Destination| {
         let current = move || (page.path() == *path.read()).then_some("page");
         view! { <a href=page.path() aria-current=current>{page.label}</a> }
     };
@@ -121,7 +111,7 @@ fn TopBar() -> impl IntoView {
             <span class="brand"><img src="/favicon.svg" alt="" width="22" height="22" /><span>"Ranking Lab"</span></span>
             <nav aria-label="Pages">
                 <a href=lab aria-current=move || in_lab().then_some("page")>"Lab"</a>
-                {routes::pages().map(link).collect_view()}
+                {pages::PAGES.iter().map(link).collect_view()}
             </nav>
             <form method="post" action="/sign-out">
                 <span class="muted">{use_session().name}</span>

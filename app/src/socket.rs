@@ -1,81 +1,25 @@
-//! A view that keeps itself current: it asks a question over a socket whenever the question
-//! changes, and the server answers again whenever the data does.
-//!
-//! An area declares a streaming server function whose body is [`answer_each`] (see
-//! `ranking::watch_ranking`), gives it a `socket::route` in the server, and calls [`use_live`].
+//! Views that keep themselves current. Each asks its question over the page's one socket whenever
+//! the question changes, and the server answers again whenever the data does.
 
-#[cfg(feature = "ssr")]
-#[path = "socket/answering.rs"]
-mod answering;
-#[path = "socket/connection.rs"]
-mod asking;
-#[path = "socket/client.rs"]
-mod socket;
+mod client;
+mod connection;
 
 use std::sync::Arc;
 
-#[cfg(feature = "ssr")]
-pub use answering::{LiveBackend, Pulse, answer_each};
-pub(crate) use asking::{ConnectionNotice, provide_connection};
-use futures::{StreamExt, future::ready, stream};
-use leptos::{prelude::*, server_fn::BoxedStream};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-pub use socket::Socket;
+pub(crate) use connection::Connection;
+pub use connection::{HEARTBEAT, Watch, watch};
+use leptos::prelude::*;
 
 use crate::{
     Failure,
+    backend::{Envelope, Json, Message, Question},
     ui::{ErrorState, Loading},
 };
 
-/// The server says [`Reply::Alive`] at once and then this often.
-pub const HEARTBEAT: std::time::Duration = std::time::Duration::from_secs(5);
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Ask<Q> {
-    /// Rises with each new question of one view.
-    pub number: u32,
-    pub question: Q,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Reply<A> {
-    Alive,
-    /// The session is over, or its key revoked. Nothing follows.
-    SignedOut,
-    Answer {
-        number: u32,
-        result: Result<A, Failure>,
-    },
-}
-
-/// A question or an answer.
-pub trait Message:
-    Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static
-{
-}
-
-impl<T: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static> Message for T {}
-
-/// A streaming server function from questions to answers.
-pub trait Watch<Q, A>: Copy + Send + Sync + 'static {
-    fn open(
-        self,
-        asks: BoxedStream<Ask<Q>, Failure>,
-    ) -> impl Future<Output = Result<BoxedStream<Reply<A>, Failure>, Failure>> + Send;
-}
-
-impl<Q, A, F, Opening> Watch<Q, A> for F
-where
-    F: Fn(BoxedStream<Ask<Q>, Failure>) -> Opening + Copy + Send + Sync + 'static,
-    Opening: Future<Output = Result<BoxedStream<Reply<A>, Failure>, Failure>> + Send,
-{
-    fn open(
-        self,
-        asks: BoxedStream<Ask<Q>, Failure>,
-    ) -> impl Future<Output = Result<BoxedStream<Reply<A>, Failure>, Failure>> + Send {
-        self(asks)
-    }
-}
+/// In context, it says when questions come faster than their answers. An answer that has been
+/// overtaken is then the best there is. At any other time it is stale, and is never shown.
+#[derive(Clone, Copy)]
+pub struct Dragging(pub Signal<bool>);
 
 /// The newest answer to a question that changes.
 pub struct Live<A: Message> {
@@ -95,33 +39,41 @@ impl<A: Message> Copy for Live<A> {}
 
 /// Call it in the body of a page or tab, outside any [`Live::view`] or `Suspense`: the server may
 /// run those twice, and the browser would then look for the first answer in the wrong place.
-pub fn use_live<Q: Message, A: Message>(question: Memo<Q>, watch: impl Watch<Q, A>) -> Live<A> {
+pub fn use_live<Q: Question>(question: Memo<Q>) -> Live<Q::Answer> {
     let opening = question.get_untracked();
     let latest = RwSignal::new(None);
     let first = OnceResource::new(async move {
-        let answer = if cfg!(feature = "ssr") { first_answer(opening, watch).await } else { None }?;
+        let answer = if cfg!(feature = "ssr") { first_answer(opening).await } else { None }?;
         // Stored once, before any of the views that share it wakes.
         latest.try_set(Some(answer.clone().map(Arc::new)));
         Some(answer)
     });
     let live = Live { first, latest, busy: RwSignal::new(false) };
-    asking::keep_asking(live, question, watch);
+    let connection: Connection = expect_context();
+    let dragging = use_context::<Dragging>();
+    let receive = move |result: Result<Json, Failure>, is_newest: bool| {
+        if is_newest || dragging.is_some_and(|dragging| dragging.0.get_untracked()) {
+            live.accept(result.and_then(|answer| answer.read()));
+        }
+        if is_newest {
+            live.busy.set(false);
+        }
+    };
+    Effect::new(move || {
+        let view = connection.join(Arc::new(receive));
+        Effect::new(move |earlier: Option<()>| {
+            connection.refreshes.track();
+            connection.ask(view, Envelope::new(Q::NAME, &*question.read()));
+            live.busy.set(earlier.is_some());
+        });
+        on_cleanup(move || connection.leave(view));
+    });
     live
 }
 
-async fn first_answer<Q: Message, A: Message>(
-    question: Q,
-    watch: impl Watch<Q, A>,
-) -> Option<Result<A, Failure>> {
-    let asks = stream::once(ready(Ok(Ask { number: 0, question }))).chain(stream::pending());
-    match watch.open(asks.into()).await {
-        Ok(mut replies) => match replies.next().await? {
-            Ok(Reply::Answer { result, .. }) => Some(result),
-            Ok(Reply::Alive | Reply::SignedOut) => None,
-            Err(failure) => Some(Err(failure)),
-        },
-        Err(failure) => Some(Err(failure)),
-    }
+async fn first_answer<Q: Question>(question: Q) -> Option<Result<Q::Answer, Failure>> {
+    let answer = connection::ask_once(Envelope::new(Q::NAME, &question)).await?;
+    Some(answer.and_then(|answer| answer.read()))
 }
 
 impl<A: Message> Live<A> {

@@ -1,15 +1,23 @@
-//! The parts that every area builds from. Their styles are in `style/components.css`, which also
+//! The parts that every page builds from. Their styles are in `style/components.css`, which also
 //! has the plain classes `button` (with `primary`, `danger` or `quiet`), `field`, `badge` and `num`.
 
+pub mod board;
 pub mod chart;
+pub(crate) mod events;
 pub mod format;
+mod inputs;
+mod movement;
+#[cfg(feature = "ssr")]
+pub(crate) mod plot;
 mod slide;
 
+pub use inputs::{Checkbox, Field, PeriodChoice, RankingChoice, Segmented, Select};
 use leptos::prelude::*;
+pub use movement::Movement;
 use scoring::Signal as Kind;
-pub use slide::slide_between_places;
+pub use slide::sliding_rows;
 
-use crate::Failure;
+use crate::{Failure, backend::use_session};
 
 #[component]
 pub fn Card(
@@ -43,6 +51,18 @@ pub fn Table(label: &'static str, children: Children) -> impl IntoView {
     .into_any()
 }
 
+/// A heading that starts with `>` marks a column of figures, and an empty one a column of buttons.
+pub fn table_head(headings: &[impl AsRef<str>]) -> AnyView {
+    let heading = |heading: &str| {
+        let words = match heading.trim_start_matches('>') {
+            "" => view! { <span class="visually-hidden">"Action"</span> }.into_any(),
+            words => words.to_owned().into_any(),
+        };
+        view! { <th scope="col" class:num=heading.starts_with('>')>{words}</th> }
+    };
+    view! { <thead><tr>{headings.iter().map(|it| heading(it.as_ref())).collect_view()}</tr></thead> }.into_any()
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Tone {
     #[default]
@@ -61,6 +81,13 @@ pub fn Notice(#[prop(optional)] tone: Tone, children: Children) -> impl IntoView
         Tone::Error => ("notice error", "alert"),
     };
     view! { <div class=class role=role>{children()}</div> }.into_any()
+}
+
+/// A notice for each of `texts`.
+pub fn notices(tone: Tone, texts: impl Fn() -> Vec<String> + Send + Sync + 'static) -> AnyView {
+    let texts = Memo::new(move |_| texts());
+    let notice = move |text: String| view! { <Notice tone>{text}</Notice> };
+    (move || texts.get().into_iter().map(notice).collect_view()).into_any()
 }
 
 /// Says that there is nothing to show; its children say what to do next.
@@ -86,81 +113,17 @@ pub fn ErrorState(failure: Failure) -> impl IntoView {
     .into_any()
 }
 
-/// One choice among a few, side by side. These are radio buttons, so the arrow keys work.
+/// Tells a viewer why they cannot do `what`.
 #[component]
-pub fn Segmented(
-    label: &'static str,
-    options: Vec<String>,
-    /// The place of the chosen option, if it is among them.
-    #[prop(into)]
-    chosen: Signal<Option<usize>>,
-    #[prop(into)] on_choose: Callback<usize>,
-) -> impl IntoView {
-    let option = move |(place, text): (usize, String)| {
-        let checked = move || chosen.get() == Some(place);
+pub fn EditorsOnly(what: &'static str) -> impl IntoView {
+    let notice = || {
         view! {
-            <label>
-                <input
-                    type="radio"
-                    name=label
-                    checked=untrack(checked)
-                    prop:checked=checked
-                    on:change=move |_| on_choose.run(place)
-                />
-                <span>{text}</span>
-            </label>
+            <Notice>
+                {format!("Your key has the viewer role, so you can look but not {what}. That needs an editor’s key.")}
+            </Notice>
         }
     };
-    view! {
-        <div class="segmented" role="radiogroup" aria-label=label>
-            {options.into_iter().enumerate().map(option).collect_view()}
-        </div>
-    }
-    .into_any()
-}
-
-/// A labelled drop-down list of `(value, text)` options.
-#[component]
-pub fn Select(
-    label: &'static str,
-    #[prop(into)] options: Signal<Vec<(String, String)>>,
-    #[prop(into)] value: Signal<String>,
-    #[prop(into)] on_choose: Callback<String>,
-) -> impl IntoView {
-    let option = move |(key, text): (String, String)| {
-        let own = key.clone();
-        let selected = move || *value.read() == own;
-        view! { <option value=key selected=untrack(&selected) prop:selected=selected>{text}</option> }
-    };
-    view! {
-        <label class="field">
-            <span>{label}</span>
-            <select aria-label=label on:change=move |event| on_choose.run(event_target_value(&event))>
-                <For each=move || options.get() key=Clone::clone children=option />
-            </select>
-        </label>
-    }
-    .into_any()
-}
-
-#[component]
-pub fn Checkbox(
-    label: &'static str,
-    #[prop(into)] checked: Signal<bool>,
-    #[prop(into)] on_toggle: Callback<bool>,
-) -> impl IntoView {
-    view! {
-        <label class="checkbox">
-            <input
-                type="checkbox"
-                checked=checked.get_untracked()
-                prop:checked=checked
-                on:change=move |event| on_toggle.run(event_target_checked(&event))
-            />
-            {label}
-        </label>
-    }
-    .into_any()
+    (!use_session().can_edit).then(notice).into_any()
 }
 
 /// A signal's name beside its colour.
@@ -168,6 +131,12 @@ pub fn Checkbox(
 pub fn SignalName(signal: Kind) -> impl IntoView {
     view! { <span class="signal-name" data-signal=signal.name()>{format::capitalised(signal.plural())}</span> }
         .into_any()
+}
+
+/// HTML that the server drew. It is replaced only when it changes, so a reader keeps their place.
+pub fn drawn(class: &'static str, html: impl Fn() -> String + Send + Sync + 'static) -> AnyView {
+    let html = Memo::new(move |_| html());
+    view! { <div class=class inner_html=move || html.get()></div> }.into_any()
 }
 
 /// False on the server and until the page can react, so that controls are never silently dead.

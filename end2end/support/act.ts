@@ -1,6 +1,6 @@
 /** What a person does. */
 
-import { expect, type Page } from "@playwright/test";
+import { expect, type Locator, type Page } from "@playwright/test";
 
 import * as find from "./find";
 import type { Server } from "./processes";
@@ -63,4 +63,12 @@ export async function type(page: Page, knob: find.Knob, text: string): Promise<v
 export async function choose(page: Page, name: string): Promise<void> {
   await find.choice(page, name).check();
   await settled(page);
+}
+
+/** A double click, by whose second half `next` has come under the pointer. */
+export async function doubleClick(first: Locator, next: Locator): Promise<void> {
+  await first.click();
+  await next.click({ trial: true });
+  await next.page().mouse.down({ clickCount: 2 });
+  await next.page().mouse.up({ clickCount: 2 });
 }

@@ -1,7 +1,7 @@
 /** What must hold. */
 
 import AxeBuilder from "@axe-core/playwright";
-import { expect, type Page } from "@playwright/test";
+import { expect, type Locator, type Page } from "@playwright/test";
 
 import * as find from "./find";
 import type { Server } from "./processes";
@@ -26,4 +26,8 @@ export async function accessible(page: Page): Promise<void> {
 
 export async function fitsItsWidth(page: Page): Promise<void> {
   expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
+}
+
+export async function focusIsWithin(area: Locator): Promise<void> {
+  await expect.poll(() => area.evaluate((area) => area.contains(document.activeElement))).toBe(true);
 }

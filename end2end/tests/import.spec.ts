@@ -92,7 +92,7 @@ test("an overlap is asked about, tried on the top 20, cancelled, imported and un
     await find.button(page, "Replace").click();
     const effect = page.getByRole("table", { name: "Effect on the top 20" });
     await expect(effect.getByRole("row", { name: "piano" })).toContainText("new");
-    await expect(effect.getByRole("row", { name: "sofa" })).toContainText("drops out");
+    await expect(effect.getByRole("row", { name: "sofa" })).toContainText("was 2");
     expect(await server.run("rank")).not.toContain("piano");
     await check.accessible(page);
     await find.button(page, decision).click();

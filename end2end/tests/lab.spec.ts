@@ -1,3 +1,5 @@
+import type { Locator } from "@playwright/test";
+
 import * as act from "../support/act";
 import * as check from "../support/check";
 import * as find from "../support/find";
@@ -109,6 +111,11 @@ test("the keyboard works, and a held key is one step of the history", async ({ p
   await page.goBack();
   await expect(find.box(page, "View weight")).toHaveValue("0.1");
 
+  await find.box(page, "View weight").fill("0.2");
+  await page.keyboard.press("Tab");
+  await expect(page).toHaveURL(/view=0\.2&/);
+  await expect(find.slider(page, "Order weight")).toBeFocused();
+
   await find.choice(page, "LOG").press("ArrowRight");
   await check.order(page, ORDER.count);
 });
@@ -171,4 +178,40 @@ test("a row slides from its old place, unless less motion is asked for", async (
   expect(await offset("COUNT")).toBe(2);
   await page.emulateMedia({ reducedMotion: "reduce" });
   expect(await offset("LINEAR")).toBe(0);
+});
+
+test("after Back, Forward and a click, the address names what is on screen", async ({ page, server }) => {
+  for (const [links, first, second, path] of [["Views", "Ranking", "Compare", "/"], ["Pages", "Live", "History", "/live"]] as const) {
+    const link = (name: string): Locator => page.getByRole("navigation", { name: links }).getByRole("link", { name, exact: true });
+    const shows = (name: string): Promise<void> => expect(link(name)).toHaveAttribute("aria-current", "page");
+    await act.open(page, server, path);
+    await link(second).click();
+    await shows(second);
+    await page.goBack();
+    await shows(first);
+    await page.goForward();
+    await shows(second);
+    for (const name of [first, second, first]) {
+      await link(name).click();
+      await shows(name);
+      await expect(page).toHaveURL(server.url + (name === first ? path : `/${second.toLowerCase()}`));
+    }
+    await page.goBack();
+    await shows(second);
+  }
+});
+
+test("a page keeps one socket, whatever it shows", async ({ context, server }) => {
+  const page = await context.newPage();
+  const sockets: string[] = [];
+  page.on("websocket", (socket) => sockets.push(socket.url()));
+  await act.open(page, server, "/?mode=count");
+  // More views come and go than a socket may have at once.
+  for (let round = 0; round < 6; round++) {
+    await page.getByRole("link", { name: "Live", exact: true }).click();
+    await expect(page.locator("[data-part=Store] dd")).toHaveText("Working");
+    await page.getByRole("link", { name: "Lab", exact: true }).click();
+    await check.order(page, ORDER.count);
+  }
+  expect(sockets).toHaveLength(1);
 });

@@ -28,7 +28,7 @@ for (const signal of ["SIGTERM", "SIGKILL"] as const) {
 test("a slow answer to an earlier formula is never painted", async ({ page, server }) => {
   const held: (() => void)[] = [];
   let holding = false;
-  await page.routeWebSocket(/\/fn\/ranking/, (socket) => {
+  await page.routeWebSocket(/\/fn\/watch/, (socket) => {
     socket.connectToServer().onMessage((message) => {
       if (holding && message.includes("rows")) held.push(() => socket.send(message));
       else socket.send(message);

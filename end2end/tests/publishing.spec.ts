@@ -61,7 +61,7 @@ test("of two people publishing at once, the second is told and overwrites nothin
   // This page's request is held, so that it is sent before the other's and arrives after it.
   let release = (): void => {};
   const held = new Promise<void>((resolve) => (release = resolve));
-  await page.route("**/fn/edit/production", (route) => held.then(() => route.continue()));
+  await page.route("**/fn/edit/change", (route) => held.then(() => route.continue()));
   await act.open(page, server, "/?mode=count");
   const dialog = await shop.review(page);
   await dialog.getByLabel("Note").fill("Attention");

@@ -30,7 +30,7 @@ test("a socket reports an unreadable message, and closes on one past the limit",
     page.evaluate(
       (bytes) =>
         new Promise<string>((resolve) => {
-          const socket = new WebSocket(`ws://${location.host}/fn/ranking`);
+          const socket = new WebSocket(`ws://${location.host}/fn/watch`);
           socket.onopen = () => socket.send(new Uint8Array(bytes));
           socket.onclose = () => resolve("closed");
           socket.onmessage = async ({ data }: MessageEvent<Blob>) => {

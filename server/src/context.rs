@@ -27,7 +27,7 @@ pub struct Parts {
     pub cache: ResponseCache,
     pub metrics: Metrics,
     pub access: Access,
-    pub uploads: Arc<crate::site::Uploads>,
+    pub uploads: Arc<crate::backend::Uploads>,
     /// A permit for each open socket.
     pub sockets: Arc<Semaphore>,
     /// A permit for each byte of a large body.

@@ -3,6 +3,7 @@
 
 mod api;
 mod auth;
+mod backend;
 mod commands;
 mod connections;
 mod context;

@@ -1,42 +1,26 @@
-//! The site: pages, server functions, assets, and the backend that `app` is written against.
+//! Serves the site: its pages, their socket, their changes and their assets.
 
-#[path = "backend/lab/sheet.rs"]
-mod answers;
 mod assets;
-#[path = "backend.rs"]
-mod backend;
-mod experiments;
-#[path = "backend/pages/import.rs"]
-mod import;
-#[path = "backend/lab/overview.rs"]
-mod overview;
-#[path = "backend/pages/live.rs"]
-mod production;
-#[path = "backend/lab/ranking.rs"]
-mod ranking;
 mod socket;
 #[cfg(not(feature = "embed"))]
 mod style;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-pub use self::import::Uploads;
+use app::{action::MakeChange, socket::Watch};
 pub use assets::assets;
 use axum::{
     Extension, Router,
     body::to_bytes,
-    extract::{Request, State},
+    extract::Request,
     http::{HeaderValue, StatusCode, header},
     middleware::{Next, from_fn},
     response::{IntoResponse, Response},
-    routing::get,
+    routing::{get, post},
 };
-use backend::{Call, Site};
 use engine::Role;
 use leptos::{
-    config::LeptosOptions,
-    nonce::use_nonce,
-    prelude::{expect_context, provide_context},
+    config::LeptosOptions, nonce::use_nonce, prelude::expect_context, server_fn::ServerFn,
 };
 use leptos_axum::ResponseOptions;
 use tokio_util::task::{AbortOnDropHandle, LocalPoolHandle};
@@ -44,7 +28,12 @@ use tower_http::{
     compression::CompressionLayer, limit::RequestBodyLimitLayer, set_header::SetResponseHeaderLayer,
 };
 
-use crate::{api::Problem, auth::Caller, context::Context};
+use crate::{
+    api::Problem,
+    auth::Caller,
+    backend::{self, Site},
+    context::Context,
+};
 
 /// The largest body that a server function takes. Uploads need a route of their own.
 const MAX_CALL_BYTES: usize = 1 << 20;
@@ -59,19 +48,16 @@ static RENDERERS: LazyLock<LocalPoolHandle> = LazyLock::new(|| {
 pub fn pages(context: Context) -> Router {
     // Leptos spawns through a global executor, which an earlier router may have set.
     _ = any_spawner::Executor::init_tokio();
-    let calls = get(call).post(call).layer(RequestBodyLimitLayer::new(MAX_CALL_BYTES));
+    let calls = post(call).layer(RequestBodyLimitLayer::new(MAX_CALL_BYTES));
     let header =
         |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
     // Compressed sizes can betray a secret that a page repeats. These pages hold no key or lasting
     // token, and the session cookie is not sent with what another site's page fetches.
     let compressed = get(page).layer(CompressionLayer::new());
     app::routes::paths()
-        .fold(socket::routes(), |router, path| router.route(&path, compressed.clone()))
-        .merge(answers::routes())
-        .merge(experiments::routes())
-        .merge(import::routes())
-        .merge(production::routes())
-        .route("/fn/{*name}", calls)
+        .fold(backend::routes(), |router, path| router.route(&path, compressed.clone()))
+        .route(Watch::PATH, get(socket::open))
+        .route(MakeChange::PATH, calls)
         .fallback(not_found)
         .layer(from_fn(keep_changes_for_editors))
         .layer(header(header::CACHE_CONTROL, "no-store"))
@@ -79,36 +65,26 @@ pub fn pages(context: Context) -> Router {
         .with_state(context)
 }
 
-/// Viewers may post only under `/fn/view/`, so a function that forgets its role is still safe.
+/// Viewers may only read, so a route that forgets its role is still safe.
 async fn keep_changes_for_editors(
     Extension(caller): Extension<Caller>,
     request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let (path, only_reads) = (request.uri().path(), request.method().is_safe());
-    if path.starts_with("/fn/edit/") || !(only_reads || path.starts_with("/fn/view/")) {
+    if !request.method().is_safe() {
         caller.require(Role::Editor)?;
     }
     Ok(next.run(request).await)
 }
 
 /// The router of the pages has a view for a path that it does not know.
-async fn not_found(
-    context: State<Context>,
-    caller: Extension<Caller>,
-    request: Request,
-) -> impl IntoResponse {
-    (StatusCode::NOT_FOUND, page(context, caller, request).await)
+async fn not_found(site: Site, request: Request) -> impl IntoResponse {
+    (StatusCode::NOT_FOUND, page(site, request).await)
 }
 
-async fn page(
-    State(context): State<Context>,
-    Extension(caller): Extension<Caller>,
-    request: Request,
-) -> Response {
-    let site = Site::backend(context, caller);
+async fn page(site: Site, request: Request) -> Response {
     let provide = move || {
-        provide_context(site.clone());
+        backend::provide(site.clone());
         expect_context::<ResponseOptions>()
             .insert_header(header::CONTENT_SECURITY_POLICY, policy());
     };
@@ -126,20 +102,8 @@ async fn page(
     }
 }
 
-async fn call(
-    State(context): State<Context>,
-    Extension(caller): Extension<Caller>,
-    request: Request,
-) -> Response {
-    // Leptos would open a socket without limits; `socket::route` opens those that may be.
-    if request.headers().contains_key(header::UPGRADE) {
-        return StatusCode::NOT_FOUND.into_response();
-    }
-    let site: Arc<dyn app::backend::Backend> = Site::backend(context, caller);
-    let provide = move || {
-        provide_context(site.clone());
-        provide_context(Call(expect_context()));
-    };
+async fn call(site: Site, request: Request) -> Response {
+    let provide = move || backend::provide(site.clone());
     leptos_axum::handle_server_fns_with_context(provide, request).await.into_response()
 }
 

@@ -1,25 +1,18 @@
 //! The A/B test tab: starts an experiment from the draft.
 
-use std::sync::Arc;
-
-use leptos::{prelude::*, server_fn::codec::Json, task::spawn_local};
-use leptos_router::hooks::use_navigate;
 use scoring::{
     Audience, Formula, PRESETS,
     experiment::{Arm, Goal, Plan},
 };
 
-use super::{goal_label, picker::audience_lists, results::address};
-use crate::{
-    Failure,
-    lab::{Overview, use_draft},
-    shell::use_session,
-    ui::{Card, EmptyState, Notice, Segmented, Select, Tone, format, use_hydrated},
-};
+use super::{Overview, segment_picker::audience_lists, use_draft};
+use crate::prelude::*;
 
-#[server(input = Json, prefix = "/fn/edit", endpoint = "start-experiment")]
-pub async fn start_experiment(plan: Plan) -> Result<(), Failure> {
-    crate::backend::backend()?.start_experiment(plan).await
+change!("start-experiment", Plan);
+
+/// Where an experiment's results are. Its name needs no escaping.
+pub fn results_link(name: &str) -> String {
+    format!("/experiments?name={name}")
 }
 
 /// One arm as it is typed.
@@ -40,7 +33,7 @@ pub fn tab() -> AnyView {
             view! {
                 <EmptyState title=format!("“{name}” is running on this ranking")>
                     <p>"A ranking has one experiment at a time. Stop that one to test this draft."</p>
-                    <p><a class="button primary" href=address(&name)>"See its results"</a></p>
+                    <p><a class="button primary" href=results_link(&name)>"See its results"</a></p>
                 </EmptyState>
             }
         };
@@ -53,7 +46,7 @@ pub fn tab() -> AnyView {
 }
 
 fn form(overview: Memo<Arc<Overview>>) -> AnyView {
-    let (draft, hydrated, can_edit) = (use_draft(), use_hydrated(), use_session().can_edit);
+    let (draft, actions, address) = (use_draft(), use_actions(), use_address());
     let text = |text: &str| RwSignal::new(text.to_owned());
     let arms: [ArmFields; Plan::MAX_ARMS] = [
         ("control", "live"),
@@ -69,8 +62,8 @@ fn form(overview: Memo<Arc<Overview>>) -> AnyView {
     });
     let (name, traffic, count) = (text(""), text("100"), RwSignal::new(2));
     let audience = RwSignal::new(draft.url.read_untracked().selection.segment.audience);
-    let (metric, lift, problem) =
-        (RwSignal::new(1), RwSignal::new(3), RwSignal::new(None::<String>));
+    let metric = RwSignal::new(1);
+    let lift = RwSignal::new(3);
 
     let formula = move |arm: ArmFields| -> Formula {
         let (source, live) = (arm.source.get(), overview.read().live);
@@ -102,28 +95,16 @@ fn form(overview: Memo<Arc<Overview>>) -> AnyView {
             min_lift: LIFTS[lift.get()],
         }
     };
-    let (navigate, sending) = (use_navigate(), RwSignal::new(false));
     let submit = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
-        let (plan, navigate) = (untrack(plan), navigate.clone());
+        let plan = untrack(plan);
         let total: u32 = plan.arms.iter().map(|arm| arm.weight).sum();
         if total != 1000 {
             let total = format::exact(f64::from(total) / 10.0);
-            return problem.set(Some(format!("The arms’ shares add up to {total}%, not to 100%.")));
+            return actions.refuse(format!("The arms’ shares add up to {total}%, not to 100%."));
         }
-        sending.set(true);
-        spawn_local(async move {
-            let results = address(&plan.name);
-            match start_experiment(plan).await {
-                Ok(()) => navigate(&results, Default::default()),
-                Err(failure) => {
-                    _ = (
-                        problem.try_set(Some(format::sentence(&failure.message))),
-                        sending.try_set(false),
-                    )
-                }
-            }
-        });
+        let results = results_link(&plan.name);
+        actions.run_then(plan, move || address.open(results.clone()));
     };
 
     let row = move |place: usize| {
@@ -151,65 +132,54 @@ fn form(overview: Memo<Arc<Overview>>) -> AnyView {
     };
     let hint = "Each user is given one arm and keeps it. Everyone else sees the live formula.";
     view! {
-        <Card title="Test the draft on real shoppers".to_owned() hint=Signal::stored(hint.to_owned()) class="start">
+        <Card title="Test the draft on real shoppers" hint class="start">
             <form on:submit=submit>
-                <fieldset disabled=move || !hydrated.get() || !can_edit>
-                    <section>
-                        <h3>"Experiment"</h3>
-                        <div>{name_field("Name", name)}<p class="hint">"Lower-case letters, digits and dashes, like more-views."</p></div>
-                    </section>
-                    <section>
-                        <h3>"Arms"</h3>
-                        <div>
-                            <For each=move || 0..count.get() key=|place| *place children=row />
-                            <button type="button" class="button" hidden=move || count.get() == Plan::MAX_ARMS on:click=move |_| resize(count.get() + 1)>
-                                "Add an arm"
-                            </button>
-                            <button type="button" class="button" hidden=move || count.get() == 2 on:click=move |_| resize(count.get() - 1)>
-                                "Remove the last"
-                            </button>
-                        </div>
-                    </section>
-                    <section>
-                        <h3>"Who takes part"</h3>
-                        <div>
-                            {percent_field("Traffic", traffic, "1")}
-                            {audience_lists(overview, audience.into(), Callback::new(move |it| audience.set(it)))}
-                        </div>
-                    </section>
-                    <section>
-                        <h3>"What decides"</h3>
-                        <div>
-                            <Segmented
-                                label="Primary metric"
-                                options=Goal::ALL.map(|goal| goal_label(goal).to_owned()).to_vec()
-                                chosen=Signal::derive(move || Some(metric.get()))
-                                on_choose=move |place| metric.set(place)
-                            />
-                        </div>
-                    </section>
-                    <section>
-                        <h3>"Smallest lift to find"</h3>
-                        <div>
-                            <Segmented
-                                label="Smallest lift to find"
-                                options=LIFTS.map(format::percent).to_vec()
-                                chosen=Signal::derive(move || Some(lift.get()))
-                                on_choose=move |place| lift.set(place)
-                            />
-                            <p class="hint">"Half the lift takes about four times the users."</p>
-                        </div>
-                    </section>
-                    {move || problem.get().map(|text| view! { <Notice tone=Tone::Error>{text}</Notice> })}
+                <fieldset disabled=move || actions.is_blocked()>
+                    <Row title="Experiment">{name_field("Name", name)}<p class="hint">"Lower-case letters, digits and dashes, like more-views."</p></Row>
+                    <Row title="Arms">
+                        <For each=move || 0..count.get() key=|place| *place children=row />
+                        <button type="button" class="button" data-repeats hidden=move || count.get() == Plan::MAX_ARMS on:click=move |_| resize(count.get() + 1)>
+                            "Add an arm"
+                        </button>
+                        <button type="button" class="button" data-repeats hidden=move || count.get() == 2 on:click=move |_| resize(count.get() - 1)>
+                            "Remove the last"
+                        </button>
+                    </Row>
+                    <Row title="Who takes part">
+                        {percent_field("Traffic", traffic, "1")}
+                        {audience_lists(overview, audience.into(), Callback::new(move |it| audience.set(it)))}
+                    </Row>
+                    <Row title="What decides">
+                        <Segmented
+                            label="Primary metric"
+                            options=Goal::ALL.map(|goal| format::goal(goal).to_owned()).to_vec()
+                            chosen=Signal::derive(move || Some(metric.get()))
+                            on_choose=move |place| metric.set(place)
+                        />
+                    </Row>
+                    <Row title="Smallest lift to find">
+                        <Segmented
+                            label="Smallest lift to find"
+                            options=LIFTS.map(format::percent).to_vec()
+                            chosen=Signal::derive(move || Some(lift.get()))
+                            on_choose=move |place| lift.set(place)
+                        />
+                        <p class="hint">"Half the lift takes about four times the users."</p>
+                    </Row>
                     <footer>
-                        <span class="hint" hidden=can_edit>"Starting an experiment needs an editor’s key."</span>
-                        <button class="button primary" disabled=move || sending.get()>"Start the experiment"</button>
+                        <span class="hint" hidden=actions.can_edit>"Starting an experiment needs an editor’s key."</span>
+                        <button class="button primary">"Start the experiment"</button>
                     </footer>
                 </fieldset>
             </form>
         </Card>
     }
     .into_any()
+}
+
+#[component]
+fn Row(title: &'static str, children: Children) -> impl IntoView {
+    view! { <section><h3>{title}</h3><div>{children()}</div></section> }.into_any()
 }
 
 fn name_field(label: &'static str, text: RwSignal<String>) -> AnyView {

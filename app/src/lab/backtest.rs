@@ -1,15 +1,16 @@
 //! A formula against the live one, on days that have passed.
 
-use leptos::prelude::*;
 use scoring::analysis::{Backtest, Difference, JudgedDay, Outcome, Verdict};
-use serde::{Deserialize, Serialize};
 
-use super::{
-    charts::{Axis, Chart, FULL, Series},
-    notice,
-    parts::*,
+use super::sheet::{notice, parts::*};
+use crate::{
+    prelude::*,
+    ui::{
+        chart::Ink,
+        format::{fine_percent, points},
+        plot::{Axis, Chart, FULL, Series},
+    },
 };
-use crate::ui::{Tone, chart::Ink, format};
 
 /// Two backtests of the same days, of which there is at least one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,18 +22,6 @@ pub struct Contest {
     pub outcome: Outcome,
     pub top: usize,
     pub at: Option<u8>,
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.1}%", share * 100.0)
-}
-
-/// A difference of shares, in percentage points.
-fn points(difference: f64) -> String {
-    match format!("{:+.1}", difference * 100.0) {
-        zero if &zero[1..] == "0.0" => "0.0".to_owned(),
-        signed => signed.replace('-', "−"),
-    }
 }
 
 impl Contest {
@@ -82,8 +71,8 @@ impl Contest {
         let side = |name: &str, backtest: &Backtest| {
             (
                 format!("{name} captures"),
-                percent(backtest.capture()),
-                format!("{} weighted by rank (NDCG)", percent(backtest.ndcg())),
+                fine_percent(backtest.capture()),
+                format!("{} weighted by rank (NDCG)", fine_percent(backtest.ndcg())),
             )
         };
         let interval =
@@ -155,8 +144,8 @@ impl Contest {
         let row = |(ours, live): (&JudgedDay, &JudgedDay)| {
             [
                 format::day(ours.day),
-                percent(ours.capture),
-                percent(live.capture),
+                fine_percent(ours.capture),
+                fine_percent(live.capture),
                 points(ours.capture - live.capture),
             ]
             .map(text)

@@ -1,18 +1,19 @@
 //! One day, hour by hour, under several carry-over ratios.
 
-use leptos::prelude::*;
 use scoring::{
     Day, Formula, Freshness,
     analysis::{Replay, ReplayedHour},
 };
 
-use super::{
-    Reader,
-    charts::{Axis, Chart, HALF, Series},
-    notice,
-    parts::*,
+use super::sheet::{Reader, notice, parts::*};
+use crate::{
+    prelude::*,
+    ui::{
+        chart::Ink,
+        format::clock,
+        plot::{Axis, Chart, HALF, Series},
+    },
 };
-use crate::ui::{Tone, chart::Ink, format};
 
 pub struct CarryCheck {
     pub formula: Formula,
@@ -22,10 +23,6 @@ pub struct CarryCheck {
     pub replays: Vec<Replay>,
     /// The day's events that are ready-made totals, and so are in no hour.
     pub untimed_events: i64,
-}
-
-fn clock(hour: usize) -> String {
-    format!("{hour:02}:00")
 }
 
 fn takeover(replay: &Replay) -> String {
@@ -99,25 +96,21 @@ impl CarryCheck {
         let (one, top) = (draft.hours[1], self.top);
         figures(vec![
             (
-                "Half-life".to_owned(),
+                "Half-life",
                 format::half_life(draft.carry, scoring::Grain::Day),
                 format!("at a carry-over of {}", format::exact(draft.carry)),
             ),
             (
-                "On the board at 01:00".to_owned(),
+                "On the board at 01:00",
                 format::count(draft.products_at_one as i64),
                 format!("products; {} of the top {top} places filled", one.filled),
             ),
             (
-                "Still yesterday’s at 01:00".to_owned(),
+                "Still yesterday’s at 01:00",
                 format!("{} of {top}", one.yesterdays),
                 format!("were in the day before’s top {top}"),
             ),
-            (
-                "The new day takes over".to_owned(),
-                takeover(draft),
-                format!("on {}", format::day(self.day)),
-            ),
+            ("The new day takes over", takeover(draft), format!("on {}", format::day(self.day))),
         ])
     }
 

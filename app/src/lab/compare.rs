@@ -1,16 +1,14 @@
 //! Several formulas on the same data, side by side.
 
-use leptos::prelude::*;
 use plotters::prelude::{Color, PathElement};
 use scoring::{Formula, Moment};
-use serde::{Deserialize, Serialize};
 
-use super::{Product, Reader, describe, nothing_scores, parts::*};
+use super::sheet::{Product, Reader, nothing_scores, parts::*};
 use crate::{
-    answers::why_link,
+    prelude::*,
     ui::{
-        chart::{self, Ink},
-        format,
+        chart::Ink,
+        format::{describe, rank, short},
     },
 };
 
@@ -34,11 +32,6 @@ pub struct Compared {
     /// Under each formula; `None` is off the board.
     pub ranks: Vec<Option<u32>>,
     pub scores: Vec<f64>,
-}
-
-/// A score that leaves room for its product's name.
-fn short(score: f64) -> String {
-    if score < 1e4 { format::number(score) } else { format::compact(score) }
 }
 
 impl Comparison {
@@ -136,7 +129,7 @@ impl Comparison {
                 let title = row.product.title() + &ranks.collect::<String>();
                 let name = reader.map_or_else(
                     || view! { <span>{row.product.title()}</span> }.into_any(),
-                    |reader| link(why_link(&reader.url, &row.product.id), row.product.title()),
+                    |reader| link(reader.url.explaining(&row.product.id), row.product.title()),
                 );
                 view! {
                     <li class=format!("p{number}") title=title data-product=row.product.id.clone()>

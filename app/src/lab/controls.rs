@@ -1,8 +1,5 @@
 //! The left side of the Lab: every field of the formula.
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
 use scoring::{Formula, Freshness, Grain, Mode, PRESETS, Period, Preset, Signal as Kind};
 
 use super::{
@@ -10,7 +7,7 @@ use super::{
     slider::{Knob, Slider},
     use_draft,
 };
-use crate::ui::{Checkbox, Segmented, SignalName, format, use_hydrated};
+use crate::prelude::*;
 
 pub fn controls(overview: Memo<Arc<Overview>>) -> AnyView {
     let hydrated = use_hydrated();
@@ -72,7 +69,7 @@ fn Status(overview: Memo<Arc<Overview>>) -> impl IntoView {
                 "Reset"
             </button>
         </header>
-        {crate::production::publish_button()}
+        {super::publish::publish_button()}
     }
     .into_any()
 }

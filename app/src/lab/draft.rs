@@ -1,18 +1,12 @@
 //! The draft that the controls change and the tabs show. The address bar is its only store.
 
-use leptos::prelude::*;
-use leptos_router::{
-    NavigateOptions,
-    hooks::{use_location, use_navigate},
-};
 use scoring::Formula;
-use wasm_bindgen::JsValue;
 
-use super::{LabUrl, Overview, Selection, overview::watch_overview};
-use crate::{
-    answers::{Holding, watch_holding},
-    live::{Live, use_live},
+use super::{
+    LabUrl, Selection,
+    overview::{Holding, HoldingQuestion, LittleDataQuestion, Overview, OverviewQuestion},
 };
+use crate::{address::Address, prelude::*, socket::Dragging};
 
 #[derive(Clone, Copy)]
 pub struct Draft {
@@ -24,11 +18,13 @@ pub struct Draft {
     pub overview: Live<Overview>,
     /// It follows the released sliders, so a mark stays put while its slider crosses it.
     pub holding: Live<Holding>,
+    /// How many events the chosen segment rests on, if they are too few.
+    pub little_data: Live<Option<i64>>,
     /// What is wrong with the address.
     pub problems: Memo<Vec<String>>,
     /// The formula under a slider that has not been released.
     gliding: RwSignal<Option<Formula>>,
-    go_to: Callback<LabUrl>,
+    address: Address,
 }
 
 /// The draft of the Lab that this view is in.
@@ -38,8 +34,8 @@ pub fn use_draft() -> Draft {
 
 impl Draft {
     pub(super) fn new() -> Self {
-        let (location, navigate) = (use_location(), use_navigate());
-        let parsed = Memo::new(move |_| LabUrl::parse(&location.search.read()));
+        let address = use_address();
+        let parsed = Memo::new(move |_| LabUrl::parse(&address.query.read()));
         let url = Memo::new(move |_| parsed.read().0.clone());
         let gliding = RwSignal::new(None);
         let selection = Memo::new(move |_| {
@@ -47,28 +43,20 @@ impl Draft {
             Selection { formula: gliding.get().or(settled.formula), ..settled }
         });
         Effect::watch(move || url.with(|_| ()), move |_, _, _| gliding.set(None), false);
-        let go_to = Callback::new(move |next: LabUrl| {
-            let address = next.at(&location.pathname.get_untracked());
-            // The router's own record of the history is wrong after Forward, and it then leaves out
-            // entries. So the entry is made here, and the router only fills it in.
-            if let Ok(history) = window().history() {
-                let _ = history.push_state_with_url(&JsValue::NULL, "", Some(&address));
-            }
-            navigate(
-                &address,
-                NavigateOptions { replace: true, scroll: false, ..Default::default() },
-            );
-        });
-        let ranking = Memo::new(move |_| url.read().selection.ranking.clone());
+        provide_context(Dragging(Signal::derive(move || gliding.read().is_some())));
+        let ranking = Memo::new(move |_| OverviewQuestion(url.read().selection.ranking.clone()));
         let problems = Memo::new(move |_| parsed.read().1.clone());
         Self {
             url,
             selection,
-            overview: use_live(ranking, watch_overview),
-            holding: use_live(Memo::new(move |_| url.read().selection.clone()), watch_holding),
+            overview: use_live(ranking),
+            holding: use_live(Memo::new(move |_| HoldingQuestion(url.read().selection.clone()))),
+            little_data: use_live(Memo::new(move |_| {
+                LittleDataQuestion(url.read().selection.clone())
+            })),
             problems,
             gliding,
-            go_to,
+            address,
         }
     }
 
@@ -93,7 +81,7 @@ impl Draft {
         change(&mut next);
         self.gliding.set(None);
         if next != *self.url.read_untracked() || !self.problems.read_untracked().is_empty() {
-            self.go_to.run(next);
+            self.address.set_query(&next.query());
         }
     }
 
@@ -101,18 +89,6 @@ impl Draft {
         let mut formula = untrack(|| self.formula());
         change(&mut formula);
         self.update(|url| url.selection.formula = Some(formula));
-    }
-
-    /// A view's own parameter in the address.
-    pub fn parameter(self, name: &'static str) -> Memo<Option<String>> {
-        Memo::new(move |_| self.url.read().extra.get(name).cloned())
-    }
-
-    pub fn set_parameter(self, name: &str, value: Option<String>) {
-        self.update(|url| {
-            url.extra.remove(name);
-            url.extra.extend(value.map(|value| (name.to_owned(), value)));
-        });
     }
 
     /// Shows `formula` without a step in the history; `None` goes back to the address.

@@ -1,16 +1,9 @@
-//! What the controls need to know of the shop, whatever the draft is.
+//! What the controls need to know of the shop.
 
-use leptos::{
-    prelude::*,
-    server_fn::{BoxedStream, Websocket, codec::JsonEncoding},
-};
 use scoring::{Audience, Day, Formula, Hour};
-use serde::{Deserialize, Serialize};
 
-use crate::{
-    Failure,
-    live::{Ask, Reply, Socket},
-};
+use super::Selection;
+use crate::prelude::*;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Overview {
@@ -39,18 +32,30 @@ pub struct Span {
     pub last: Hour,
 }
 
-#[cfg(feature = "ssr")]
-#[async_trait::async_trait]
-pub trait OverviewBackend {
-    async fn overview(&self, ranking: String) -> Result<Overview, Failure>;
+/// About the named ranking.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OverviewQuestion(pub String);
+question!("overview", OverviewQuestion => Overview);
+
+/// How many events a segment rests on, if they are too few.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LittleDataQuestion(pub Selection);
+question!("little-data", LittleDataQuestion => Option<i64>);
+
+/// How far each weight can move before the top changes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Holding {
+    /// For each signal, the weights between which the top keeps its products and their order.
+    /// `None` for an empty board.
+    pub ranges: Option<[(f64, f64); 4]>,
+    /// In words, if one signal swamps the rest.
+    pub swamped: Option<String>,
 }
 
-#[server(protocol = Websocket<JsonEncoding, JsonEncoding>, client = Socket, prefix = "/fn", endpoint = "overview")]
-pub async fn watch_overview(
-    asks: BoxedStream<Ask<String>, Failure>,
-) -> Result<BoxedStream<Reply<Overview>, Failure>, Failure> {
-    crate::live::answer_each(
-        asks,
-        |backend, ranking| async move { backend.overview(ranking).await },
-    )
+impl Holding {
+    pub const TOP: usize = 10;
 }
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct HoldingQuestion(pub Selection);
+question!("holding", HoldingQuestion => Holding);

@@ -1,26 +1,16 @@
 //! Publishing the Lab's draft: what changes, what that does to the board, and the confirmation.
 
-use std::sync::Arc;
-
-use leptos::{
-    ev::SubmitEvent,
-    prelude::*,
-    server_fn::{BoxedStream, Websocket, codec::JsonEncoding},
-};
+use leptos::ev::SubmitEvent;
 use scoring::{Day, Formula};
-use serde::{Deserialize, Serialize};
 
 use super::{
-    Change, Standing, Version, address,
-    board::BoardTable,
-    change::{Base, Changer, Changes, EditorsOnly, Field, Modal},
+    Selection, use_draft,
+    versions::{Base, Changes, Publish, Version},
 };
 use crate::{
-    Failure,
-    lab::use_draft,
-    live::{Ask, Reply, Socket, use_live},
-    shell::use_session,
-    ui::{Segmented, format},
+    action::Modal,
+    prelude::*,
+    ui::board::{BoardRow, BoardTable},
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,22 +27,14 @@ pub struct Review {
     pub day: Day,
     pub is_today: bool,
     /// The draft's top, then the products that drop out of the live top.
-    pub rows: Vec<Standing>,
+    pub rows: Vec<BoardRow>,
     /// The path at which the ranking API serves the draft.
     pub staging: String,
     /// Whether this instance runs that API.
     pub serves_api: bool,
 }
 
-#[server(protocol = Websocket<JsonEncoding, JsonEncoding>, client = Socket, prefix = "/fn", endpoint = "review")]
-pub async fn watch_review(
-    asks: BoxedStream<Ask<ReviewQuestion>, Failure>,
-) -> Result<BoxedStream<Reply<Review>, Failure>, Failure> {
-    crate::live::answer_each(
-        asks,
-        |backend, question| async move { backend.review(question).await },
-    )
-}
+question!("publish-review", ReviewQuestion => Review);
 
 impl Review {
     pub const TOP: u32 = 100;
@@ -124,7 +106,8 @@ struct Entered {
     is_new: RwSignal<bool>,
     name: RwSignal<String>,
     note: RwSignal<String>,
-    changer: Changer,
+    is_published: RwSignal<bool>,
+    actions: Actions,
 }
 
 impl Entered {
@@ -145,10 +128,12 @@ fn Publishing(question: ReviewQuestion, version: u32) -> impl IntoView {
         is_new: RwSignal::new(false),
         name: RwSignal::default(),
         note: RwSignal::default(),
-        changer: Changer::new(),
+        is_published: RwSignal::new(false),
+        actions: use_actions(),
     };
-    let review = use_live(entered.question, watch_review);
-    let is_published = move || matches!(*entered.changer.outcome.read(), Some(Ok(_)));
+    let review = use_live(entered.question);
+    let is_published = move || entered.is_published.get();
+    let link = move |path| Selection::of(&entered.target(), None).at(path);
     let content = move |review| {
         view! { <div class="review"><Decision review entered /><Impact review /></div> }.into_any()
     };
@@ -156,10 +141,9 @@ fn Publishing(question: ReviewQuestion, version: u32) -> impl IntoView {
     view! {
         <div hidden=is_published>{review.view(content)}</div>
         <Show when=is_published>
-            {entered.changer.report()}
             <form method="dialog" class="actions">
-                <a class="button" href=address("/history", &entered.target(), None)>"See the history"</a>
-                <a class="button" href=address("/live", &entered.target(), None)>"Watch it live"</a>
+                <a class="button" href=link("/history")>"See the history"</a>
+                <a class="button" href=link("/live")>"Watch it live"</a>
                 <button class="button primary">"Done"</button>
             </form>
         </Show>
@@ -169,19 +153,17 @@ fn Publishing(question: ReviewQuestion, version: u32) -> impl IntoView {
 
 #[component]
 fn Decision(review: Memo<Arc<Review>>, entered: Entered) -> impl IntoView {
-    let Entered { question, seen, is_new, name, note, changer } = entered;
-    let base = Base { seen, live: Memo::new(move |_| review.read().live.clone()), changer };
+    let Entered { question, seen, is_new, name, note, is_published, actions } = entered;
+    let base = Base { seen, live: Memo::new(move |_| review.read().live.clone()), actions };
     let ReviewQuestion { ranking, formula } = question.get_untracked();
     let changes = Memo::new(move |_| base.live.read().formula.changes_to(&formula));
     let is_ready = move || is_new.get() || !(changes.read().is_empty() || base.is_overtaken());
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
-        let (ranking, note) = (entered.target(), note.get());
-        if is_new.get() {
-            changer.send(Change::Publish { ranking, formula, base_version: 0, note });
-        } else {
-            base.publish(ranking, formula, note);
-        }
+        let base_version = if is_new.get() { 0 } else { seen.get() };
+        let publish =
+            Publish { ranking: entered.target(), formula, base_version, note: note.get() };
+        actions.run_then(publish, move || is_published.set(true));
     };
     let against = move || {
         let live = base.live.read();
@@ -195,7 +177,7 @@ fn Decision(review: Memo<Arc<Review>>, entered: Entered) -> impl IntoView {
     view! {
         <form class="decision" on:submit=submit>
             <EditorsOnly what="publish" />
-            {base.report()}
+            {base.notice()}
             <section>
                 <h3>"What changes"</h3>
                 <p class="hint">{against}</p>
@@ -207,7 +189,7 @@ fn Decision(review: Memo<Arc<Review>>, entered: Entered) -> impl IntoView {
                 <p><a href=report target="_blank">"Open the report"</a>" on how it would have done."</p>
                 <Staging review />
             </section>
-            <fieldset disabled=move || changer.is_blocked()>
+            <fieldset disabled=move || actions.is_blocked()>
                 <Segmented
                     label="Publish as"
                     options=vec![format!("Replace “{}”", format::shortened(&ranking, 16)), "New ranking".to_owned()]

@@ -1,29 +1,13 @@
 //! The Ranking tab: the draft's board, and how it differs from the live one.
 
-#[path = "ranking/shares.rs"]
 mod shares;
-#[path = "ranking/slope.rs"]
 mod slope;
-#[path = "ranking/table.rs"]
 mod table;
 
-use std::sync::Arc;
-
-use leptos::{
-    prelude::*,
-    server_fn::{BoxedStream, Websocket, codec::JsonEncoding},
-};
 use scoring::{Formula, Moment};
-use serde::{Deserialize, Serialize};
 
-use crate::{
-    Failure,
-    lab::{Selection, use_draft},
-    live::{Ask, Reply, Socket, use_live},
-    production::{Changer, Confirm},
-    shell::use_session,
-    ui::{Card, EmptyState, Notice, Segmented, Tone, format},
-};
+use super::{Selection, overview::Holding, use_draft};
+use crate::prelude::*;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RankingQuestion {
@@ -84,21 +68,7 @@ pub enum Scratch {
     },
 }
 
-#[cfg(feature = "ssr")]
-#[async_trait::async_trait]
-pub trait RankingBackend {
-    async fn ranking(&self, question: RankingQuestion) -> Result<Ranking, Failure>;
-}
-
-#[server(protocol = Websocket<JsonEncoding, JsonEncoding>, client = Socket, prefix = "/fn", endpoint = "ranking")]
-pub async fn watch_ranking(
-    asks: BoxedStream<Ask<RankingQuestion>, Failure>,
-) -> Result<BoxedStream<Reply<Ranking>, Failure>, Failure> {
-    crate::live::answer_each(
-        asks,
-        |backend, question| async move { backend.ranking(question).await },
-    )
-}
+question!("ranking", RankingQuestion => Ranking);
 
 impl Row {
     pub fn title(&self) -> &str {
@@ -141,10 +111,10 @@ pub fn tab() -> AnyView {
     let (draft, tab) = (use_draft(), use_session().tab);
     let question =
         Memo::new(move |_| RankingQuestion { tab: tab.clone(), selection: draft.selection.get() });
-    let live = use_live(question, watch_ranking);
+    let live = use_live(question);
     view! {
         <div class="ranking" aria-busy=move || live.is_busy().to_string()>
-            <crate::answers::ScaleWarning />
+            <ScaleWarning />
             {live.view(|ranking| view! { <Notices ranking /><Board ranking /> }.into_any())}
         </div>
     }
@@ -158,7 +128,6 @@ fn Board(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
         format!("Top {} for {}", ranking.top, format::moment(ranking.moment))
     });
     let summary = Signal::derive(move || ranking.read().summary());
-    let (changer, hiding) = (Changer::new(), RwSignal::new(None));
     let nothing = || {
         view! {
             <EmptyState title="Nothing scores here">
@@ -167,12 +136,10 @@ fn Board(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
         }
     };
     view! {
-        {changer.report()}
-        <Confirm question=hiding on_yes=move |change| changer.send(change) />
         <div class="ranking-layout">
             <Card title hint=summary class="ranking-board">
                 <Show when=move || !ranking.read().kept_and_dropped().0.is_empty() fallback=nothing>
-                    <table::RankingTable ranking hiding=changer.can_edit.then_some(hiding) />
+                    <table::RankingTable ranking />
                 </Show>
                 <Footer ranking />
             </Card>
@@ -217,7 +184,7 @@ fn Footer(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
 
 #[component]
 fn Notices(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
-    let warnings = Memo::new(move |_| {
+    notices(Tone::Warning, move || {
         let ranking = ranking.read();
         let mut warnings = Vec::new();
         if let Scratch::Unwritten { advice } = &ranking.scratch {
@@ -231,7 +198,22 @@ fn Notices(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
             ));
         }
         warnings
-    });
-    let notice = |warning: String| view! { <Notice tone=Tone::Warning>{warning}</Notice> };
-    (move || warnings.get().into_iter().map(notice).collect_view()).into_any()
+    })
+}
+
+#[component]
+fn ScaleWarning() -> impl IntoView {
+    let draft = use_draft();
+    let warning = move |words: String| {
+        view! {
+            <Notice tone=Tone::Warning>
+                {words}" "<a href=move || draft.url.read().at("/scale")>"Balance the weights"</a>
+            </Notice>
+        }
+    };
+    let follow = move |holding: Memo<Arc<Holding>>| {
+        let swamped = Memo::new(move |_| holding.read().swamped.clone());
+        (move || swamped.get().map(warning)).into_any()
+    };
+    draft.holding.view_or(follow, |_| ().into_any())
 }

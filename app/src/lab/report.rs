@@ -2,21 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use leptos::prelude::*;
-use serde::{Deserialize, Serialize};
-
 use super::{
-    Product, Reader, backtest::Contest, compare::Comparison, describe, empty, notice, parts::*,
-    render,
+    backtest::Contest,
+    compare::Comparison,
+    sheet::{Product, Reader, empty, notice, parts::*, render},
 };
-use crate::ui::{Tone, format};
+use crate::{prelude::*, ui::format::describe};
 
 /// The places of the two formulas in the comparison, and in each pair.
 const LIVE: usize = 0;
 const DRAFT: usize = 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Review {
+pub struct Report {
     pub ranking: String,
     pub live_version: u32,
     /// The category and audience, in words; empty for the whole shop.
@@ -30,7 +28,7 @@ pub struct Review {
     pub backtest: Option<Result<Contest, String>>,
 }
 
-impl Review {
+impl Report {
     pub const TOP: usize = 20;
     /// Stability is the mean of this many steps from one board to the next.
     pub const STEPS: i32 = 14;

@@ -1,12 +1,11 @@
 //! The drafts and reports that colleagues have saved.
 
-use leptos::prelude::*;
-
-use super::{Reader, describe, parts::*, review::Review};
-use crate::{
-    answers::{Action, Command},
-    lab::{LabUrl, Selection},
+use super::{
+    Selection,
+    report::Report,
+    sheet::{Reader, parts::*, saving::Saving},
 };
+use crate::{prelude::*, ui::format::describe};
 
 /// Something saved, under its name.
 pub struct Saved<T> {
@@ -18,14 +17,14 @@ pub struct Saved<T> {
 
 pub fn drafts(reader: &Reader, drafts: &[Saved<Selection>]) -> AnyView {
     let entry = |draft: &Saved<Selection>| {
-        let href = LabUrl { selection: draft.body.clone(), ..LabUrl::default() }.at("/");
+        let href = draft.body.clone().at("/");
         let formula = draft.body.formula.as_ref().map(describe).unwrap_or_default();
         row(
             reader,
             draft,
             link(href, &draft.name),
             formula,
-            Command::DeleteDraft { name: draft.name.clone() },
+            Saving::DeleteDraft { name: draft.name.clone() },
         )
     };
     let none = "None yet. Give your draft a name above, and colleagues can open it from here.";
@@ -37,8 +36,8 @@ pub fn drafts(reader: &Reader, drafts: &[Saved<Selection>]) -> AnyView {
     )
 }
 
-pub fn reports(reader: &Reader, reports: &[Saved<Review>]) -> AnyView {
-    let entry = |report: &Saved<Review>| {
+pub fn reports(reader: &Reader, reports: &[Saved<Report>]) -> AnyView {
+    let entry = |report: &Saved<Report>| {
         let query = form_urlencoded::Serializer::new(String::new())
             .append_pair("name", &report.name)
             .finish();
@@ -48,7 +47,7 @@ pub fn reports(reader: &Reader, reports: &[Saved<Review>]) -> AnyView {
             report,
             open.into_any(),
             describe(report.body.draft()),
-            Command::DeleteReport { name: report.name.clone() },
+            Saving::DeleteReport { name: report.name.clone() },
         )
     };
     let none = "None yet. Save one in the Report tab to keep its figures as they are.";
@@ -65,12 +64,15 @@ fn row<T>(
     saved: &Saved<T>,
     open: AnyView,
     formula: String,
-    delete: Command,
+    delete: Saving,
 ) -> Vec<AnyView> {
     let name = view! { <div class="product-name">{open}<small>{formula}</small></div> };
-    let delete = reader
-        .can_edit
-        .then(|| button("Delete", &Action::Delete { name: saved.name.clone(), command: delete }));
+    let delete = Action::from(delete).confirmed(
+        format!("Delete “{}”?", saved.name),
+        "It is deleted for everyone, and cannot be brought back.",
+        "Delete it",
+    );
+    let delete = reader.can_edit.then(|| button("Delete", &delete));
     vec![name.into_any(), view! { {quiet(&saved.byline)}{delete} }.into_any()]
 }
 

@@ -1,6 +1,5 @@
 //! Whether the signals count as much as the sliders suggest.
 
-use leptos::prelude::*;
 use plotters::prelude::{Circle, Color};
 use scoring::{
     Formula, Signal as Kind, Weights,
@@ -8,14 +7,16 @@ use scoring::{
 };
 
 use super::{
-    Reader,
-    charts::{Axis, Chart},
-    notice,
-    parts::*,
+    overview::Holding,
+    sheet::{Reader, notice, parts::*},
 };
 use crate::{
-    answers::Holding,
-    ui::{Tone, chart::Ink, format},
+    prelude::*,
+    ui::{
+        chart::Ink,
+        format::listed,
+        plot::{Axis, Chart},
+    },
 };
 
 pub struct ScaleCheck {

@@ -1,25 +1,9 @@
 //! The segment picker in the Lab's toolbar. Its choice is in the address, so every view follows it.
 
-use std::sync::Arc;
-
-use leptos::{prelude::*, task::spawn_local};
 use scoring::{AgeBand, Audience, Gender, Segment};
 
-use super::segments::segment_warning;
-use crate::{
-    lab::{Overview, use_draft},
-    ui::{Select, format},
-};
-
-pub fn gender_label(gender: Gender) -> &'static str {
-    ["Women", "Men", "Other"][gender as usize]
-}
-
-/// `Shoes · Women · 20s`, or nothing for all products and shoppers.
-pub fn segment_label(category: Option<&str>, audience: Audience) -> String {
-    let names = [category, audience.gender.map(gender_label), audience.age.map(AgeBand::name)];
-    names.into_iter().flatten().collect::<Vec<_>>().join(" · ")
-}
+use super::{Overview, use_draft};
+use crate::prelude::*;
 
 /// Drop-down lists of the genders and age bands that the shop's events carry.
 pub(super) fn audience_lists(
@@ -36,7 +20,7 @@ pub(super) fn audience_lists(
     let genders = Signal::derive(move || {
         let found =
             Gender::ALL.into_iter().filter(|it| known().iter().any(|a| a.gender == Some(*it)));
-        options("All genders", found.map(|it| (it.name(), gender_label(it))).collect())
+        options("All genders", found.map(|it| (it.name(), format::gender(it))).collect())
     });
     let ages = Signal::derive(move || {
         let found =
@@ -66,11 +50,7 @@ pub fn segment_picker(overview: Memo<Arc<Overview>>) -> AnyView {
     let is_all = move || *segment.read() == Segment::default();
     let has_none =
         move || overview.read().categories.is_empty() && overview.read().audiences.len() < 2;
-    let label =
-        move || match segment_label(segment.read().category.as_deref(), segment.read().audience) {
-            label if label.is_empty() => "All segments".to_owned(),
-            label => format::shortened(&label, 36),
-        };
+    let label = move || format::shortened(&format::segment(&segment.read()), 36);
     let category = Signal::derive(move || segment.get().category.unwrap_or_default());
     let categories = Signal::derive(move || {
         let mut names = overview.read().categories.clone();
@@ -88,18 +68,14 @@ pub fn segment_picker(overview: Memo<Arc<Overview>>) -> AnyView {
         draft.update(|url| url.selection.segment.audience = audience)
     });
 
-    let warning = RwSignal::new(None::<String>);
-    Effect::new(move || {
-        let selection = draft.url.read().selection.clone();
-        if is_all() {
-            return warning.set(None);
-        }
-        spawn_local(async move {
-            let answer = segment_warning(selection.clone()).await.ok().flatten();
-            if draft.url.try_with_untracked(|url| url.selection == selection) == Some(true) {
-                warning.try_set(answer);
-            }
-        });
+    // The server does not wait for this answer, so only the browser reads it.
+    let hydrated = use_hydrated();
+    let warning = Memo::new(move |_| {
+        let events = (*draft.little_data.get().filter(|_| hydrated.get())?)?;
+        Some(format!(
+            "This board rests on about {}, so its order is mostly chance. Try a longer period or a wider segment.",
+            format::counted(events, "event", "events")
+        ))
     });
     view! {
         <div class="segment-picker" hidden=move || has_none() && is_all()>

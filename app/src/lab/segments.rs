@@ -1,99 +1,47 @@
 //! The Segments tab: where a draft changes most, and which segment boards Redis keeps.
 
-use std::sync::Arc;
+#[cfg(feature = "ssr")]
+pub mod grid;
 
-use leptos::{
-    prelude::*,
-    server_fn::{
-        BoxedStream, Websocket,
-        codec::{Json, JsonEncoding},
-    },
-    task::spawn_local,
-};
 use scoring::{Period, SegmentPlan};
-use serde::{Deserialize, Serialize};
 
-use crate::{
-    Failure,
-    lab::{Selection, use_draft},
-    live::{Ask, Reply, Socket, use_live},
-    shell::use_session,
-    ui::{Card, Checkbox, Notice, Segmented, Tone, format, use_hydrated},
-};
+use super::sheet::{self, Follows, controls};
+use crate::prelude::*;
 
+/// With a forecast for this plan, or else for the plan in force.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct GridQuestion {
-    pub selection: Selection,
-    /// Whether the columns are pairs of gender and age band, rather than each alone.
-    pub crossed: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct SegmentGrid {
-    pub hint: String,
-    /// Whether any events carry both a gender and an age.
-    pub can_cross: bool,
-    pub leaders_html: String,
-    pub table_html: String,
-    pub key_html: String,
-}
+pub struct StorageQuestion(pub Option<SegmentPlan>);
+question!("segment-storage", StorageQuestion => SegmentStorage);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SegmentStorage {
     /// The plan in force.
     pub plan: SegmentPlan,
-    pub figures_html: String,
+    /// Whether the forecast is for that plan.
+    pub is_applied: bool,
+    pub forecast: Footprint,
+    /// `None` while Redis is not answering.
+    pub found: Option<Footprint>,
+    /// What the forecast splits, and by how many.
+    pub boards: usize,
+    pub audiences: usize,
+    pub categories: usize,
+    pub categories_left_out: usize,
 }
 
-#[cfg(feature = "ssr")]
-#[async_trait::async_trait]
-pub trait SegmentsBackend {
-    async fn segment_grid(&self, question: GridQuestion) -> Result<SegmentGrid, Failure>;
-    /// With a forecast for `plan`, or else for the plan in force.
-    async fn segment_storage(&self, plan: Option<SegmentPlan>) -> Result<SegmentStorage, Failure>;
-    async fn plan_segments(&self, plan: SegmentPlan) -> Result<(), Failure>;
-    async fn segment_warning(&self, selection: Selection) -> Result<Option<String>, Failure>;
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Footprint {
+    pub keys: usize,
+    pub bytes: usize,
 }
 
-#[server(protocol = Websocket<JsonEncoding, JsonEncoding>, client = Socket, prefix = "/fn", endpoint = "segment-grid")]
-pub async fn watch_grid(
-    asks: BoxedStream<Ask<GridQuestion>, Failure>,
-) -> Result<BoxedStream<Reply<SegmentGrid>, Failure>, Failure> {
-    crate::live::answer_each(asks, |backend, it| async move { backend.segment_grid(it).await })
-}
-
-#[server(protocol = Websocket<JsonEncoding, JsonEncoding>, client = Socket, prefix = "/fn", endpoint = "segment-storage")]
-pub async fn watch_storage(
-    asks: BoxedStream<Ask<Option<SegmentPlan>>, Failure>,
-) -> Result<BoxedStream<Reply<SegmentStorage>, Failure>, Failure> {
-    crate::live::answer_each(asks, |backend, it| async move { backend.segment_storage(it).await })
-}
-
-#[server(input = Json, prefix = "/fn/edit", endpoint = "plan-segments")]
-pub async fn plan_segments(plan: SegmentPlan) -> Result<(), Failure> {
-    crate::backend::backend()?.plan_segments(plan).await
-}
-
-/// Why the selected segment has too little data, if it has.
-#[server(input = Json, prefix = "/fn/view", endpoint = "segment-warning")]
-pub async fn segment_warning(selection: Selection) -> Result<Option<String>, Failure> {
-    crate::backend::backend()?.segment_warning(selection).await
-}
+change!("plan-segments", SegmentPlan);
 
 pub fn tab() -> AnyView {
-    let draft = use_draft();
-    let columns = draft.parameter("columns");
-    let question = Memo::new(move |_| GridQuestion {
-        selection: draft.url.read().selection.clone(),
-        crossed: columns.read().as_deref() == Some("crossed"),
-    });
     let edited = RwSignal::new(None);
-    let grid = use_live(question, watch_grid);
-    let storage = use_live(Memo::new(move |_| edited.get()), watch_storage);
+    let storage = use_live(Memo::new(move |_| StorageQuestion(edited.get())));
     view! {
-        <div class="segments" aria-busy=move || grid.is_busy().to_string()>
-            {grid.view(move |grid| changes(grid, question))}
-        </div>
+        <div class="segments">{sheet::tab("segments", Follows::Release, |_| controls::lead("Whose ranking does the draft change?"))}</div>
         <div class="segments" aria-busy=move || storage.is_busy().to_string()>
             {storage.view(move |storage| in_redis(storage, edited))}
         </div>
@@ -101,34 +49,9 @@ pub fn tab() -> AnyView {
     .into_any()
 }
 
-fn changes(grid: Memo<Arc<SegmentGrid>>, question: Memo<GridQuestion>) -> AnyView {
-    let draft = use_draft();
-    let choose = move |place: usize| {
-        draft.set_parameter("columns", (place == 1).then(|| "crossed".to_owned()));
-    };
-    view! {
-        <Card title="Where the draft changes most".to_owned() hint=Signal::derive(move || grid.read().hint.clone())>
-            <div inner_html=move || grid.read().leaders_html.clone()></div>
-            <div class="grid-bar">
-                <div inner_html=move || grid.read().key_html.clone()></div>
-                <div hidden=move || !grid.read().can_cross>
-                    <Segmented
-                        label="Columns"
-                        options=vec!["Gender, age".to_owned(), "Gender × age".to_owned()]
-                        chosen=Signal::derive(move || Some(usize::from(question.read().crossed)))
-                        on_choose=choose
-                    />
-                </div>
-            </div>
-            <div class="table-frame" inner_html=move || grid.read().table_html.clone()></div>
-        </Card>
-    }
-    .into_any()
-}
-
 fn in_redis(storage: Memo<Arc<SegmentStorage>>, edited: RwSignal<Option<SegmentPlan>>) -> AnyView {
     const DEPTHS: [u16; 4] = [20, 100, 500, 1000];
-    let (hydrated, can_edit) = (use_hydrated(), use_session().can_edit);
+    let (hydrated, actions) = (use_hydrated(), use_actions());
     let plan = Memo::new(move |_| edited.get().unwrap_or_else(|| storage.read().plan.clone()));
     let edit = move |change: &dyn Fn(&mut SegmentPlan)| {
         let mut next = plan.get_untracked();
@@ -150,14 +73,9 @@ fn in_redis(storage: Memo<Arc<SegmentStorage>>, edited: RwSignal<Option<SegmentP
         };
         view! { <Checkbox label checked on_toggle=toggle /> }
     };
-    let problem = RwSignal::new(None::<Failure>);
-    let save = move |_| {
-        let plan = plan.get_untracked();
-        spawn_local(async move { _ = problem.try_set(plan_segments(plan).await.err()) });
-    };
     let hint = "For shops that read sorted sets themselves. The ranking API serves every segment either way.";
     view! {
-        <Card title="Segment boards in Redis".to_owned() hint=Signal::stored(hint.to_owned())>
+        <Card title="Segment boards in Redis" hint>
             <div class="storage">
                 <fieldset disabled=move || !hydrated.get()>
                     <h3>"Split by"</h3>
@@ -183,18 +101,50 @@ fn in_redis(storage: Memo<Arc<SegmentStorage>>, edited: RwSignal<Option<SegmentP
                         />
                         <button
                             class="button primary"
-                            hidden=!can_edit
+                            hidden=!actions.can_edit
                             disabled=move || *plan.read() == storage.read().plan
-                            on:click=save
+                            on:click=move |_| actions.run(plan.get_untracked())
                         >
                             "Apply"
                         </button>
                     </div>
                 </fieldset>
-                <div inner_html=move || storage.read().figures_html.clone()></div>
+                <div>{move || figures(&storage.read())}</div>
             </div>
-            {move || problem.get().map(|it| view! { <Notice tone=Tone::Error>{it.message}</Notice> })}
         </Card>
+    }
+    .into_any()
+}
+
+fn figures(storage: &SegmentStorage) -> AnyView {
+    let figure = |label: &'static str, footprint: Option<Footprint>| {
+        let [memory, keys] = footprint
+            .map_or(["–".into(), "Redis is not answering".into()], |it| {
+                [format::bytes(it.bytes), format::counted(it.keys as i64, "key", "keys")]
+            });
+        view! { <div><dt>{label}</dt><dd><strong>{memory}</strong><span>{keys}</span></dd></div> }
+    };
+    let counted = |count: usize, one, many| format::counted(count as i64, one, many);
+    let mut sum = if storage.forecast.keys == 0 {
+        "Nothing is split: no dimension is chosen, or the data of these days has none.".to_owned()
+    } else {
+        format!(
+            "{} split by {} and {}. A segment in which nothing scores has no key.",
+            counted(storage.boards, "board", "boards"),
+            counted(storage.audiences, "audience", "audiences"),
+            counted(storage.categories, "category", "categories"),
+        )
+    };
+    if storage.categories_left_out > 0 {
+        let others = counted(storage.categories_left_out, "category is", "categories are");
+        sum += &format!(" Another {others} past the limit, and served by the API only.");
+    }
+    view! {
+        <dl class="tiles">
+            {figure(if storage.is_applied { "Forecast" } else { "Forecast, once applied" }, Some(storage.forecast))}
+            {figure("Redis reports now", storage.found)}
+        </dl>
+        <p class="hint">{sum}</p>
     }
     .into_any()
 }

@@ -1,13 +1,10 @@
 //! One number of the formula, as a slider and a typed box.
 
-use leptos::{html::Input, prelude::*};
+use leptos::html::Input;
 use scoring::{Formula, FormulaError, Signal as Kind, Weights};
 
-use super::{url::read_number, use_draft};
-use crate::{
-    answers::Holding,
-    ui::{SignalName, format, use_hydrated},
-};
+use super::{overview::Holding, url::read_number, use_draft};
+use crate::prelude::*;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Knob {

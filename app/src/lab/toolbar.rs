@@ -1,17 +1,9 @@
 //! Which board the draft is tried on: the ranking, the segment, the period and the date.
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
 use scoring::{Day, Hour, Period};
 
-use super::{Overview, use_draft};
-use crate::{
-    experiments::picker::segment_picker,
-    ui::{Segmented, Select, format, use_hydrated},
-};
-
-const PERIODS: [Period; 4] = [Period::Hour, Period::Day, Period::Week, Period::Month];
+use super::{Overview, segment_picker::segment_picker, use_draft};
+use crate::prelude::*;
 
 pub fn toolbar(overview: Memo<Arc<Overview>>) -> AnyView {
     let (draft, hydrated) = (use_draft(), use_hydrated());
@@ -19,23 +11,18 @@ pub fn toolbar(overview: Memo<Arc<Overview>>) -> AnyView {
     let generated = || {
         view! { <span class="badge" title="This shop and its shoppers are made up.">"Generated data"</span> }
     };
-    let choose_period = move |place: usize| {
+    let choose_period = move |period: Period| {
         draft.update(|url| {
-            url.selection.period = PERIODS[place];
+            url.selection.period = period;
             url.selection.hour = None;
         });
     };
     view! {
         <fieldset class="toolbar" disabled=move || !hydrated.get()>
             {move || overview.read().generated.then(generated)}
-            <RankingChoice overview />
+            <Rankings overview />
             {segment_picker(overview)}
-            <Segmented
-                label="Period"
-                options=PERIODS.map(|period| format::capitalised(period.name())).to_vec()
-                chosen=Signal::derive(move || PERIODS.iter().position(|it| *it == period.get()))
-                on_choose=choose_period
-            />
+            <PeriodChoice value=period on_choose=choose_period />
             <DateChoice overview />
             <Show when=move || period.get() == Period::Hour><HourChoice overview /></Show>
         </fieldset>
@@ -44,11 +31,9 @@ pub fn toolbar(overview: Memo<Arc<Overview>>) -> AnyView {
 }
 
 #[component]
-fn RankingChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
+fn Rankings(overview: Memo<Arc<Overview>>) -> impl IntoView {
     let draft = use_draft();
-    let options = Memo::new(move |_| {
-        overview.read().rankings.iter().map(|name| (name.clone(), name.clone())).collect::<Vec<_>>()
-    });
+    let names = Signal::derive(move || overview.read().rankings.clone());
     let choose = move |name: String| {
         draft.update(|url| {
             url.selection.ranking = name;
@@ -56,9 +41,8 @@ fn RankingChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
         });
     };
     let value = Signal::derive(move || draft.url.read().selection.ranking.clone());
-    let several = move || options.read().len() > 1;
-    view! { <Show when=several><Select label="Ranking" options value on_choose=choose /></Show> }
-        .into_any()
+    let several = move || overview.read().rankings.len() > 1;
+    view! { <Show when=several><RankingChoice names value on_choose=choose /></Show> }.into_any()
 }
 
 fn latest(overview: Memo<Arc<Overview>>) -> Hour {
@@ -83,6 +67,7 @@ fn DateChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
             <button
                 class="button"
                 aria-label="Day before"
+                data-repeats
                 disabled=move || day.get() <= first()
                 on:click=move |_| choose(Some(day.get() - 1))
             >
@@ -101,6 +86,7 @@ fn DateChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
             <button
                 class="button"
                 aria-label="Day after"
+                data-repeats
                 disabled=move || { day.get() >= last() }
                 on:click=move |_| choose(Some(day.get() + 1))
             >
@@ -122,7 +108,7 @@ fn DateChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
 #[component]
 fn HourChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
     let draft = use_draft();
-    let options: Vec<_> = (0..24).map(|hour| (hour.to_string(), format!("{hour:02}:00"))).collect();
+    let options: Vec<_> = (0..24).map(|hour| (hour.to_string(), format::clock(hour))).collect();
     let value = Signal::derive(move || {
         draft.url.read().selection.moment(latest(overview)).start().of_day().to_string()
     });

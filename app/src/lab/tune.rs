@@ -1,6 +1,5 @@
 //! The search for a better formula: its days, its progress and its result.
 
-use leptos::prelude::*;
 use plotters::style::text_anchor::HPos;
 use scoring::{
     Day, Formula, Signal as Kind,
@@ -8,13 +7,17 @@ use scoring::{
 };
 
 use super::{
-    Reader,
     backtest::Contest,
-    charts::{Axis, Chart},
-    describe, notice,
-    parts::*,
+    sheet::{Reader, notice, parts::*},
 };
-use crate::ui::{Tone, chart::Ink, format};
+use crate::{
+    prelude::*,
+    ui::{
+        chart::Ink,
+        format::describe,
+        plot::{Axis, Chart},
+    },
+};
 
 pub struct Search {
     pub live: Formula,

@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, fmt::Display, ops::RangeInclusive, str::FromStr
 use scoring::{Audience, Day, Formula, Hour, Moment, Period, Segment, Signal, Subtract};
 use serde::{Deserialize, Serialize};
 
-use crate::ui::format::{exact, shortened};
+use crate::{
+    address::joined,
+    ui::format::{exact, shortened},
+};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct LabUrl {
@@ -47,6 +50,16 @@ impl Default for Selection {
 impl Selection {
     pub const TOP: RangeInclusive<u16> = 1..=200;
 
+    /// A named ranking, under `formula` or else its live one.
+    pub fn of(ranking: &str, formula: Option<Formula>) -> Self {
+        Self { ranking: ranking.to_owned(), formula, ..Self::default() }
+    }
+
+    /// The address of this selection alone at `path`.
+    pub fn at(self, path: &str) -> String {
+        LabUrl { selection: self, ..LabUrl::default() }.at(path)
+    }
+
     /// The board that is meant, in a shop whose data ends in the hour `latest`.
     pub fn moment(&self, latest: Hour) -> Moment {
         let day = self.date.unwrap_or(latest.day());
@@ -82,9 +95,21 @@ impl LabUrl {
         (Self { selection, extra: reader.left }, reader.problems)
     }
 
-    /// The address of this state at `path`. A draft is spelled out, so that its link means the same
-    /// after somebody publishes.
+    /// The address of this state at `path`.
     pub fn at(&self, path: &str) -> String {
+        joined(path, &self.query())
+    }
+
+    /// The address at which a product's rank is explained.
+    pub fn explaining(&self, id: &str) -> String {
+        let mut url = self.clone();
+        url.extra.remove("q");
+        url.extra.insert("product".to_owned(), id.to_owned());
+        url.at("/why")
+    }
+
+    /// A draft is spelled out, so that its link means the same after somebody publishes.
+    pub fn query(&self) -> String {
         let (selection, usual) = (&self.selection, Selection::default());
         let mut query = form_urlencoded::Serializer::new(String::new());
         let mut put = |name: &str, value: Option<String>| {
@@ -109,10 +134,7 @@ impl LabUrl {
         put("gender", selection.segment.audience.gender.map(|gender| gender.to_string()));
         put("age", selection.segment.audience.age.map(|age| age.to_string()));
         put("top", unusual(selection.top, usual.top));
-        match query.extend_pairs(&self.extra).finish() {
-            query if query.is_empty() => path.to_owned(),
-            query => format!("{path}?{query}"),
-        }
+        query.extend_pairs(&self.extra).finish()
     }
 }
 
@@ -275,7 +297,7 @@ mod tests {
             let segment = Segment { category, audience: Audience { gender, age } };
             let selection = Selection { ranking, formula, date, period, hour, segment, top };
             let url = LabUrl { selection, extra };
-            prop_assert_eq!(LabUrl::parse(url.at("").trim_start_matches('?')), (url, vec![]));
+            prop_assert_eq!(LabUrl::parse(&url.query()), (url, vec![]));
         }
     }
 }

@@ -1,17 +1,18 @@
 //! Why one product ranks where it does, and what would move it.
 
-use leptos::prelude::*;
 use scoring::{Formula, Freshness, Grain, Moment, Signal as Kind, analysis::Flip};
 
 use super::{
-    Product, Reader,
-    charts::{Axis, Chart, HALF, Series},
-    empty, notice,
-    parts::*,
+    hide::{hide, show_again},
+    sheet::{Product, Reader, empty, notice, parts::*},
 };
 use crate::{
-    answers::{Action, why_link},
-    ui::{Tone, chart::Ink, format},
+    prelude::*,
+    ui::{
+        chart::Ink,
+        format::rank,
+        plot::{Axis, Chart, HALF, Series},
+    },
 };
 
 /// Products to choose from, with their ranks: the matches of a search, or else the leaders.
@@ -88,7 +89,7 @@ impl Matches {
                 (None, Some(Absence::Unavailable)) => quiet("Unavailable"),
                 (None, _) => quiet("Not on the board"),
             };
-            vec![product(found, Some(why_link(&reader.url, &found.id))), place]
+            vec![product(found, Some(reader.url.explaining(&found.id))), place]
         };
         let (title, hint) = match (self.search.is_empty(), self.total > self.rows.len()) {
             (true, _) => (
@@ -144,8 +145,8 @@ impl Explanation {
     fn heading(&self, reader: &Reader) -> AnyView {
         let (id, title) = (self.product.id.clone(), self.product.title());
         let button = reader.can_edit.then(|| match self.absence {
-            Some(Absence::Hidden) => button("Show again", &Action::Show { id }),
-            _ => button("Hide from every ranking", &Action::Hide { id, title }),
+            Some(Absence::Hidden) => button("Show again", &show_again(&id)),
+            _ => button("Hide from every ranking", &hide(&id, &title)),
         });
         view! {
             <div class="sheet-heading">
@@ -181,14 +182,10 @@ impl Explanation {
             None => "not on the board".to_owned(),
         };
         figures(vec![
-            ("Rank in the draft".to_owned(), rank(self.rank), among),
-            (
-                "Live rank".to_owned(),
-                rank(self.live_rank),
-                "under the published formula".to_owned(),
-            ),
-            ("Score".to_owned(), format::number(self.score), format::moment(self.moment)),
-            (self.times().1.to_owned(), share, "of its score".to_owned()),
+            ("Rank in the draft", rank(self.rank), among),
+            ("Live rank", rank(self.live_rank), "under the published formula".to_owned()),
+            ("Score", format::number(self.score), format::moment(self.moment)),
+            (self.times().1, share, "of its score".to_owned()),
         ])
     }
 

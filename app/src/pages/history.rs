@@ -1,25 +1,11 @@
 //! The History page: a ranking's versions with rollback, and the record of every other action.
 
-use std::sync::Arc;
-
-use leptos::{
-    prelude::*,
-    server_fn::{BoxedStream, Websocket, codec::JsonEncoding},
-};
-use leptos_meta::Title;
-use scoring::Formula;
-use serde::{Deserialize, Serialize};
-
-use super::{
-    Change, RankingChoice, Signature, address,
-    change::{Base, Changer, Changes, Confirm, EditorsOnly, Question},
-    use_parameter, use_ranking,
-};
 use crate::{
-    Failure,
-    lab::Selection,
-    live::{Ask, Reply, Socket, use_live},
-    ui::{Card, Table, use_hydrated},
+    lab::{
+        Selection,
+        versions::{Base, Changes, Publish, Signature, Version},
+    },
+    prelude::*,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -42,42 +28,27 @@ pub struct History {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Version {
-    pub number: u32,
-    pub formula: Formula,
-    pub signature: Signature,
-    pub note: String,
-    /// From the version before.
-    pub changes: Vec<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub signature: Signature,
     pub action: String,
 }
 
-#[server(protocol = Websocket<JsonEncoding, JsonEncoding>, client = Socket, prefix = "/fn", endpoint = "history")]
-pub async fn watch_history(
-    asks: BoxedStream<Ask<HistoryQuestion>, Failure>,
-) -> Result<BoxedStream<Reply<History>, Failure>, Failure> {
-    crate::live::answer_each(
-        asks,
-        |backend, question| async move { backend.history(question).await },
-    )
-}
+question!("history", HistoryQuestion => History);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RemoveRanking(pub String);
+change!("remove-ranking", RemoveRanking);
 
 pub fn page() -> AnyView {
-    let ((ranking, choose), (page, turn)) = (use_ranking(), use_parameter("page", 1_usize));
+    let (ranking, choose) = use_address().setting("ranking", Selection::default().ranking);
+    let (page, turn) = use_address().setting("page", 1_usize);
     let question = Memo::new(move |_| HistoryQuestion { ranking: ranking.get(), page: page.get() });
-    let (live, hydrated) = (use_live(question, watch_history), use_hydrated());
-    let (remover, asking) = (Changer::new(), RwSignal::new(None));
-    let remove = move |change| {
-        remover.send_then(change, move || choose.run(Selection::default().ranking));
+    let (live, hydrated, actions) = (use_live(question), use_hydrated(), use_actions());
+    let remove = move |ranking| {
+        actions.run_then(removal(ranking), move || choose.run(Selection::default().ranking))
     };
     let content = move |history: Memo<Arc<History>>| {
         let shown = Memo::new(move |_| history.read().ranking.clone());
-        let ask = move |_| asking.set(Some(removal(shown.get())));
         view! {
             <header class="page-head">
                 <h1>"History"</h1>
@@ -86,47 +57,41 @@ pub fn page() -> AnyView {
                     <button
                         class="button danger"
                         hidden=move || *shown.read() == Selection::default().ranking
-                        disabled=move || remover.is_blocked()
-                        on:click=ask
+                        disabled=move || actions.is_blocked()
+                        on:click=move |_| remove(shown.get())
                     >
                         "Remove this ranking"
                     </button>
                 </fieldset>
             </header>
             <EditorsOnly what="roll back" />
-            {remover.report()}
             {move || view! { <Versions history ranking=shown.get() /> }}
             <Record history page turn />
         }
         .into_any()
     };
-    view! {
-        <Title text="History · Ranking Lab" />
-        <div class="page">{live.view(content)}<Confirm question=asking on_yes=remove /></div>
-    }
-    .into_any()
+    view! { <div class="page">{live.view(content)}</div> }.into_any()
 }
 
-fn removal(ranking: String) -> Question {
-    Question {
-        title: format!("Remove “{ranking}”?"),
-        consequence: "A storefront that still asks for it gets an error, and its versions leave this page. This cannot be undone.".to_owned(),
-        button: "Remove it",
-        change: Change::RemoveRanking { ranking },
-    }
+fn removal(ranking: String) -> Action {
+    Action::from(RemoveRanking(ranking.clone())).confirmed(
+        format!("Remove “{ranking}”?"),
+        "A storefront that still asks for it gets an error, and its versions leave this page. This cannot be undone.",
+        "Remove it",
+    )
 }
 
 #[component]
 fn Versions(history: Memo<Arc<History>>, ranking: String) -> impl IntoView {
     let live = Memo::new(move |_| history.read().versions[0].clone());
     let seen = RwSignal::new(live.read_untracked().number);
-    let base = Base { seen, live, changer: Changer::new() };
+    let base = Base { seen, live, actions: use_actions() };
     let title = format!("Versions of “{ranking}”");
     let hint = format!("Newest first. Times are in {}.", history.read_untracked().zone);
     let item = move |version| view! { <VersionItem version ranking=ranking.clone() base /> };
     view! {
-        {base.report()}
-        <Card title hint=Signal::stored(hint)>
+        {base.notice()}
+        <Card title hint>
             <ol class="versions">
                 <For each=move || history.read().versions.clone() key=|version| version.number children=item />
             </ol>
@@ -139,14 +104,17 @@ fn Versions(history: Memo<Arc<History>>, ranking: String) -> impl IntoView {
 fn VersionItem(version: Version, ranking: String, base: Base) -> impl IntoView {
     let Version { number, formula, signature, note, changes } = version;
     let is_live = move || base.live.read().number == number;
-    let in_lab = address("/", &ranking, Some(formula));
+    let in_lab = Selection::of(&ranking, Some(formula)).at("/");
     let effect = move || match base.live.read().formula.changes_to(&formula) {
         changes if changes.is_empty() => "The live version has this same formula".to_owned(),
         changes => changes.join("\n"),
     };
     let is_futile = move || base.live.read().formula == formula;
     let roll_back = move |_| {
-        base.publish(ranking.clone(), formula, format!("Rolled back to version {number}"));
+        let base_version = base.seen.get_untracked();
+        let note = format!("Rolled back to version {number}");
+        let publish = Publish { ranking: ranking.clone(), formula, base_version, note };
+        base.actions.run_then(publish, move || base.seen.set(base_version + 1));
     };
     let unchanged = match (number, changes.is_empty()) {
         (1, _) => "The first version.",
@@ -173,7 +141,7 @@ fn VersionItem(version: Version, ranking: String, base: Base) -> impl IntoView {
                     aria-label=format!("Roll back to version {number}")
                     title=effect
                     hidden=is_live
-                    disabled=move || base.changer.is_blocked() || base.is_overtaken() || is_futile()
+                    disabled=move || base.actions.is_blocked() || base.is_overtaken() || is_futile()
                     on:click=roll_back
                 >
                     "Roll back"
@@ -196,13 +164,13 @@ fn Record(history: Memo<Arc<History>>, page: Memo<usize>, turn: Callback<usize>)
         <Card class="actions-log" title="Other actions" hint="Hides, voids, imports, keys and more, across all rankings.">
             <Show when=move || !history.read().record.is_empty() fallback=nothing>
                 <Table label="Other actions">
-                    <thead><tr><th scope="col">"Time"</th><th scope="col">"Author"</th><th scope="col">"Action"</th></tr></thead>
+                    {table_head(&["Time", "Author", "Action"])}
                     <tbody>{move || history.read().record.clone().into_iter().map(row).collect_view()}</tbody>
                 </Table>
             </Show>
             <div class="actions paging" hidden=move || !has_newer() && !has_older()>
-                <button class="button" disabled=move || !has_newer() on:click=move |_| turn.run(page.get() - 1)>"Newer"</button>
-                <button class="button" disabled=move || !has_older() on:click=move |_| turn.run(page.get().max(1) + 1)>"Older"</button>
+                <button class="button" data-repeats disabled=move || !has_newer() on:click=move |_| turn.run(page.get() - 1)>"Newer"</button>
+                <button class="button" data-repeats disabled=move || !has_older() on:click=move |_| turn.run(page.get().max(1) + 1)>"Older"</button>
             </div>
         </Card>
     }

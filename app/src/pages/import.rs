@@ -3,39 +3,25 @@
 //! The server holds each upload and how far it has come. The page names it in the address, sends
 //! [`Step`]s, and shows the [`Status`] that comes back.
 
-#[path = "import/debrief.rs"]
 mod debrief;
-#[path = "import/decide.rs"]
 mod decide;
-#[path = "import/history.rs"]
 mod history;
-#[path = "import/review.rs"]
 mod review;
-#[path = "import/upload.rs"]
 mod upload;
 
-use std::time::Duration;
+use import_model::{Advice, OnOverlap, Options, Overlap, Preview, Report, Trial};
 
-pub use debrief::debrief;
-use import_model::{Advice, Listed, OnOverlap, Options, Overlap, Preview, Report, Trial};
-use leptos::{prelude::*, server_fn::codec::Json, task::spawn_local};
-use leptos_meta::Title;
-use leptos_router::{
-    NavigateOptions,
-    hooks::{use_navigate, use_query_map},
-};
-use serde::{Deserialize, Serialize};
-pub use upload::{UPLOAD_PATH, drop_zone};
+pub(crate) use debrief::debrief;
+pub use history::{ImportsQuestion, UndoImport};
+pub use upload::UPLOAD_PATH;
+pub(crate) use upload::drop_zone;
 
-use crate::{
-    Failure,
-    routes::Destination,
-    ui::{Loading, Notice, Tone, format::sentence},
-};
+use crate::{prelude::*, ui::format::sentence};
 
-pub const PAGES: &[Destination] = &[Destination { segment: "import", label: "Import", view: page }];
-
-const POLL: Duration = Duration::from_millis(200);
+/// How far the upload with this id has come.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UploadQuestion(pub String);
+question!("upload", UploadQuestion => Status);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Status {
@@ -71,7 +57,6 @@ pub enum Phase {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Step {
-    Look,
     Revise(Choices),
     Start,
     Resolve(OnOverlap),
@@ -83,74 +68,41 @@ pub enum Step {
     UseNames,
 }
 
-#[cfg(feature = "ssr")]
-#[async_trait::async_trait]
-pub trait ImportBackend {
-    async fn import_step(&self, upload: String, step: Step) -> Result<Status, Failure>;
-    async fn imports(&self) -> Result<Vec<Listed>, Failure>;
-    async fn undo_import(&self, number: u32) -> Result<(), Failure>;
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ImportStep {
+    pub upload: String,
+    pub step: Step,
 }
-
-#[server(input = Json, prefix = "/fn/edit", endpoint = "import_step")]
-async fn import_step(upload: String, step: Step) -> Result<Status, Failure> {
-    crate::backend::backend()?.import_step(upload, step).await
-}
-
-#[server(prefix = "/fn/view", endpoint = "imports")]
-async fn imports() -> Result<Vec<Listed>, Failure> {
-    crate::backend::backend()?.imports().await
-}
-
-#[server(input = Json, prefix = "/fn/edit", endpoint = "undo_import")]
-async fn undo_import(number: u32) -> Result<(), Failure> {
-    crate::backend::backend()?.undo_import(number).await
-}
+change!("import-step", ImportStep);
 
 /// The page's side of one upload.
 #[derive(Clone, Copy)]
 struct Job {
     id: StoredValue<String>,
-    status: RwSignal<Option<Status>>,
-    failure: RwSignal<Option<Failure>>,
-    /// How many steps were sent, and how many of them answered. Only the newest answer shows.
-    sent: RwSignal<(u32, u32)>,
+    status: Memo<Arc<Status>>,
+    live: Live<Status>,
+    actions: Actions,
 }
 
 impl Job {
-    fn open(id: String) -> Self {
-        let job = Self {
-            id: StoredValue::new(id),
-            status: RwSignal::new(None),
-            failure: RwSignal::new(None),
-            sent: RwSignal::new((0, 0)),
-        };
-        Effect::new(move || job.send(Step::Look));
-        job
+    /// Only for a page that has been hydrated, as [`use_live`] explains.
+    fn view(
+        id: String,
+        render: fn(Self) -> AnyView,
+        otherwise: fn(Option<Failure>) -> AnyView,
+    ) -> AnyView {
+        let id = StoredValue::new(id);
+        let live = use_live(Memo::new(move |_| UploadQuestion(id.get_value())));
+        let actions = use_actions();
+        live.view_or(move |status| render(Self { id, status, live, actions }), otherwise)
     }
 
     fn is_waiting(self) -> bool {
-        self.sent.with(|sent| sent.0 != sent.1)
+        self.actions.is_busy() || self.live.is_busy()
     }
 
-    /// Sends a step, and keeps looking for as long as the server works.
     fn send(self, step: Step) {
-        let Some(id) = self.id.try_get_value() else { return };
-        self.sent.update(|sent| sent.0 += 1);
-        let number = self.sent.get_untracked().0;
-        let is_newest = move || self.sent.try_get_untracked().is_some_and(|sent| sent.0 == number);
-        spawn_local(async move {
-            let answer = import_step(id, step).await;
-            if !is_newest() {
-                return;
-            }
-            self.sent.set((number, number));
-            self.failure.set(answer.as_ref().err().cloned());
-            let Ok(status) = answer else { return };
-            if matches!(status.phase, Phase::Working(_) | Phase::Finishing) {
-                set_timeout(move || _ = is_newest().then(|| self.send(Step::Look)), POLL);
-            }
-            self.status.set(Some(status));
-        });
+        self.actions.run(ImportStep { upload: self.id.get_value(), step });
     }
 
     fn button(self, class: &'static str, label: &'static str, step: Step) -> AnyView {
@@ -159,53 +111,47 @@ impl Job {
     }
 }
 
-fn page() -> AnyView {
-    let query = use_query_map();
-    let upload = Memo::new(move |_| query.read().get("upload"));
+pub(crate) fn page() -> AnyView {
+    let upload = use_address().parameter("upload");
+    let hydrated = use_hydrated();
+    let imports = use_live(Memo::new(|_| ImportsQuestion));
     let content = move || match upload.get() {
-        Some(id) => progress_of(Job::open(id)),
-        None => view! { {drop_zone()} {history::history()} }.into_any(),
+        Some(id) if hydrated.get() => Job::view(id, progress_of, without_status),
+        Some(_) => without_status(None),
+        None => view! { {drop_zone()} {imports.view(history::history)} }.into_any(),
     };
     view! {
-        <Title text="Import · Ranking Lab" />
         <div class="page import"><h1>"Import"</h1>{content}</div>
     }
     .into_any()
 }
 
 fn progress_of(job: Job) -> AnyView {
-    let navigate = use_navigate();
+    let address = use_address();
     Effect::new(move || {
-        if let Some(Status { phase: Phase::Done(report, _), .. }) = &*job.status.read() {
+        if let Phase::Done(report, _) = &job.status.get().phase {
             let date = report.days.map(|(_, last)| format!("date={last}&")).unwrap_or_default();
-            let options = NavigateOptions { replace: true, ..NavigateOptions::default() };
-            navigate(&format!("/?{date}imported={}", job.id.get_value()), options);
+            address.replace(format!("/?{date}imported={}", job.id.get_value()));
         }
     });
     // A phase's view is built once and follows the status itself, so that focus stays where it is.
-    let phase =
-        Memo::new(move |_| job.status.read().as_ref().map(|it| std::mem::discriminant(&it.phase)));
+    let phase = Memo::new(move |_| std::mem::discriminant(&job.status.read().phase));
     let body = move || {
         phase.with(|_| ());
-        match job.status.get_untracked() {
-            None => (move || job.failure.read().is_none().then(Loading)).into_any(),
-            Some(Status { name, phase, .. }) => match phase {
-                Phase::Review { .. } => review::review(job, name),
-                Phase::Overlap(overlap) => decide::overlap(job, name, overlap),
-                Phase::Trial(report, trial) => decide::trial(job, name, report, trial),
-                Phase::Working(_) => decide::working(job, name, true),
-                Phase::Finishing | Phase::Done(..) => decide::working(job, name, false),
-            },
+        let Status { name, choices, phase } = Arc::unwrap_or_clone(job.status.get_untracked());
+        match phase {
+            Phase::Review { .. } => review::review(job, name, choices),
+            Phase::Overlap(overlap) => decide::overlap(job, name, overlap),
+            Phase::Trial(report, trial) => decide::trial(job, name, report, trial),
+            Phase::Working(_) => decide::working(job, name, true),
+            Phase::Finishing | Phase::Done(..) => decide::working(job, name, false),
         }
     };
-    let failure = move |failure: Failure| {
-        view! {
-            <Notice tone=Tone::Error>
-                {sentence(&failure.message)} " "
-                {job.button("button", "Try again", Step::Look)} " "
-                <a href="/import">"Choose another file"</a>
-            </Notice>
-        }
-    };
-    view! { {move || job.failure.get().map(failure)} {body} }.into_any()
+    body.into_any()
+}
+
+fn without_status(failure: Option<Failure>) -> AnyView {
+    let Some(failure) = failure else { return Loading().into_any() };
+    view! { <Notice tone=Tone::Error>{sentence(&failure.message)} " " <a href="/import">"Choose another file"</a></Notice> }
+        .into_any()
 }

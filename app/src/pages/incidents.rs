@@ -1,23 +1,13 @@
 //! The Incidents page: hiding products and voiding events, and taking either back.
 
-use std::sync::Arc;
+use leptos::ev::SubmitEvent;
 
-use leptos::{
-    ev::SubmitEvent,
-    prelude::*,
-    server_fn::{BoxedStream, Websocket, codec::JsonEncoding},
-};
-use leptos_meta::Title;
-use serde::{Deserialize, Serialize};
-
-use super::{
-    Change, NewVoid, Signature,
-    change::{Changer, EditorsOnly, Field},
-};
 use crate::{
-    Failure,
-    live::{Ask, Reply, Socket, use_live},
-    ui::{Card, Table, format},
+    lab::{
+        hide::{Hide, show_again},
+        versions::Signature,
+    },
+    prelude::*,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -51,17 +41,30 @@ pub struct Void {
     pub signature: Signature,
 }
 
-#[server(protocol = Websocket<JsonEncoding, JsonEncoding>, client = Socket, prefix = "/fn", endpoint = "incidents")]
-pub async fn watch_incidents(
-    asks: BoxedStream<Ask<()>, Failure>,
-) -> Result<BoxedStream<Reply<Incidents>, Failure>, Failure> {
-    crate::live::answer_each(asks, |backend, ()| async move { backend.incidents().await })
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct IncidentsQuestion;
+question!("incidents", IncidentsQuestion => Incidents);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum VoidChange {
+    Start(NewVoid),
+    Reverse(i64),
+}
+change!("void", VoidChange);
+
+/// As typed. Times are on the shop's wall clock, and an empty `to` is now.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct NewVoid {
+    pub user_id: String,
+    pub product_id: String,
+    pub from: String,
+    pub to: String,
+    pub note: String,
 }
 
 pub fn page() -> AnyView {
-    let live = use_live(Memo::new(|_| ()), watch_incidents);
+    let live = use_live(Memo::new(|_| IncidentsQuestion));
     view! {
-        <Title text="Incidents · Ranking Lab" />
         <div class="page">
             <header class="page-head"><h1>"Incidents"</h1></header>
             <EditorsOnly what="hide products or void events" />
@@ -75,39 +78,33 @@ fn signed(signature: Signature) -> AnyView {
     view! { <td class="when">{signature.author}<small>{signature.time}</small></td> }.into_any()
 }
 
-/// The last cell of a row, whose button takes the row's action back.
-fn undo(changer: Changer, text: &'static str, label: String, change: Change) -> AnyView {
+fn row_button(actions: Actions, text: &'static str, label: String, action: Action) -> AnyView {
     view! {
-        <td class="num">
-            <button
-                class="button small"
-                aria-label=label
-                disabled=move || changer.is_blocked()
-                on:click=move |_| changer.send(change.clone())
-            >
-                {text}
-            </button>
-        </td>
+        <button class="button small" aria-label=label disabled=move || actions.is_blocked() on:click=move |_| actions.run(action.clone())>
+            {text}
+        </button>
     }
     .into_any()
 }
 
 #[component]
 fn Hiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
-    let (changer, id) = (Changer::new(), RwSignal::new(String::new()));
-    let send = move |change| changer.send_then(change, move || id.set(String::new()));
+    let (actions, id) = (use_actions(), RwSignal::new(String::new()));
+    let send = move |hidden| {
+        actions.run_then(Hide { product_id: id.get(), hidden }, move || id.set(String::new()))
+    };
     let hide = move |event: SubmitEvent| {
         event.prevent_default();
-        send(Change::Hide { product_id: id.get() });
+        send(true);
     };
     let row = move |Hidden { id, name, signature }| {
         let title = name.clone().unwrap_or_else(|| id.clone());
-        let show = Change::Show { product_id: id.clone() };
+        let show = show_again(&id);
         view! {
             <tr>
                 <th scope="row" class="words">{title.clone()}<small>{name.map(|_| id)}</small></th>
                 {signed(signature)}
-                {undo(changer, "Show again", format!("Show again: {title}"), show)}
+                <td class="num">{row_button(actions, "Show again", format!("Show again: {title}"), show)}</td>
             </tr>
         }
     };
@@ -121,24 +118,17 @@ fn Hiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
     view! {
         <Card title="Hidden products" hint="A hidden product is on no board, under any formula. Its events are kept." class="incident">
             <form on:submit=hide>
-                <fieldset disabled=move || changer.is_blocked()>
+                <fieldset disabled=move || actions.is_blocked()>
                     <Field label="Product id" value=id required=true />
                     <button class="button primary">"Hide"</button>
-                    <button type="button" class="button" hidden=move || !is_cut() on:click=move |_| send(Change::Show { product_id: id.get() })>
+                    <button type="button" class="button" hidden=move || !is_cut() on:click=move |_| send(false)>
                         "Show again"
                     </button>
                 </fieldset>
             </form>
-            {changer.report()}
             <Show when=move || !incidents.read().hidden.is_empty() fallback=nothing>
                 <Table label="Hidden products">
-                    <thead>
-                        <tr>
-                            <th scope="col">"Product"</th>
-                            <th scope="col">"Hidden by"</th>
-                            <th scope="col"><span class="visually-hidden">"Action"</span></th>
-                        </tr>
-                    </thead>
+                    {table_head(&["Product", "Hidden by", ""])}
                     <tbody><For each=move || incidents.read().hidden.clone() key=Hidden::clone children=row /></tbody>
                 </Table>
             </Show>
@@ -150,7 +140,7 @@ fn Hiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
 
 #[component]
 fn Voiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
-    let changer = Changer::new();
+    let actions = use_actions();
     let [user, product, to, note] = [(); 4].map(|()| RwSignal::new(String::new()));
     let opening = incidents.get_untracked();
     let from = RwSignal::new(opening.an_hour_ago.clone());
@@ -164,7 +154,7 @@ fn Voiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
             note: note.get(),
         };
         let clear = move || [user, product, note].iter().for_each(|text| text.set(String::new()));
-        changer.send_then(Change::Void(void), clear);
+        actions.run_then(VoidChange::Start(void), clear);
     };
     let row = move |Void { id, subject, range, note, events, signature }| {
         let label = format!("Reverse the void of {subject}");
@@ -173,7 +163,7 @@ fn Voiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
                 <th scope="row" class="words">{format::capitalised(&subject)}<small>{range}</small><small>{note}</small></th>
                 <td class="num">{format::count(events as i64)}</td>
                 {signed(signature)}
-                {undo(changer, "Reverse", label, Change::ReverseVoid { id })}
+                <td class="num">{row_button(actions, "Reverse", label, VoidChange::Reverse(id).into())}</td>
             </tr>
         }
     };
@@ -185,7 +175,7 @@ fn Voiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
     view! {
         <Card title="Voided events" hint="Takes a bot’s or a faulty feed’s live events out of every ranking. Imported files are not touched." class="incident">
             <form on:submit=submit>
-                <fieldset disabled=move || changer.is_blocked()>
+                <fieldset disabled=move || actions.is_blocked()>
                     <Field label="User" value=user placeholder="User id" />
                     <Field label="Product" value=product placeholder="Product id" />
                     <Field label="From" value=from kind="datetime-local" required=true />
@@ -195,17 +185,9 @@ fn Voiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
                 </fieldset>
                 <p class="hint">{rule}</p>
             </form>
-            {changer.report()}
             <Show when=move || !incidents.read().voids.is_empty() fallback=nothing>
                 <Table label="Voids">
-                    <thead>
-                        <tr>
-                            <th scope="col">"Events of"</th>
-                            <th scope="col" class="num">"Voided"</th>
-                            <th scope="col">"By"</th>
-                            <th scope="col"><span class="visually-hidden">"Action"</span></th>
-                        </tr>
-                    </thead>
+                    {table_head(&["Events of", ">Voided", "By", ""])}
                     <tbody><For each=move || incidents.read().voids.clone() key=|void| void.id children=row /></tbody>
                 </Table>
             </Show>

@@ -1,29 +1,15 @@
 //! The Live page: the board that the storefront gets, beside the state of what feeds it.
 
-use std::sync::Arc;
+pub mod health;
+pub mod kafka;
 
-use leptos::{
-    prelude::*,
-    server_fn::{BoxedStream, Websocket, codec::JsonEncoding},
-};
-use leptos_meta::Title;
 use scoring::{Moment, Period};
-use serde::{Deserialize, Serialize};
 
-use super::{
-    RankingChoice, Standing,
-    board::BoardTable,
-    change::{Changer, Confirm, Question},
-    health::{self, watch_health},
-    use_parameter, use_ranking,
-};
 use crate::{
-    Failure,
-    live::{Ask, Reply, Socket, use_live},
-    ui::{Card, EmptyState, Segmented, format, use_hydrated},
+    lab::{Selection, hide::hide},
+    prelude::*,
+    ui::board::{BoardRow, BoardTable},
 };
-
-const PERIODS: [Period; 4] = [Period::Hour, Period::Day, Period::Week, Period::Month];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ServedQuestion {
@@ -39,71 +25,54 @@ pub struct Served {
     pub version: u32,
     /// Products on the whole board.
     pub total: usize,
-    pub rows: Vec<Standing>,
+    pub rows: Vec<BoardRow>,
     pub from_redis: bool,
     pub generated: bool,
 }
 
-#[server(protocol = Websocket<JsonEncoding, JsonEncoding>, client = Socket, prefix = "/fn", endpoint = "served")]
-pub async fn watch_served(
-    asks: BoxedStream<Ask<ServedQuestion>, Failure>,
-) -> Result<BoxedStream<Reply<Served>, Failure>, Failure> {
-    crate::live::answer_each(
-        asks,
-        |backend, question| async move { backend.served(question).await },
-    )
-}
+question!("served", ServedQuestion => Served);
 
 pub fn page() -> AnyView {
-    let (ranking, choose) = use_ranking();
-    let (period, choose_period) = use_parameter("period", Period::Day);
+    let (ranking, choose) = use_address().setting("ranking", Selection::default().ranking);
+    let (period, choose_period) = use_address().setting("period", Period::Day);
     let question =
         Memo::new(move |_| ServedQuestion { ranking: ranking.get(), period: period.get() });
     // Apart, so that the state of the store shows when a board cannot be read.
-    let (served, health) =
-        (use_live(question, watch_served), use_live(Memo::new(|_| ()), watch_health));
-    let (changer, asking, hydrated) = (Changer::new(), RwSignal::new(None), use_hydrated());
+    let served = use_live(question);
+    let health = use_live(Memo::new(|_| health::HealthQuestion));
+    let (actions, hydrated) = (use_actions(), use_hydrated());
     let toolbar = move |served: Memo<Arc<Served>>| {
         view! {
             <fieldset class="toolbar" disabled=move || !hydrated.get()>
                 <span class="badge" hidden=move || !served.read().generated>"Generated data"</span>
                 <RankingChoice names=Signal::derive(move || served.read().rankings.clone()) value=ranking on_choose=choose />
-                <Segmented
-                    label="Period"
-                    options=PERIODS.map(|period| format::capitalised(period.name())).to_vec()
-                    chosen=Signal::derive(move || PERIODS.iter().position(|it| *it == period.get()))
-                    on_choose=move |place: usize| choose_period.run(PERIODS[place])
-                />
+                <PeriodChoice value=period on_choose=choose_period />
             </fieldset>
         }
         .into_any()
     };
-    // Rows move under the pointer, so the product is named once more before it goes.
-    let on_hide = changer.can_edit.then(|| {
-        Callback::new(move |row: Standing| asking.set(Some(Question::hiding(&row.id, row.title()))))
-    });
+    let on_hide = actions
+        .can_edit
+        .then(|| Callback::new(move |row: BoardRow| actions.run(hide(&row.id, row.title()))));
     let nothing = |_| ().into_any();
     view! {
-        <Title text="Live · Ranking Lab" />
         <div class="page">
             <header class="page-head"><h1>"Live"</h1>{served.view_or(toolbar, nothing)}</header>
             {health.view_or(health::warnings, nothing)}
-            {changer.report()}
             <div class="live-layout">
                 <div class="live-boards">
                     {served.view(move |served| view! { <Board served on_hide /> }.into_any())}
-                    {health.view_or(super::kafka::dead_letters, nothing)}
+                    {health.view_or(|it| kafka::dead_letters(Memo::new(move |_| it.read().kafka.clone())), nothing)}
                 </div>
                 <div class="live-cards">{health.view(health::cards)}</div>
             </div>
-            <Confirm question=asking on_yes=move |change| changer.send(change) />
         </div>
     }
     .into_any()
 }
 
 #[component]
-fn Board(served: Memo<Arc<Served>>, on_hide: Option<Callback<Standing>>) -> impl IntoView {
+fn Board(served: Memo<Arc<Served>>, on_hide: Option<Callback<BoardRow>>) -> impl IntoView {
     let rows = Memo::new(move |_| served.read().rows.clone());
     let title =
         Signal::derive(move || format!("Serving now: {}", format::moment(served.read().moment)));

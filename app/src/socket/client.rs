@@ -1,4 +1,4 @@
-//! The client of streaming server functions.
+//! The client of the streaming server function.
 
 use std::pin::pin;
 
@@ -16,7 +16,7 @@ use leptos::{
 use crate::Failure;
 
 /// Leptos's own client reports a closed socket as an error, on the console too. Here a close is
-/// ordinary: the stream ends, and the view reconnects.
+/// ordinary: the stream ends, and the page reconnects.
 pub struct Socket;
 
 impl Client<Failure> for Socket {

@@ -1,116 +1,164 @@
-//! The browser's half of a live view: it sends questions, paints answers and reconnects.
+//! The page's one socket: it carries every view's questions and answers, and reconnects.
 
-use std::{pin::Pin, time::Duration};
+use std::{collections::BTreeMap, pin::pin, sync::Arc, time::Duration};
 
 use futures::{
-    FutureExt, Stream, StreamExt,
+    StreamExt,
     channel::{mpsc, oneshot},
-    future::abortable,
+    future::{Either, select},
     stream,
 };
-use leptos::{prelude::*, task::spawn_local};
+use leptos::{
+    prelude::*,
+    server_fn::{BoxedStream, Websocket, codec::JsonEncoding},
+    task::spawn_local,
+};
 
-use super::{Ask, HEARTBEAT, Live, Message, Reply, Watch};
-use crate::{Failure, lab::Draft};
+use super::client::Socket;
+use crate::{
+    Failure,
+    backend::{Ask, Envelope, Fallible, Json, Reply},
+};
 
+/// The server says [`Reply::Alive`] at once and then this often.
+pub const HEARTBEAT: Duration = Duration::from_secs(5);
+/// A socket with no heartbeat for this long is dead, whatever the browser believes.
+const SILENCE: Duration = HEARTBEAT.saturating_mul(3);
 const RETRY: Duration = Duration::from_secs(1);
-/// A socket that misses this many heartbeats is dead, whatever the browser believes.
-const MISSED_HEARTBEATS: u8 = 3;
 
-/// Whether the page has lost its server.
+#[server(protocol = Websocket<JsonEncoding, JsonEncoding>, client = Socket, prefix = "/fn", endpoint = "watch")]
+pub async fn watch(
+    asks: BoxedStream<Ask, Failure>,
+) -> Result<BoxedStream<Reply, Failure>, Failure> {
+    Ok(crate::backend::backend()?.answer(asks.into()).into())
+}
+
 #[derive(Clone, Copy)]
-struct Offline(RwSignal<bool>);
-
-pub fn provide_connection() {
-    provide_context(Offline(RwSignal::new(false)));
+pub struct Connection {
+    /// Notified when every view should ask its question again.
+    pub refreshes: Trigger,
+    is_lost: RwSignal<bool>,
+    state: StoredValue<State>,
 }
 
-#[component]
-pub fn ConnectionNotice() -> impl IntoView {
-    let Offline(offline) = expect_context();
-    let notice = || {
-        view! {
-            <p class="toast">
-                "The connection is lost, so these figures may be out of date. Reconnecting… "
-                <button class="button quiet" on:click=|_| drop(location().reload())>"Reload"</button>
-            </p>
-        }
-    };
-    view! { <div role="status">{move || offline.get().then(notice)}</div> }.into_any()
+#[derive(Default)]
+struct State {
+    /// Present while a socket is known to be open.
+    line: Option<mpsc::UnboundedSender<Result<Ask, Failure>>>,
+    /// Each view's newest question, which a new socket is asked again.
+    views: BTreeMap<u32, (Ask, Receive)>,
+    views_ever: u32,
 }
 
-type Sender<Q> = mpsc::UnboundedSender<Result<Ask<Q>, Failure>>;
+/// Takes an answer, and whether it is to the view's newest question.
+type Receive = Arc<dyn Fn(Result<Json, Failure>, bool) + Send + Sync>;
 
-pub fn keep_asking<Q: Message, A: Message>(
-    live: Live<A>,
-    question: Memo<Q>,
-    watch: impl Watch<Q, A>,
-) {
-    let Offline(offline) = expect_context();
-    let draft = use_context::<Draft>();
-    let newest = StoredValue::new(0_u32);
-    // Present while a socket is known to be open.
-    let line = StoredValue::new(None::<Sender<Q>>);
-    let send = move || {
-        if let Some(sender) = &*line.read_value() {
-            let ask = Ask { number: newest.get_value(), question: question.get_untracked() };
-            // A closed socket is asked again when it reopens.
-            let _ = sender.unbounded_send(Ok(ask));
+impl State {
+    fn send(&self, ask: &Ask) {
+        if let Some(line) = &self.line {
+            _ = line.unbounded_send(Ok(ask.clone()));
         }
-    };
-    let changed = move |_: &(), _: Option<&()>, _: Option<()>| {
-        *newest.write_value() += 1;
-        live.busy.set(true);
-        send();
-    };
-    Effect::watch(move || question.with(|_| ()), changed, false);
+    }
+}
 
-    let connect = move || async move {
-        let (sender, asks) = mpsc::unbounded();
-        let Ok(replies) = watch.open(asks.into()).await else { return };
-        let replies: Pin<Box<dyn Stream<Item = _> + Send>> = replies.into();
-        let mut replies = Box::pin(until_silent(replies));
-        let mut unopened = Some(sender);
-        while let Some(reply) = replies.next().await {
+impl Connection {
+    pub fn provide() -> Self {
+        let connection = Self {
+            refreshes: Trigger::new(),
+            is_lost: RwSignal::new(false),
+            state: StoredValue::default(),
+        };
+        provide_context(connection);
+        Effect::new(move || spawn_local(connection.stay_connected()));
+        connection
+    }
+
+    pub fn notice(self) -> AnyView {
+        let notice = || {
+            view! {
+                <p class="toast">
+                    "The connection is lost, so these figures may be out of date. Reconnecting… "
+                    <button class="button quiet" on:click=|_| drop(location().reload())>"Reload"</button>
+                </p>
+            }
+        };
+        view! { <div role="status">{move || self.is_lost.get().then(notice)}</div> }.into_any()
+    }
+
+    pub(super) fn join(self, receive: Receive) -> u32 {
+        let mut state = self.state.write_value();
+        state.views_ever += 1;
+        let view = state.views_ever;
+        state.views.insert(view, (Ask { view, number: 0, question: None }, receive));
+        view
+    }
+
+    pub(super) fn ask(self, view: u32, question: Envelope) {
+        let mut state = self.state.write_value();
+        let Some((ask, _)) = state.views.get_mut(&view) else { return };
+        ask.number += 1;
+        ask.question = Some(question);
+        state.send(&state.views[&view].0);
+    }
+
+    pub(super) fn leave(self, view: u32) {
+        let mut state = self.state.write_value();
+        state.views.remove(&view);
+        state.send(&Ask { view, number: 0, question: None });
+    }
+
+    async fn stay_connected(self) {
+        loop {
+            self.converse().await;
+            self.state.write_value().line = None;
+            self.is_lost.set(true);
+            if is_signed_out().await {
+                self.is_lost.set(false);
+                go_to_sign_in().await;
+            }
+            sleep(RETRY).await;
+        }
+    }
+
+    async fn converse(self) {
+        let (line, asks) = mpsc::unbounded();
+        let Ok(replies) = watch(asks.into()).await else { return };
+        let mut replies = Fallible::from(replies);
+        let mut silence = pin!(sleep(SILENCE));
+        while let Either::Left((Some(reply), _)) = select(replies.next(), &mut silence).await {
             match reply {
-                Ok(Reply::Alive) if unopened.is_some() => {
-                    line.set_value(unopened.take());
-                    offline.set(false);
-                    send();
-                }
-                Ok(Reply::Alive) => {}
-                Ok(Reply::SignedOut) => return go_to_sign_in().await,
-                Ok(Reply::Answer { number, result }) if number == newest.get_value() => {
-                    live.accept(result);
-                    live.busy.set(false);
-                }
-                // A moving slider is always ahead of its answers, which arrive in order. At any
-                // other time an overtaken answer is stale.
-                Ok(Reply::Answer { result, .. }) => {
-                    if draft.is_some_and(Draft::is_gliding) {
-                        live.accept(result);
+                Ok(Reply::Alive) => {
+                    silence.set(sleep(SILENCE));
+                    let mut state = self.state.write_value();
+                    if state.line.replace(line.clone()).is_none() {
+                        state.views.values().for_each(|(ask, _)| state.send(ask));
+                        self.is_lost.set(false);
                     }
                 }
-                Err(failure) => live.accept(Err(failure)),
+                Ok(Reply::SignedOut) => go_to_sign_in().await,
+                Ok(Reply::Answer { view, number, result }) => {
+                    if let Some((ask, receive)) = self.state.read_value().views.get(&view) {
+                        receive(result, number == ask.number);
+                    }
+                }
+                Err(_) => {
+                    for (_, receive) in self.state.read_value().views.values() {
+                        receive(Err(Failure::unreadable()), true);
+                    }
+                }
             }
         }
-    };
-    Effect::new(move || {
-        let (task, handle) = abortable(async move {
-            loop {
-                connect().await;
-                line.set_value(None);
-                offline.set(true);
-                if is_signed_out().await {
-                    offline.set(false);
-                    go_to_sign_in().await;
-                }
-                sleep(RETRY).await;
-            }
-        });
-        spawn_local(task.map(drop));
-        on_cleanup(move || handle.abort());
-    });
+    }
+}
+
+/// The first answer to `question`, for a page that the server is drawing.
+pub(super) async fn ask_once(question: Envelope) -> Option<Result<Json, Failure>> {
+    let ask = Ask { view: 0, number: 0, question: Some(question) };
+    let replies = watch(stream::iter([Ok(ask)]).chain(stream::pending()).into()).await.ok()?;
+    match Fallible::from(replies).next().await? {
+        Ok(Reply::Answer { result, .. }) => Some(result),
+        _ => None,
+    }
 }
 
 async fn is_signed_out() -> bool {
@@ -126,26 +174,6 @@ async fn go_to_sign_in() {
     let next: String = form_urlencoded::byte_serialize(here.as_bytes()).collect();
     _ = location().replace(&format!("/sign-in?next={next}"));
     std::future::pending().await
-}
-
-/// The items of `source`, until it ends or misses its heartbeats.
-fn until_silent<T>(source: impl Stream<Item = T>) -> impl Stream<Item = T> {
-    enum Event<T> {
-        Item(T),
-        Tick,
-        End,
-    }
-    let items = source.map(Event::Item).chain(stream::iter([Event::End]));
-    let ticks = stream::repeat(()).then(|()| sleep(HEARTBEAT)).map(|()| Event::Tick);
-    let watched = stream::select(items, ticks).scan(0, |missed, event| {
-        *missed = if matches!(event, Event::Tick) { *missed + 1 } else { 0 };
-        std::future::ready(match event {
-            Event::Item(item) => Some(Some(item)),
-            Event::Tick => (*missed <= MISSED_HEARTBEATS).then_some(None),
-            Event::End => None,
-        })
-    });
-    watched.filter_map(std::future::ready)
 }
 
 async fn sleep(time: Duration) {

@@ -1,6 +1,9 @@
 //! Numbers, dates and sentences as people read them. The server and the browser print them alike.
 
-use scoring::{Day, Grain, Moment, Period, Weights};
+use scoring::{
+    AgeBand, Day, Formula, Gender, Grain, Moment, Period, Segment, Signal, Weights,
+    experiment::Goal,
+};
 
 /// `1,234,567`.
 pub fn count(value: i64) -> String {
@@ -10,6 +13,11 @@ pub fn count(value: i64) -> String {
 /// `1 order`, `1,200 orders`.
 pub fn counted(value: i64, one: &str, many: &str) -> String {
     format!("{} {}", count(value), if value == 1 { one } else { many })
+}
+
+/// A place on a board, or a dash for none.
+pub fn rank(rank: Option<u32>) -> String {
+    rank.map_or("–".to_owned(), |rank| count(rank.into()))
 }
 
 /// A score or an amount, to about four digits: `1,445,000`, `14.83`, `0.300`, `4.57e-10`.
@@ -36,6 +44,20 @@ pub fn compact(value: f64) -> String {
     }
 }
 
+/// A score that leaves room for its product's name.
+pub fn short(score: f64) -> String {
+    if score < 1e4 { number(score) } else { compact(score) }
+}
+
+/// `480 kB`, `1.2 MB`.
+pub fn bytes(count: usize) -> String {
+    match count as f64 {
+        count @ ..1e6 => format!("{:.0} kB", count / 1e3),
+        count @ ..1e9 => format!("{:.1} MB", count / 1e6),
+        count => format!("{:.2} GB", count / 1e9),
+    }
+}
+
 /// The shortest text that reads back as exactly `value`: `0.7`, `1e-7`.
 pub fn exact(value: f64) -> String {
     if value != 0.0 && value.abs() < 1e-4 { format!("{value:e}") } else { value.to_string() }
@@ -56,6 +78,53 @@ pub fn percent(share: f64) -> String {
 /// The same within a sentence: `over 99.99%`.
 pub fn percent_in_words(share: f64) -> String {
     percent(share).replace('>', "over ")
+}
+
+/// A share that is compared with others close to it: `41.3%`.
+pub fn fine_percent(share: f64) -> String {
+    format!("{:.1}%", share * 100.0)
+}
+
+/// A difference of shares, in percentage points: `+1.5`, `0.0`.
+pub fn points(difference: f64) -> String {
+    match format!("{:+.1}", difference * 100.0) {
+        zero if &zero[1..] == "0.0" => "0.0".to_owned(),
+        signed => signed.replace('-', "−"),
+    }
+}
+
+/// A relative change: `+4.2%`, `−120%`.
+pub fn lift(lift: f64) -> String {
+    let sign = if lift < 0.0 { '−' } else { '+' };
+    match lift.abs() * 100.0 {
+        percent @ ..99.95 => format!("{sign}{percent:.1}%"),
+        percent @ ..999.5 => format!("{sign}{percent:.0}%"),
+        _ => "over +999%".to_owned(),
+    }
+}
+
+/// A time in a narrow column: `45 s`, `3 h`.
+pub fn age(seconds: u64) -> String {
+    match seconds {
+        ..120 => format!("{seconds} s"),
+        120..7200 => format!("{} min", seconds / 60),
+        7200..172_800 => format!("{} h", seconds / 3600),
+        _ => format!("{} days", seconds / 86_400),
+    }
+}
+
+/// A time within a sentence: `under an hour`, `3 days`.
+pub fn duration(hours: f64) -> String {
+    match hours {
+        ..1.0 => "under an hour".to_owned(),
+        ..48.0 => counted(hours.round() as i64, "hour", "hours"),
+        _ => counted((hours / 24.0).round() as i64, "day", "days"),
+    }
+}
+
+/// `09:00`.
+pub fn clock(hour: usize) -> String {
+    format!("{hour:02}:00")
 }
 
 /// How long carry-over takes to halve a score: `7.2 hours`, `3.1 days`.
@@ -101,6 +170,47 @@ pub fn moment(moment: Moment) -> String {
         Period::Week => format!("the 7 days to {last}"),
         Period::Month => format!("the 30 days to {last}"),
         Period::Hour => format!("{last}, {0:02}:00–{0:02}:59", moment.start().of_day()),
+    }
+}
+
+/// `LOG · view 0.1 · like 0.2 · cart 0.3 · order 0.7 · carry-over 0.1`, and any unusual rules.
+pub fn describe(formula: &Formula) -> String {
+    let mut words = vec![formula.mode.name().to_uppercase()];
+    words.extend(Signal::ALL.map(|signal| format!("{signal} {}", exact(formula.weights[signal]))));
+    words.push(format!("carry-over {}", exact(formula.carry)));
+    let (mode, weights, carry) = (formula.mode, formula.weights, formula.carry);
+    words.extend(Formula { mode, weights, carry, ..Formula::DEFAULT }.changes_to(formula));
+    words.join(" · ")
+}
+
+pub fn gender(gender: Gender) -> &'static str {
+    match gender {
+        Gender::Female => "Women",
+        Gender::Male => "Men",
+        Gender::Other => "Other",
+    }
+}
+
+/// `Shoes · Women · 20s`, or `All segments`.
+pub fn segment(Segment { category, audience }: &Segment) -> String {
+    let names = [category.as_deref(), audience.gender.map(gender), audience.age.map(AgeBand::name)];
+    let names: Vec<_> = names.into_iter().flatten().collect();
+    if names.is_empty() { "All segments".to_owned() } else { names.join(" · ") }
+}
+
+pub fn goal(goal: Goal) -> &'static str {
+    match goal {
+        Goal::ClickThrough => "Click-through",
+        Goal::Conversion => "Conversion",
+        Goal::Revenue => "Revenue per user",
+    }
+}
+
+/// `a`, `a and b`, `a, b and c`.
+pub fn listed(words: &[&str]) -> String {
+    match words {
+        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => words.concat(),
     }
 }
 

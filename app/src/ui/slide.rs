@@ -17,11 +17,38 @@ extern "C" {
     fn animate(this: &Animated, keyframes: &JsValue, options: &JsValue);
 }
 
+/// Each row lives as long as its `id` is listed, and follows its item in place. `row` gives its
+/// element the reference.
+pub fn sliding_rows<T: Clone + Default + PartialEq + Send + Sync + 'static>(
+    items: Memo<Vec<T>>,
+    id: fn(&T) -> &String,
+    row: impl Fn(Memo<T>, NodeRef<Tr>) -> AnyView + Clone + Send + 'static,
+) -> AnyView {
+    let ids = move || items.read().iter().map(id).cloned().collect::<Vec<_>>();
+    let row = move |own: String| {
+        let found = Memo::new(move |_| items.read().iter().position(|item| *id(item) == own));
+        // A row that is about to go keeps its last values.
+        let item = Memo::new(move |last: Option<&T>| {
+            found
+                .get()
+                .and_then(|place| items.read().get(place).cloned())
+                .or_else(|| last.cloned())
+                .unwrap_or_default()
+        });
+        let element = NodeRef::new();
+        slide_between_places(element, found);
+        row(item, element)
+    };
+    view! { <For each=ids key=String::clone children=row /> }.into_any()
+}
+
 /// Slides `row` whenever `place` changes. Rows must be of one height, so nothing is measured. The
 /// page is in its true order at once; slides add up, so a row that is redirected does not jump.
-pub fn slide_between_places(row: NodeRef<Tr>, place: Memo<usize>) {
-    let slide = move |&to: &usize, from: Option<&usize>, _: Option<()>| {
-        let (Some(&from), Some(row)) = (from, row.get_untracked()) else { return };
+fn slide_between_places(row: NodeRef<Tr>, place: Memo<Option<usize>>) {
+    let slide = move |to: &Option<usize>, from: Option<&Option<usize>>, _: Option<()>| {
+        let (Some(&Some(from)), Some(to), Some(row)) = (from, *to, row.get_untracked()) else {
+            return;
+        };
         // The style sheet takes `--motion` to 0 for people who ask for less of it.
         let keyframes = format!(
             r#"{{"translate":["0 calc({}% * var(--motion))","0 0"]}}"#,

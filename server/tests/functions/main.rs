@@ -6,7 +6,7 @@ mod harness;
 
 use harness::{ADMIN_KEY, App, Server};
 use reqwest::{Method, RequestBuilder};
-use serde_json::json;
+use serde_json::{Value, json};
 use testing::eventually;
 
 const MAX_SOCKETS: usize = 256;
@@ -15,7 +15,6 @@ const MAX_SOCKETS: usize = 256;
 enum Kind {
     Page,
     Socket,
-    Read,
     Edit,
 }
 
@@ -23,9 +22,8 @@ fn endpoints() -> Vec<(String, Kind)> {
     let functions = leptos::server_fn::axum::server_fn_paths().map(|(path, method)| {
         let kind = match (method.as_str(), path.split('/').nth(2)) {
             ("POST", Some("edit")) => Kind::Edit,
-            ("POST", Some("view")) => Kind::Read,
             ("GET", _) => Kind::Socket,
-            _ => panic!("{path} needs the prefix /fn/edit, or /fn/view if it changes nothing"),
+            _ => panic!("{path} is neither a socket nor under /fn/edit"),
         };
         (path.to_owned(), kind)
     });
@@ -35,13 +33,17 @@ fn endpoints() -> Vec<(String, Kind)> {
 fn request(server: &Server, path: &str, kind: Kind) -> RequestBuilder {
     match kind {
         Kind::Page => server.anonymous(Method::GET, path),
-        Kind::Read | Kind::Edit => server.anonymous(Method::POST, path).json(&json!({})),
+        Kind::Edit => server.anonymous(Method::POST, path).json(&json!({})),
         Kind::Socket => (server.anonymous(Method::GET, path))
             .header("connection", "upgrade")
             .header("upgrade", "websocket")
             .header("sec-websocket-version", "13")
             .header("sec-websocket-key", "AAAAAAAAAAAAAAAAAAAAAA=="),
     }
+}
+
+fn change(name: &str, body: Value) -> Value {
+    json!({"change": {"name": name, "body": body}})
 }
 
 async fn status(request: RequestBuilder) -> u16 {
@@ -70,7 +72,7 @@ async fn every_endpoint_admits_exactly_its_roles() {
                 (_, Kind::Page) => &[200],
                 (_, Kind::Socket) => &[101],
                 // The function was reached, and either ran or missed its arguments.
-                (_, Kind::Read | Kind::Edit) => &[200, 500],
+                (_, Kind::Edit) => &[200, 500],
             };
             let status = status(request().bearer_auth(key)).await;
             assert!(expected.contains(&status), "{path} as {role}: {status}");
@@ -84,19 +86,30 @@ async fn every_endpoint_admits_exactly_its_roles() {
 }
 
 #[tokio::test]
+async fn the_server_answers_what_every_page_asks() {
+    let app = App::new();
+    app.run(&["generate", "--products", "50", "--days", "3"]);
+    let server = app.serve(&[]).await;
+    for path in app::routes::paths() {
+        let page = server.text(&path).await;
+        assert!(!page.contains(r#"role="alert""#) && !page.contains("; reload"), "{path}: {page}");
+    }
+}
+
+#[tokio::test]
 async fn a_viewer_changes_nothing_and_an_editor_is_recorded() {
     let app = App::new();
     let [viewer, editor] = ["viewer", "editor"]
         .map(|role| app.run(&["key", "add", role, "--role", role]).0.trim().to_owned());
     let server = app.serve(&[]).await;
-    let change = json!({"change": {"hide": {"product_id": "sofa"}}});
+    let change = change("hide", json!({"product_id": "sofa", "hidden": true}));
     let post = |path, key| server.anonymous(Method::POST, path).bearer_auth(key).json(&change);
 
-    for path in ["/fn/edit/production", "/fn/unclassified"] {
+    for path in ["/fn/edit/change", "/fn/unclassified"] {
         assert_eq!(status(post(path, &viewer)).await, 403, "{path}");
     }
     assert_eq!(server.get("/api/v1/hidden").await, json!([]));
-    assert_eq!(status(post("/fn/edit/production", &editor)).await, 200);
+    assert_eq!(status(post("/fn/edit/change", &editor)).await, 200);
     assert_eq!(server.get("/api/v1/hidden").await[0]["author"], "editor");
 }
 
@@ -104,15 +117,16 @@ async fn a_viewer_changes_nothing_and_an_editor_is_recorded() {
 async fn a_refused_change_is_no_server_error() {
     let app = App::new();
     let server = app.serve(&[]).await;
-    let stale =
-        json!({"publish": {"ranking": "all", "formula": {}, "base_version": 7, "note": ""}});
+    let stale = json!({"ranking": "all", "formula": {}, "base_version": 7, "note": ""});
     for (change, expected) in [
-        (json!({"hide": {"product_id": ""}}), 400),
-        (json!({"reverse_void": {"id": 1}}), 404),
-        (stale, 409),
+        (change("hide", json!({"product_id": "", "hidden": true})), 400),
+        (change("hide", json!(7)), 400),
+        (change("unheard-of", json!({})), 400),
+        (change("void", json!({"Reverse": 1})), 404),
+        (change("publish", stale), 409),
     ] {
-        let post = server.request(Method::POST, "/fn/edit/production");
-        assert_eq!(status(post.json(&json!({"change": change}))).await, expected, "{change}");
+        let post = server.request(Method::POST, "/fn/edit/change");
+        assert_eq!(status(post.json(&change)).await, expected, "{change}");
     }
 }
 
@@ -120,7 +134,7 @@ async fn a_refused_change_is_no_server_error() {
 async fn a_socket_past_the_limit_is_refused_until_another_closes() {
     let app = App::new();
     let server = app.serve(&[]).await;
-    let open = || request(&server, "/fn/health", Kind::Socket).bearer_auth(ADMIN_KEY);
+    let open = || request(&server, "/fn/watch", Kind::Socket).bearer_auth(ADMIN_KEY);
     let mut sockets = Vec::new();
     for _ in 0..MAX_SOCKETS {
         sockets.push(open().send().await.unwrap().upgrade().await.unwrap());

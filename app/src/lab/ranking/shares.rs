@@ -1,12 +1,9 @@
 //! How much of the scores each signal makes up.
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
 use scoring::Signal as Kind;
 
 use super::Ranking;
-use crate::ui::{Card, SignalName, format};
+use crate::prelude::*;
 
 #[component]
 pub fn Shares(ranking: Memo<Arc<Ranking>>) -> impl IntoView {

@@ -1,18 +1,16 @@
 //! A slope chart of the leaders: live ranks on the left, draft ranks on the right.
 
-use std::{cmp::Ordering, sync::Arc};
+use std::cmp::Ordering;
 
-use leptos::prelude::*;
 use plotters::{
     prelude::{Circle, Color, PathElement},
     style::text_anchor::HPos,
 };
 
 use super::{Ranking, within};
-use crate::ui::{
-    Card,
-    chart::{self, Canvas, Chart, Drawn, Ink},
-    format,
+use crate::{
+    prelude::*,
+    ui::chart::{Canvas, Chart, Drawn, Ink},
 };
 
 const DEPTH: u32 = 10;

@@ -1,34 +1,8 @@
-//! Draws each tab from plain facts. Every module has the facts as a type, and their `sections`.
+//! What the server needs to draw any sheet. Each tab has its facts as a type, with their `sections`.
 
-#[path = "../backtest.rs"]
-pub mod backtest;
-#[path = "../carry_over.rs"]
-pub mod carry;
-#[path = "charts.rs"]
-mod charts;
-#[path = "../compare.rs"]
-pub mod compare;
-#[path = "parts.rs"]
-mod parts;
-#[path = "../report.rs"]
-pub mod review;
-#[path = "../saved.rs"]
-pub mod saved;
-#[path = "../scale.rs"]
-pub mod scale;
-#[path = "../tune.rs"]
-pub mod tune;
-#[path = "../why.rs"]
-pub mod why;
-
-use leptos::prelude::*;
 use scoring::Formula;
-use serde::{Deserialize, Serialize};
 
-use crate::{
-    lab::LabUrl,
-    ui::{EmptyState, Notice, Tone, format},
-};
+use crate::{lab::LabUrl, prelude::*};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Product {
@@ -40,11 +14,11 @@ pub struct Product {
 }
 
 impl Product {
-    fn title(&self) -> String {
+    pub(crate) fn title(&self) -> String {
         self.name.clone().unwrap_or_else(|| self.id.clone())
     }
 
-    fn details(&self) -> String {
+    pub(crate) fn details(&self) -> String {
         format::product_details(&self.id, [&self.name, &self.brand, &self.category])
     }
 }
@@ -57,14 +31,14 @@ pub struct Reader {
 }
 
 impl Reader {
-    fn link(&self, path: &str, change: impl FnOnce(&mut LabUrl)) -> String {
+    pub(crate) fn link(&self, path: &str, change: impl FnOnce(&mut LabUrl)) -> String {
         let mut url = self.url.clone();
         change(&mut url);
         url.at(path)
     }
 
     /// Makes `formula` the draft.
-    fn loading(&self, path: &str, formula: Formula) -> String {
+    pub(crate) fn loading(&self, path: &str, formula: Formula) -> String {
         self.link(path, |url| url.selection.formula = Some(formula))
     }
 }
@@ -91,17 +65,4 @@ pub fn nothing_scores() -> AnyView {
 pub fn notice(tone: Tone, words: impl Into<String>) -> AnyView {
     let words = words.into();
     view! { <Notice tone>{words}</Notice> }.into_any()
-}
-
-/// `LOG · view 0.1 · like 0.2 · cart 0.3 · order 0.7 · carry-over 0.1`, and any unusual rules.
-pub fn describe(formula: &Formula) -> String {
-    let mut words = vec![formula.mode.name().to_uppercase()];
-    words.extend(
-        scoring::Signal::ALL
-            .map(|signal| format!("{signal} {}", format::exact(formula.weights[signal]))),
-    );
-    words.push(format!("carry-over {}", format::exact(formula.carry)));
-    let (mode, weights, carry) = (formula.mode, formula.weights, formula.carry);
-    words.extend(Formula { mode, weights, carry, ..Formula::DEFAULT }.changes_to(formula));
-    words.join(" · ")
 }

@@ -1,13 +1,9 @@
 //! What sheets are built from.
 
-use leptos::prelude::*;
 use scoring::Signal as Kind;
 
 use super::Product;
-use crate::{
-    answers::Action,
-    ui::{SignalName, Table, format},
-};
+use crate::prelude::*;
 
 /// As `ui::Card`, without its signals.
 pub fn card(title: impl Into<String>, hint: impl Into<String>, body: Vec<AnyView>) -> AnyView {
@@ -22,30 +18,26 @@ pub fn side_by_side(cards: Vec<AnyView>) -> AnyView {
 }
 
 /// Headline figures: a label, the figure, and a line that explains it.
-pub fn figures(figures: Vec<(String, String, String)>) -> AnyView {
-    let figure = |(label, value, note)| view! { <div><dt>{label}</dt><dd>{value}</dd><dd class="hint">{note}</dd></div> };
+pub fn figures(figures: Vec<(impl Into<String>, String, String)>) -> AnyView {
+    let figure = |(label, value, note)| view! { <div><dt>{Into::<String>::into(label)}</dt><dd>{value}</dd><dd class="hint">{note}</dd></div> };
     view! { <dl class="figures">{figures.into_iter().map(figure).collect_view()}</dl> }.into_any()
 }
 
-/// A heading that starts with `>` marks a column of figures. The first cell names its row.
+/// With headings as for [`table_head`]. The first cell names its row.
 pub fn table(
     label: &'static str,
     headings: &[impl AsRef<str>],
     rows: impl IntoIterator<Item = Vec<AnyView>>,
 ) -> AnyView {
     let class = |column: usize| headings[column].as_ref().starts_with('>').then_some("num");
-    let heading = |column: usize| {
-        let words = headings[column].as_ref().trim_start_matches('>').to_owned();
-        view! { <th scope="col" class=class(column)>{words}</th> }
-    };
     let cell = |(column, content): (usize, AnyView)| match column {
         0 => view! { <th scope="row" class=class(0)>{content}</th> }.into_any(),
         _ => view! { <td class=class(column)>{content}</td> }.into_any(),
     };
-    let head = (0..headings.len()).map(heading).collect_view();
     let row = |cells: Vec<AnyView>| view! { <tr>{cells.into_iter().enumerate().map(cell).collect_view()}</tr> };
+    let head = table_head(headings);
     let body = rows.into_iter().map(row).collect_view();
-    view! { <Table label><thead><tr>{head}</tr></thead><tbody>{body}</tbody></Table> }.into_any()
+    view! { <Table label>{head}<tbody>{body}</tbody></Table> }.into_any()
 }
 
 /// The table that says what a chart shows, folded away.
@@ -105,16 +97,4 @@ pub fn button(words: &'static str, action: &Action) -> AnyView {
 pub fn product(product: &Product, href: Option<String>) -> AnyView {
     let title = href.map_or_else(|| text(product.title()), |href| link(href, product.title()));
     view! { <div class="product-name">{title}<small>{product.details()}</small></div> }.into_any()
-}
-
-pub fn rank(rank: Option<u32>) -> String {
-    rank.map_or("–".to_owned(), |rank| format::count(rank.into()))
-}
-
-/// `a`, `a and b`, `a, b and c`.
-pub fn listed(words: &[&str]) -> String {
-    match words {
-        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => words.concat(),
-    }
 }

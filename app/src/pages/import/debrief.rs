@@ -1,30 +1,26 @@
 //! What the Lab says about the import that has just brought the user there.
 
-use import_model::{Advice, Report, counted};
-use leptos::prelude::*;
-use leptos_router::hooks::use_navigate;
+use import_model::{Advice, Report};
 
 use super::{Job, Phase, Status, Step};
-use crate::{
-    lab::use_draft,
-    shell::use_session,
-    ui::{Notice, Tone, format::sentence},
-};
+use crate::{lab::use_draft, prelude::*, ui::format::counted};
 
 /// The parameter of the Lab's address that names the upload.
 const PARAMETER: &str = "imported";
 
 pub fn debrief() -> AnyView {
-    let upload = use_draft().parameter(PARAMETER);
-    let can_edit = use_session().can_edit;
-    (move || upload.get().filter(|_| can_edit).map(|id| of(Job::open(id)))).into_any()
+    let upload = use_address().parameter(PARAMETER);
+    let actions = use_actions();
+    // An upload is forgotten after a while, and the link then shows the Lab alone.
+    let card = |id| Job::view(id, of, |_| ().into_any());
+    (move || upload.get().filter(|_| !actions.is_blocked()).map(card)).into_any()
 }
 
 fn of(job: Job) -> AnyView {
-    let (draft, navigate) = (use_draft(), use_navigate());
+    let (draft, address) = (use_draft(), use_address());
     Effect::new(move || {
-        if let Some(Status { phase: Phase::Review { .. }, .. }) = &*job.status.read() {
-            navigate(&format!("/import?upload={}", job.id.get_value()), Default::default());
+        if let Phase::Review { .. } = job.status.get().phase {
+            address.open(format!("/import?upload={}", job.id.get_value()));
         }
     });
     let advice = move |advice: Advice| {
@@ -40,12 +36,13 @@ fn of(job: Job) -> AnyView {
         };
         view! { <div class="import-actions"><p>{advice.to_string()}</p>{action}</div> }
     };
-    // An upload is forgotten after a while, and the link then shows the Lab alone.
     let card = move || {
-        let Status { name, phase: Phase::Done(report, all_advice), .. } = job.status.get()? else {
+        let Status { name, phase: Phase::Done(report, all_advice), .. } =
+            Status::clone(&job.status.read())
+        else {
             return None;
         };
-        let close = move |_| draft.set_parameter(PARAMETER, None);
+        let close = move |_| address.set_parameter(PARAMETER, None);
         Some(view! {
             <section class="card import-debrief" aria-label="Import report">
                 <div class="import-actions">
@@ -54,7 +51,6 @@ fn of(job: Job) -> AnyView {
                 </div>
                 {left_out(&report)}
                 {all_advice.into_iter().map(advice).collect_view()}
-                {job.failure.get().map(|it| view! { <Notice tone=Tone::Error>{sentence(&it.message)}</Notice> })}
             </section>
         })
     };
@@ -72,8 +68,8 @@ pub(super) fn left_out(report: &Report) -> AnyView {
         <div class="import-left-out">
             {(report.bad > 0).then(|| view! {
                 <details open=report.bad <= 3>
-                    <summary>{counted(report.bad, "bad row")}" skipped"</summary>
-                    <ul tabindex="0">{rows} {(more > 0).then(|| view! { <li>"and "{counted(more, "more row")}</li> })}</ul>
+                    <summary>{counted(report.bad as i64, "bad row", "bad rows")}" skipped"</summary>
+                    <ul tabindex="0">{rows} {(more > 0).then(|| view! { <li>"and "{counted(more as i64, "more row", "more rows")}</li> })}</ul>
                 </details>
             })}
             {report.ignored_lines().into_iter().map(|line| view! { <p>{line}</p> }).collect_view()}

@@ -1,13 +1,12 @@
 //! Between the review and the Lab: progress, overlaps, and the effect on the top 20.
 
 use import_model::{OnOverlap, Overlap, Report, Trial, TrialRow};
-use leptos::prelude::*;
 
 use super::{Job, Phase, Step, debrief::left_out};
-use crate::ui::{Card, Table, format::sentence};
+use crate::{prelude::*, ui::format::sentence};
 
 pub(super) fn working(job: Job, name: String, can_cancel: bool) -> AnyView {
-    let read = move || match job.status.read().as_ref()?.phase {
+    let read = move || match job.status.read().phase {
         Phase::Working(thousandths) => thousandths,
         _ => None,
     };
@@ -43,25 +42,13 @@ pub(super) fn overlap(job: Job, name: String, overlap: Overlap) -> AnyView {
 pub(super) fn trial(job: Job, name: String, report: Report, trial: Trial) -> AnyView {
     let summary = trial.summary();
     let row = |TrialRow { product, before, after }| {
-        let is_top = |rank: Option<u32>| rank.is_some_and(|rank| rank <= Trial::TOP);
-        let (class, change) = match (before, after) {
-            _ if !is_top(after) => ("down", "drops out".to_owned()),
-            (Some(before), Some(after)) if after > before => {
-                ("down", format!("▼ {}", after - before))
-            }
-            (Some(before), Some(after)) if after < before => {
-                ("up", format!("▲ {}", before - after))
-            }
-            (Some(_), _) => ("muted", "same".to_owned()),
-            (None, _) => ("up", "new".to_owned()),
-        };
-        let [before, after] =
-            [before, after].map(|rank| rank.map_or("–".to_owned(), |rank| rank.to_string()));
+        let Movement { class, mark, .. } = Movement::of(after, before, Trial::TOP);
+        let [before, after] = [before, after].map(format::rank);
         view! {
             <tr>
                 <td class="num">{after}</td>
                 <td class="num muted">{before}</td>
-                <td class=class>{change}</td>
+                <td class=class>{mark}</td>
                 <th scope="row">{product.name} " " <span class="muted">{product.id}</span></th>
             </tr>
         }
@@ -77,7 +64,7 @@ pub(super) fn trial(job: Job, name: String, report: Report, trial: Trial) -> Any
         </Card>
         <Card title="The live top 20 with this file" class="import-trial">
             <Table label="Effect on the top 20">
-                <thead><tr><th class="num">"Rank"</th><th class="num">"Now"</th><th>"Change"</th><th>"Product"</th></tr></thead>
+                {table_head(&[">Rank", ">Now", "Change", "Product"])}
                 <tbody>{trial.rows.into_iter().map(row).collect_view()}</tbody>
             </Table>
         </Card>

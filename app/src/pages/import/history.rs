@@ -1,36 +1,26 @@
 //! The imports that count, each of which can be undone.
 
 use import_model::Listed;
-use leptos::{prelude::*, task::spawn_local};
 
-use super::{imports, undo_import};
-use crate::{
-    Failure,
-    shell::use_session,
-    ui::{Card, Notice, Table, Tone, format::sentence},
-};
+use crate::prelude::*;
 
-pub(super) fn history() -> AnyView {
-    let (list, failure) = (RwSignal::new(Vec::<Listed>::new()), RwSignal::new(None::<Failure>));
-    let (doubted, can_edit) = (RwSignal::new(None), use_session().can_edit);
-    let load = move |undo: Option<u32>| {
-        let fetch = async move {
-            if let Some(number) = undo {
-                undo_import(number).await?;
-            }
-            imports().await.map(|found| list.try_set(found))
-        };
-        spawn_local(async move {
-            failure.try_set(fetch.await.err());
-            doubted.try_set(None);
-        });
-    };
-    Effect::new(move || load(None));
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ImportsQuestion;
+question!("imports", ImportsQuestion => Vec<Listed>);
+
+/// By the import's number.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UndoImport(pub u32);
+change!("undo-import", UndoImport);
+
+pub(super) fn history(list: Memo<Arc<Vec<Listed>>>) -> AnyView {
+    let actions = use_actions();
     let row = move |Listed { number, name, summary, author, at }| {
-        let is_doubted = move || doubted.get() == Some(number);
-        let label = move || if is_doubted() { "Yes, take it out" } else { "Undo" };
-        let click =
-            move |_| if is_doubted() { load(Some(number)) } else { doubted.set(Some(number)) };
+        let undo = Action::from(UndoImport(number)).confirmed(
+            format!("Undo the import of {name}?"),
+            "Every ranking becomes what it would be without this file.",
+            "Yes, take it out",
+        );
         view! {
             <tr>
                 <td class="num muted">{number}</td>
@@ -38,7 +28,9 @@ pub(super) fn history() -> AnyView {
                 <td>{summary}</td>
                 <td class="muted">{at}", "{author}</td>
                 <td class="num">
-                    {can_edit.then(|| view! { <button class="button" class:danger=is_doubted on:click=click>{label}</button> })}
+                    <button class="button" hidden=!actions.can_edit disabled=move || actions.is_blocked() on:click=move |_| actions.run(undo.clone())>
+                        "Undo"
+                    </button>
                 </td>
             </tr>
         }
@@ -47,15 +39,11 @@ pub(super) fn history() -> AnyView {
         view! {
             <Card title="Imports" hint="Undoing one gives the rankings that there would be without it." class="import-history">
                 <Table label="Imports">
-                    <thead><tr><th class="num">"No."</th><th>"File"</th><th>"Holds"</th><th>"Imported"</th><th><span class="visually-hidden">"Undo"</span></th></tr></thead>
-                    <tbody>{list.get().into_iter().rev().map(row).collect_view()}</tbody>
+                    {table_head(&[">No.", "File", "Holds", "Imported", ""])}
+                    <tbody>{list.get().iter().cloned().rev().map(row).collect_view()}</tbody>
                 </Table>
             </Card>
         }
     };
-    view! {
-        {move || failure.get().map(|it| view! { <Notice tone=Tone::Error>{sentence(&it.message)}</Notice> })}
-        {move || (!list.read().is_empty()).then(card)}
-    }
-    .into_any()
+    (move || (!list.read().is_empty()).then(card)).into_any()
 }

@@ -2,15 +2,14 @@
 
 use import_model::{
     DateOrder, DecimalMark, EventName, Field, Kind, Options, Preview, PreviewColumn, Question,
-    SampleRow, grouped,
+    SampleRow,
 };
-use leptos::prelude::*;
 use scoring::EventType;
 
 use super::{Choices, Job, Phase, Step};
-use crate::ui::{
-    Card, Notice, Select, Table, Tone,
-    format::{capitalised, sentence},
+use crate::{
+    prelude::*,
+    ui::format::{capitalised, count, sentence},
 };
 
 const ENCODINGS: [(&str, &str); 8] = [
@@ -43,14 +42,13 @@ impl Review {
     }
 }
 
-pub(super) fn review(job: Job, name: String) -> AnyView {
-    let Some(status) = job.status.get_untracked() else { return ().into_any() };
-    let parts = Memo::new(move |_| match job.status.get().map(|status| status.phase) {
-        Some(Phase::Review { preview, problem, zones }) => (*preview, problem, zones),
+pub(super) fn review(job: Job, name: String, choices: Choices) -> AnyView {
+    let parts = Memo::new(move |_| match job.status.read().phase.clone() {
+        Phase::Review { preview, problem, zones } => (*preview, problem, zones),
         _ => Default::default(),
     });
     let preview = Memo::new(move |_| parts.read().0.clone());
-    let review = Review { job, choices: RwSignal::new(status.choices), preview };
+    let review = Review { job, choices: RwSignal::new(choices), preview };
     let problem = move || {
         let question = preview
             .read()
@@ -110,7 +108,7 @@ fn event_types(otherwise: &str) -> Vec<Choice> {
 
 fn settings(review: Review) -> AnyView {
     let preview = review.preview;
-    let select = move |label,
+    let select = move |label: &str,
                        options: Vec<Choice>,
                        value: fn(&Options, &Preview) -> Option<String>,
                        set: fn(&mut Options, String)| {
@@ -200,25 +198,6 @@ fn zone(review: Review, zones: Vec<String>) -> AnyView {
     .into_any()
 }
 
-/// A drop-down list in a table, which its row's heading labels for the eye.
-fn cell_select(
-    label: String,
-    options: Vec<Choice>,
-    value: Signal<String>,
-    on_choose: impl Fn(String) + 'static,
-) -> AnyView {
-    let option = move |(key, text): Choice| {
-        let own = key.clone();
-        view! { <option value=key prop:selected=move || *value.read() == own>{text}</option> }
-    };
-    view! {
-        <select aria-label=label class:unused=move || value.read().is_empty() on:change=move |event| on_choose(event_target_value(&event))>
-            {options.into_iter().map(option).collect_view()}
-        </select>
-    }
-    .into_any()
-}
-
 fn columns(review: Review) -> AnyView {
     let preview = review.preview;
     let row = move |(kind, PreviewColumn { name, reference, examples, .. }): (
@@ -254,12 +233,9 @@ fn columns(review: Review) -> AnyView {
         };
         let value =
             Signal::derive(move || field.get().map(|it| it.to_string()).unwrap_or_default());
-        let select = cell_select(
-            format!("Column {}", reference.get_value()),
-            options.collect(),
-            value,
-            on_choose,
-        );
+        let label = format!("Column {}", reference.get_value());
+        let select =
+            view! { <Select label options={options.collect::<Vec<_>>()} value on_choose /> };
         view! { <tr><th scope="row">{name}</th><td>{select}</td><td class="muted examples">{examples.join(" · ")}</td></tr> }
     };
     let each = move || {
@@ -273,7 +249,7 @@ fn columns(review: Review) -> AnyView {
     view! {
         <Card title="Columns">
             <Table label="Columns">
-                <thead><tr><th>"In the file"</th><th>"Read as"</th><th>"Examples"</th></tr></thead>
+                {table_head(&["In the file", "Read as", "Examples"])}
                 <tbody><For each key children=row /></tbody>
             </Table>
         </Card>
@@ -297,15 +273,15 @@ fn events(review: Review) -> AnyView {
         let on_choose = move |value: String| {
             review.revise(|options| _ = options.events.insert(own.get_value(), value.parse().ok()))
         };
-        let select = cell_select(format!("Event {name}"), event_types("Ignored"), value, on_choose);
-        view! { <tr><th scope="row">{name}</th><td>{select}</td><td class="num">{grouped(rows)}</td></tr> }
+        let select = view! { <Select label=format!("Event {name}") options=event_types("Ignored") value on_choose /> };
+        view! { <tr><th scope="row">{name}</th><td>{select}</td><td class="num">{count(rows as i64)}</td></tr> }
     };
     let has_events = Memo::new(move |_| !preview.read().events.is_empty());
     let card = move || {
         view! {
             <Card title="Events">
                 <Table label="Events">
-                    <thead><tr><th>"In the file"</th><th>"Read as"</th><th class="num">"Rows seen"</th></tr></thead>
+                    {table_head(&["In the file", "Read as", ">Rows seen"])}
                     <tbody><For each=move || preview.read().events.clone() key=|it| (it.name.clone(), it.rows) children=row /></tbody>
                 </Table>
             </Card>

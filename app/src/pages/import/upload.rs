@@ -1,15 +1,10 @@
 //! The drop zone, and the upload itself.
 
 use import_model::limits::UPLOAD_BYTES;
-use leptos::prelude::*;
-use leptos_router::hooks::use_navigate;
 use wasm_bindgen::{JsCast, JsValue, closure::Closure};
 use web_sys::{File, FileList, HtmlInputElement, ProgressEvent, XmlHttpRequest};
 
-use crate::{
-    shell::use_session,
-    ui::{Notice, Tone, format::sentence, use_hydrated},
-};
+use crate::prelude::*;
 
 /// Takes a file as the body of a POST, with `?name=`, and answers with the upload's id.
 pub const UPLOAD_PATH: &str = "/fn/edit/upload";
@@ -21,20 +16,19 @@ struct Sending {
 }
 
 pub fn drop_zone() -> AnyView {
-    if !use_session().can_edit {
+    let (actions, address) = (use_actions(), use_address());
+    if !actions.can_edit {
         return view! { <Notice>"Importing needs a key with the editor role."</Notice> }.into_any();
     }
-    let (hydrated, navigate) = (use_hydrated(), use_navigate());
     let sending = StoredValue::new(None::<send_wrapper::SendWrapper<Sending>>);
-    let (sent, problem) = (RwSignal::new(None::<f64>), RwSignal::new(None::<String>));
-    let (uploaded, is_over) = (RwSignal::new(None::<String>), RwSignal::new(false));
-    Effect::new(move || {
-        uploaded.get().inspect(|id| navigate(&format!("/import?upload={id}"), Default::default()));
-    });
+    let sent = RwSignal::new(None::<f64>);
+    let is_over = RwSignal::new(false);
     let finish = move |answer: Result<String, String>| {
         sent.set(None);
-        problem.set(answer.clone().err());
-        uploaded.set(answer.ok());
+        match answer {
+            Ok(id) => address.open(format!("/import?upload={id}")),
+            Err(reason) => actions.refuse(reason),
+        }
     };
     let take = move |files: Option<FileList>| {
         let Some((count, file)) = files.and_then(|files| Some((files.length(), files.get(0)?)))
@@ -46,7 +40,7 @@ pub fn drop_zone() -> AnyView {
         } else if file.size() > UPLOAD_BYTES as f64 {
             return finish(Err(import_model::limits::too_large_to_upload()));
         }
-        problem.set(None);
+        actions.dismiss_outcome();
         sent.set(Some(0.0));
         match Sending::start(&file, move |part| sent.set(Some(part)), finish) {
             Ok(request) => sending.set_value(Some(send_wrapper::SendWrapper::new(request))),
@@ -78,7 +72,7 @@ pub fn drop_zone() -> AnyView {
                     type="file"
                     class="visually-hidden"
                     aria-label="File to import"
-                    disabled=move || !hydrated.get()
+                    disabled=move || actions.is_blocked()
                     on:change=move |event| {
                         let input: HtmlInputElement = event_target(&event);
                         take(input.files());
@@ -95,7 +89,6 @@ pub fn drop_zone() -> AnyView {
                 <progress aria-label="Uploading" value=move || sent.get().unwrap_or(0.0) />
                 <button class="button" on:click=cancel>"Cancel"</button>
             </div>
-            {move || problem.get().map(|text| view! { <Notice tone=Tone::Error>{sentence(&text)}</Notice> })}
         </div>
     }
     .into_any()

@@ -1,20 +1,9 @@
 //! The cards of the Live page: traffic, the store and Redis, and each signal's feed.
 
-use std::sync::Arc;
-
-use leptos::{
-    prelude::*,
-    server_fn::{BoxedStream, Websocket, codec::JsonEncoding},
-};
 use scoring::Signal as Kind;
-use serde::{Deserialize, Serialize};
 
-use super::{Kafka, kafka};
-use crate::{
-    Failure,
-    live::{Ask, Reply, Socket},
-    ui::{Card, Notice, SignalName, Tone, format},
-};
+use super::kafka::{self, Kafka};
+use crate::{prelude::*, ui::format::age};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Health {
@@ -40,15 +29,12 @@ pub struct Feed {
     pub is_quiet: bool,
 }
 
-#[server(protocol = Websocket<JsonEncoding, JsonEncoding>, client = Socket, prefix = "/fn", endpoint = "health")]
-pub async fn watch_health(
-    asks: BoxedStream<Ask<()>, Failure>,
-) -> Result<BoxedStream<Reply<Health>, Failure>, Failure> {
-    crate::live::answer_each(asks, |backend, ()| async move { backend.health().await })
-}
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct HealthQuestion;
+question!("health", HealthQuestion => Health);
 
 pub fn warnings(health: Memo<Arc<Health>>) -> AnyView {
-    let warnings = Memo::new(move |_| {
+    notices(Tone::Warning, move || {
         let health = health.read();
         let store = (!health.store_is_up).then(|| {
             "The store is not answering. New events are refused, and the rankings stand still until it is back.".to_owned()
@@ -68,16 +54,15 @@ pub fn warnings(health: Memo<Arc<Health>>) -> AnyView {
             .chain(kafka)
             .chain(quiet)
             .collect::<Vec<_>>()
-    });
-    let notice = |warning: String| view! { <Notice tone=Tone::Warning>{warning}</Notice> };
-    (move || warnings.get().into_iter().map(notice).collect_view()).into_any()
+    })
 }
 
 /// One card for each part that events pass through.
 pub fn cards(health: Memo<Arc<Health>>) -> AnyView {
+    let kafka = Memo::new(move |_| health.read().kafka.clone());
     view! {
         <Traffic health />
-        {kafka::lag_card(health)}
+        {kafka::lag_card(kafka)}
         <Feeds health />
         <Storage health />
     }
@@ -144,15 +129,6 @@ fn Storage(health: Memo<Arc<Health>>) -> impl IntoView {
         }),
     ];
     view! { <Card title="Store and Redis"><dl class="facts">{rows}</dl></Card> }.into_any()
-}
-
-fn age(seconds: u64) -> String {
-    match seconds {
-        ..120 => format!("{seconds} s"),
-        120..7200 => format!("{} min", seconds / 60),
-        7200..172_800 => format!("{} h", seconds / 3600),
-        _ => format!("{} days", seconds / 86_400),
-    }
 }
 
 /// Recent readings of the server's clock and its count of events.

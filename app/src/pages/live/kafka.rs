@@ -1,12 +1,6 @@
 //! Kafka on the Live page: each topic's lag, and the records that could not be read.
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
-use serde::{Deserialize, Serialize};
-
-use super::Health;
-use crate::ui::{Card, Table, format};
+use crate::prelude::*;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Kafka {
@@ -33,14 +27,11 @@ pub struct DeadLetter {
     pub payload: String,
 }
 
-pub fn lag_card(health: Memo<Arc<Health>>) -> AnyView {
-    let shown = Memo::new(move |_| {
-        health.read().kafka.as_ref().map(|it| (it.group.clone(), it.lags.clone(), it.lost))
-    });
+pub fn lag_card(kafka: Memo<Option<Kafka>>) -> AnyView {
     let row = |(topic, lag): (String, i64)| {
         view! { <div data-topic=topic.clone()><dt>{format::shortened(&topic, 28)}</dt><dd>{format::count(lag)}</dd></div> }
     };
-    let card = move |(group, lags, lost): (String, Vec<(String, i64)>, i64)| {
+    let card = move |Kafka { group, lags, lost, .. }| {
         let lost = (lost > 0).then(|| {
             let records = format::counted(lost, "record", "records");
             view! { <p class="hint">{records}" in all were deleted before they were read."</p> }
@@ -52,12 +43,12 @@ pub fn lag_card(health: Memo<Arc<Health>>) -> AnyView {
             </Card>
         }
     };
-    (move || shown.get().map(card)).into_any()
+    (move || kafka.get().map(card)).into_any()
 }
 
-pub fn dead_letters(health: Memo<Arc<Health>>) -> AnyView {
+pub fn dead_letters(kafka: Memo<Option<Kafka>>) -> AnyView {
     let shown = Memo::new(move |_| {
-        let kafka = health.read().kafka.clone().filter(|kafka| !kafka.dead_letters.is_empty());
+        let kafka = kafka.get().filter(|kafka| !kafka.dead_letters.is_empty());
         kafka.map(|kafka| (kafka.unreadable, kafka.dead_letters))
     });
     let row = |letter: DeadLetter| {
@@ -74,7 +65,7 @@ pub fn dead_letters(health: Memo<Arc<Health>>) -> AnyView {
         view! {
             <Card title="Dead letters" hint=format!("{events} from Kafka could not be read, and did not count. The newest come first.")>
                 <Table label="Dead letters">
-                    <thead><tr><th scope="col">"Record"</th><th scope="col">"What is wrong"</th></tr></thead>
+                    {table_head(&["Record", "What is wrong"])}
                     <tbody>{letters.into_iter().map(row).collect_view()}</tbody>
                 </Table>
             </Card>

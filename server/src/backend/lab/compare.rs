@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 
-use app::answers::{
-    Setting, Sheet,
-    sheets::compare::{Compared, Comparison},
+use app::lab::{
+    Selection,
+    compare::{Compared, Comparison},
+    sheet::Sheet,
 };
 use engine::{Result, compute};
 use futures::future::try_join_all;
 use scoring::{Formula, Mode, PRESETS, analysis::leaders};
 
-use super::{Case, product, saving};
+use super::sheet::{Case, DRAFTS, product};
 
 /// How many earlier versions can be chosen.
 const VERSIONS: usize = 50;
@@ -23,11 +24,7 @@ pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
 /// The draft in its three modes, or any two formulas.
 pub fn chosen_formulas(case: &Case<'_>) -> Result<Vec<(String, Formula)>> {
     let kinds = [("modes", "The three modes", true), ("formulas", "Any two formulas", false)];
-    if case.choose(
-        Setting::Compare,
-        "modes",
-        kinds.map(|(key, label, value)| (key.into(), label.into(), value)),
-    ) {
+    if case.choose(("compare", "Compare"), "modes", kinds) {
         return Ok(Mode::ALL
             .map(|mode| (mode.name().to_uppercase(), Formula { mode, ..case.spec.formula }))
             .into());
@@ -40,7 +37,7 @@ pub fn chosen_formulas(case: &Case<'_>) -> Result<Vec<(String, Formula)>> {
     known.extend(PRESETS.map(|preset| {
         (format!("preset:{}", preset.name), format!("Preset {}", preset.name), preset.formula)
     }));
-    known.extend(saving::drafts(settings).filter_map(|(name, draft, _)| {
+    known.extend(settings.documents::<Selection>(DRAFTS).filter_map(|(name, draft, _)| {
         Some((format!("saved:{name}"), format!("“{name}”"), draft.formula?))
     }));
     let versions =
@@ -52,8 +49,8 @@ pub fn chosen_formulas(case: &Case<'_>) -> Result<Vec<(String, Formula)>> {
         known.iter().cloned().map(|(key, label, formula)| (key, label.clone(), (label, formula)))
     };
     Ok(vec![
-        case.choose(Setting::First, "live", options()),
-        case.choose(Setting::Second, "draft", options()),
+        case.choose(("a", "First"), "live", options()),
+        case.choose(("b", "Second"), "draft", options()),
     ])
 }
 

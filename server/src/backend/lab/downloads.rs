@@ -1,30 +1,33 @@
 //! What leaves the Lab: CSV files and printable reports.
 
-use app::answers::sheets::compare::Comparison;
+use app::lab::compare::Comparison;
 use axum::{
-    Extension,
+    Router,
     extract::{Query, RawQuery, State},
     http::header,
     response::{Html, IntoResponse, Response},
+    routing::get,
 };
 use engine::{Error, MAX_PREVIEW_TOP, Result, compute};
 use import::csv_text;
 use serde::Deserialize;
 
 use super::{
-    Case, Site,
-    comparing::{chosen_formulas, compare},
-    read_link, saving,
+    compare::{chosen_formulas, compare},
+    saved,
+    sheet::{Case, read_link},
 };
-use crate::{api::Problem, auth::Caller, context::Context};
+use crate::{api::Problem, backend::handlers::Site, context::Context};
+
+pub fn routes() -> Router<Context> {
+    Router::new()
+        .route("/ranking.csv", get(ranking))
+        .route("/comparison.csv", get(comparison))
+        .route("/saved-report", get(report))
+}
 
 /// The draft's top 1,000, beside their live ranks.
-pub async fn ranking(
-    State(context): State<Context>,
-    Extension(caller): Extension<Caller>,
-    RawQuery(query): RawQuery,
-) -> Result<Response, Problem> {
-    let site = Site { context, caller };
+async fn ranking(site: Site, RawQuery(query): RawQuery) -> Result<Response, Problem> {
     let case = Case::open(&site, read_link(&query.unwrap_or_default())?).await?;
     let formulas =
         vec![("draft".to_owned(), case.spec.formula), ("live".to_owned(), case.live.formula)];
@@ -33,12 +36,7 @@ pub async fn ranking(
     Ok(download("ranking", comparison).await)
 }
 
-pub async fn comparison(
-    State(context): State<Context>,
-    Extension(caller): Extension<Caller>,
-    RawQuery(query): RawQuery,
-) -> Result<Response, Problem> {
-    let site = Site { context, caller };
+async fn comparison(site: Site, RawQuery(query): RawQuery) -> Result<Response, Problem> {
     let case = Case::open(&site, read_link(&query.unwrap_or_default())?).await?;
     let formulas = chosen_formulas(&case)?;
     if let Some(problem) = case.choices.lock().1.pop() {
@@ -82,16 +80,16 @@ fn csv(comparison: &Comparison) -> anyhow::Result<Vec<u8>> {
 }
 
 #[derive(Deserialize)]
-pub struct Named {
+struct Named {
     name: String,
 }
 
-pub async fn report(
+async fn report(
     State(context): State<Context>,
     Query(Named { name }): Query<Named>,
 ) -> Result<Response, Problem> {
     let ((review, byline), nonce) =
-        (saving::report(&context.engine, &name)?, engine::random_token());
+        (saved::report(&context.engine, &name)?, engine::random_token());
     let policy = format!(
         "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'self' 'unsafe-inline'; img-src 'self'; \
          base-uri 'none'; frame-ancestors 'none'"

@@ -1,55 +1,50 @@
 //! The Ranking tab, over the same preview as `POST /api/v1/previews`.
 
-use app::{
-    Failure,
-    lab::Selection,
-    ranking::{Ranking, RankingBackend, RankingQuestion, Row, Scratch},
+use app::lab::{
+    Selection,
+    ranking::{Ranking, RankingQuestion, Row, Scratch},
 };
-use engine::{Counts, Error, Preview, PreviewRequest, Role};
+use engine::{Counts, Error, Preview, PreviewRequest, Result};
 use scoring::{Movement, Window};
 
-use super::Site;
+use super::sheet::draft_spec;
+use crate::backend::handlers::Site;
 
-#[async_trait::async_trait]
-impl RankingBackend for Site {
-    async fn ranking(&self, question: RankingQuestion) -> Result<Ranking, Failure> {
-        let RankingQuestion { tab, selection } = question;
-        self.as_role(Role::Viewer, async {
-            if !Selection::TOP.contains(&selection.top) {
-                let most = Selection::TOP.end();
-                return Err(Error::invalid("top", format!("must be from 1 to {most}")));
-            }
-            let (engine, lab) = (&self.context.engine, &self.context.lab);
-            let spec = self.draft_spec(&*engine.snapshot().await?, &selection)?;
-            let request = PreviewRequest {
-                scratch: Some(tab),
-                ranking: selection.ranking,
-                spec: spec.clone(),
-                top: selection.top.into(),
-            };
-            let preview = lab.preview(request).await?;
-            let products: Vec<_> =
-                preview.movements.iter().map(|movement| movement.product).collect();
-            let counts = lab.in_turn(engine.counts(&preview.snapshot, &spec, &products)).await?;
-            let rows = preview.movements.iter().zip(counts);
-            let (formula, moment) = (spec.formula, spec.moment);
-            Ok(Ranking {
-                formula,
-                moment,
-                counted: moment.shifted(Window::new(&formula, moment).end - moment.index()),
-                top: selection.top.into(),
-                rows: rows.map(|(movement, counts)| row(&preview, movement, counts)).collect(),
-                shares: preview.shares,
-                signals: preview.snapshot.events_by_signal().map(|events| events > 0),
-                unvalued_orders: preview.draft.frame.unvalued_orders(),
-                scratch: match preview.redis_problem {
-                    None => Scratch::Written { key: preview.key },
-                    Some(problem) => Scratch::Unwritten { advice: problem.to_string() },
-                },
-            })
-        })
-        .await
+pub async fn ranking(
+    site: Site,
+    RankingQuestion { tab, selection }: RankingQuestion,
+) -> Result<Ranking> {
+    if !Selection::TOP.contains(&selection.top) {
+        let most = Selection::TOP.end();
+        return Err(Error::invalid("top", format!("must be from 1 to {most}")));
     }
+    let (engine, lab) = (&site.context.engine, &site.context.lab);
+    let spec = draft_spec(&site, &*engine.snapshot().await?, &selection)?;
+    let request = PreviewRequest {
+        scratch: Some(tab),
+        ranking: selection.ranking,
+        spec: spec.clone(),
+        top: selection.top.into(),
+    };
+    let preview = lab.preview(request).await?;
+    let products: Vec<_> = preview.movements.iter().map(|movement| movement.product).collect();
+    let counts = lab.in_turn(engine.counts(&preview.snapshot, &spec, &products)).await?;
+    let rows = preview.movements.iter().zip(counts);
+    let (formula, moment) = (spec.formula, spec.moment);
+    Ok(Ranking {
+        formula,
+        moment,
+        counted: moment.shifted(Window::new(&formula, moment).end - moment.index()),
+        top: selection.top.into(),
+        rows: rows.map(|(movement, counts)| row(&preview, movement, counts)).collect(),
+        shares: preview.shares,
+        signals: preview.snapshot.events_by_signal().map(|events| events > 0),
+        unvalued_orders: preview.draft.frame.unvalued_orders(),
+        scratch: match preview.redis_problem {
+            None => Scratch::Written { key: preview.key },
+            Some(problem) => Scratch::Unwritten { advice: problem.to_string() },
+        },
+    })
 }
 
 fn row(preview: &Preview, movement: &Movement, counts: Counts) -> Row {

@@ -1,40 +1,37 @@
 //! Named drafts and saved reports, which are documents in the store.
 
-use app::{
-    answers::{
-        Command, Sheet,
-        sheets::{
-            review::Review,
-            saved::{self, Saved},
-        },
-    },
-    lab::Selection,
+use app::lab::{
+    Selection,
+    report::Report,
+    saved::{self, Saved},
+    sheet::{Sheet, saving::Saving},
 };
 use engine::{Action, Engine, Error, Record, Result, Settings};
 use serde::{Serialize, de::IgnoredAny};
 
-use super::{Case, Site, judging::finished_review, read_link};
+use super::{
+    report::finished_report,
+    sheet::{self, Case, read_link},
+};
+use crate::backend::handlers::Site;
 
 const MAX_NAME_CHARS: usize = 80;
 
 /// One kind of document. Every process keeps them all in memory, so they are bounded.
-struct Shelf {
+struct Collection {
     collection: &'static str,
     noun: &'static str,
     most: usize,
     most_bytes: usize,
 }
 
-const DRAFTS: Shelf = Shelf { collection: "drafts", noun: "draft", most: 200, most_bytes: 4 << 10 };
-const REPORTS: Shelf =
-    Shelf { collection: "reports", noun: "report", most: 100, most_bytes: 256 << 10 };
-
-pub fn drafts(settings: &Settings) -> impl Iterator<Item = (&str, Selection, &Record)> {
-    settings.documents(DRAFTS.collection)
-}
+const DRAFTS: Collection =
+    Collection { collection: sheet::DRAFTS, noun: "draft", most: 200, most_bytes: 4 << 10 };
+const REPORTS: Collection =
+    Collection { collection: "reports", noun: "report", most: 100, most_bytes: 256 << 10 };
 
 /// A saved report with its byline.
-pub fn report(engine: &Engine, name: &str) -> Result<(Review, String)> {
+pub fn report(engine: &Engine, name: &str) -> Result<(Report, String)> {
     let settings = engine.settings();
     let found = settings
         .document(REPORTS.collection, name)
@@ -68,17 +65,18 @@ pub async fn sheet(case: &Case<'_>) -> Sheet {
     case.draw(move |reader| {
         let reports = newest_first(&engine, settings.documents(REPORTS.collection));
         vec![
-            saved::drafts(reader, &newest_first(&engine, drafts(&settings))),
+            saved::drafts(reader, &newest_first(&engine, settings.documents(DRAFTS.collection))),
             saved::reports(reader, &reports),
         ]
     })
     .await
 }
 
-pub async fn obey(site: &Site, command: Command) -> Result<()> {
+pub async fn change(site: Site, saving: Saving) -> Result<String> {
+    let site = &site;
     let open = async |query: &str| Case::open(site, read_link(query)?).await;
-    match command {
-        Command::SaveDraft { name, query } => {
+    match saving {
+        Saving::SaveDraft { name, query } => {
             let Case { spec, reader, .. } = open(&query).await?;
             // Spelled out, so that it means the same after somebody publishes.
             DRAFTS
@@ -89,16 +87,16 @@ pub async fn obey(site: &Site, command: Command) -> Result<()> {
                 )
                 .await
         }
-        Command::SaveReport { name, query } => {
+        Saving::SaveReport { name, query } => {
             REPORTS.check(&site.context.engine.settings(), name.trim())?;
-            REPORTS.add(site, &name, &finished_review(&open(&query).await?).await?).await
+            REPORTS.add(site, &name, &finished_report(&open(&query).await?).await?).await
         }
-        Command::DeleteDraft { name } => DRAFTS.remove(site, &name).await,
-        Command::DeleteReport { name } => REPORTS.remove(site, &name).await,
+        Saving::DeleteDraft { name } => DRAFTS.remove(site, &name).await,
+        Saving::DeleteReport { name } => REPORTS.remove(site, &name).await,
     }
 }
 
-impl Shelf {
+impl Collection {
     fn has(&self, settings: &Settings, name: &str) -> bool {
         settings.document::<IgnoredAny>(self.collection, name).is_some()
     }
@@ -125,7 +123,7 @@ impl Shelf {
         }
     }
 
-    async fn add(&self, site: &Site, name: &str, body: &(impl Serialize + Sync)) -> Result<()> {
+    async fn add(&self, site: &Site, name: &str, body: &(impl Serialize + Sync)) -> Result<String> {
         if serde_json::to_vec(body).is_ok_and(|json| json.len() > self.most_bytes) {
             return Err(Error::invalid(
                 self.noun,
@@ -137,13 +135,15 @@ impl Shelf {
             self.check(settings, name)
                 .map(|()| vec![Action::put(self.collection, name, Some(body))])
         };
-        engine.decide(&site.caller.name, put).await
+        engine.decide(&site.caller.name, put).await?;
+        Ok(String::new())
     }
 
-    async fn remove(&self, site: &Site, name: &str) -> Result<()> {
+    async fn remove(&self, site: &Site, name: &str) -> Result<String> {
         let removal = Action::put(self.collection, name, None::<&()>);
         let remove =
             |settings: &Settings| Ok(Vec::from_iter(self.has(settings, name).then_some(removal)));
-        site.context.engine.decide(&site.caller.name, remove).await
+        site.context.engine.decide(&site.caller.name, remove).await?;
+        Ok(format!("The {} “{name}” is deleted.", self.noun))
     }
 }

@@ -1,15 +1,10 @@
-//! What the weights and the carry-over really do.
+//! What the weights really do: the Scale tab, and the marks under the sliders.
 
-use app::{
-    answers::{
-        Holding, Sheet,
-        sheets::{
-            self,
-            carry::CarryCheck,
-            scale::{ScaleCheck, swamped},
-        },
-    },
-    ui::format,
+use app::lab::{
+    Selection,
+    overview::{Holding, HoldingQuestion},
+    scale::{ScaleCheck, swamped},
+    sheet::{Sheet, nothing_scores},
 };
 use engine::{Result, compute};
 use scoring::{
@@ -17,24 +12,33 @@ use scoring::{
     analysis::{Scale, balance, holding_range, spread},
 };
 
-use super::Case;
+use super::sheet::{Case, draft_spec};
+use crate::backend::handlers::Site;
 
-/// The ratios that are replayed beside the draft's.
-const CARRIES: [f64; 5] = [0.0, 0.1, 0.3, 0.5, 0.8];
+pub async fn holding(site: Site, HoldingQuestion(selection): HoldingQuestion) -> Result<Holding> {
+    let (engine, top) = (&site.context.engine, selection.top.min(*Selection::TOP.end()));
+    let snapshot = engine.snapshot().await?;
+    let spec = draft_spec(&site, &snapshot, &selection)?;
+    let work = async {
+        let board = engine.board(&snapshot, &spec).await?;
+        Ok(compute(move || holding_of(&board, top.into())).await)
+    };
+    site.context.lab.in_turn(work).await
+}
 
-pub fn holding(board: &Board, top: usize) -> Holding {
+fn holding_of(board: &Board, top: usize) -> Holding {
     let has_top = !board.top(1).is_empty();
     let ranges =
         has_top.then(|| Signal::ALL.map(|signal| holding_range(board, signal, Holding::TOP)));
     Holding { ranges, swamped: ranges.and_then(|ranges| swamped(&Scale::of(board, top), &ranges)) }
 }
 
-pub async fn scale(case: &Case<'_>) -> Result<Sheet> {
+pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
     let (formula, top, signals) = (case.spec.formula, case.top(), case.signals());
     let work = async {
         let board = case.board(formula).await?;
         Ok(compute(move || {
-            let Holding { ranges, swamped } = holding(&board, top);
+            let Holding { ranges, swamped } = holding_of(&board, top);
             Some(ScaleCheck {
                 formula,
                 top,
@@ -50,39 +54,6 @@ pub async fn scale(case: &Case<'_>) -> Result<Sheet> {
     };
     let check = case.lab.in_turn(work).await?;
     Ok(case
-        .draw(|reader| {
-            check.map_or_else(|| vec![sheets::nothing_scores()], |check| check.sections(reader))
-        })
+        .draw(|reader| check.map_or_else(|| vec![nothing_scores()], |check| check.sections(reader)))
         .await)
-}
-
-pub async fn carry(case: &Case<'_>) -> Result<Sheet> {
-    let (formula, mut day, top) = (case.spec.formula, case.spec.moment.day(), case.top());
-    // A whole day says more than the start of today, unless today was asked for.
-    let is_unfinished = case.reader.url.selection.date.is_none() && day == case.engine.today();
-    if is_unfinished && case.study.timed_and_untimed(day - 1).0 > 0 {
-        day = day - 1;
-    }
-    let (timed_events, untimed_events) = case.study.timed_and_untimed(day);
-    if timed_events == 0 {
-        let (title, advice) = match (untimed_events, format::day(day)) {
-            (0, day) => (
-                "Nothing happened on this day",
-                format!("There are no events to replay on {day}. Choose another date."),
-            ),
-            (_, day) => (
-                "These data have no hours",
-                format!(
-                    "{day} has ready-made daily totals only. A replay needs events with their times: import those, or send them live."
-                ),
-            ),
-        };
-        return Ok(case.sheet(|_| vec![sheets::empty(title, advice)]));
-    }
-    let mut carries = [&CARRIES[..], &[formula.carry]].concat();
-    carries.sort_by(f64::total_cmp);
-    carries.dedup();
-    let replays = case.lab.in_turn(case.study.replay(formula, day, carries, top)).await?;
-    let check = CarryCheck { formula, day, top, replays, untimed_events };
-    Ok(case.draw(move |reader| check.sections(reader)).await)
 }

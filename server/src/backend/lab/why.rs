@@ -3,12 +3,10 @@
 use std::collections::HashMap;
 
 use app::{
-    answers::{
-        Holding, Sheet, Show,
-        sheets::{
-            self,
-            why::{Absence, Explanation, Matches, Shoppers},
-        },
+    lab::{
+        overview::Holding,
+        sheet::{Sheet, empty},
+        why::{Absence, Explanation, Matches, Shoppers},
     },
     ui::format::shortened,
 };
@@ -18,13 +16,14 @@ use scoring::{
     analysis::{Ledger, flip, leaders},
 };
 
-use super::{Case, long_job, product};
+use super::sheet::{Case, long_job, product};
+use crate::backend::handlers::Show;
 
 const MATCHES_SHOWN: usize = 12;
 const MAX_SEARCH_WORDS: usize = 8;
 const DAYS_SHOWN: i32 = 30;
 
-pub async fn sheet(case: &Case<'_>, show: Show) -> Result<Sheet> {
+pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
     let search = case.parameter("q").unwrap_or_default().trim();
     let Some(id) = case.parameter("product").filter(|_| search.is_empty()) else {
         let matches = case.lab.in_turn(find(case, search)).await?;
@@ -32,7 +31,7 @@ pub async fn sheet(case: &Case<'_>, show: Show) -> Result<Sheet> {
     };
     let Some(key) = case.catalog().key(id) else {
         let advice = format!("No product has the id “{}”. Search for it above.", shortened(id, 60));
-        return Ok(case.sheet(|_| vec![sheets::empty("There is no such product", advice)]));
+        return Ok(case.sheet(|_| vec![empty("There is no such product", advice)]));
     };
     let explanation = case.lab.in_turn(explain(case, key)).await?;
     let early = explanation.clone();

@@ -1,18 +1,24 @@
-//! The recorded actions, in words and on the shop's wall clock.
-
-use std::cmp::Reverse;
+//! The History page: the recorded actions, in words and on the shop's wall clock.
 
 use app::{
-    production::{Entry, Hidden, History, HistoryQuestion, Incidents, Signature, Version, Void},
+    pages::history::{Entry, History, HistoryQuestion, RemoveRanking},
     ui::format,
 };
-use engine::{Action, Experiment, Record, Result, Settings, Snapshot, VoidScope, Zone};
-use jiff::{SignedDuration, Timestamp};
+use engine::{Action, Experiment, Record, Result, Settings, Zone};
+
+use super::incidents::{range, signature, subject};
+use crate::backend::{handlers::Site, lab::publish::version};
 
 const ENTRIES_A_PAGE: usize = 50;
-const MOST_HIDDEN_LISTED: usize = 200;
 
-pub fn history(settings: &Settings, zone: &Zone, question: HistoryQuestion) -> Result<History> {
+pub async fn remove_ranking(site: Site, RemoveRanking(ranking): RemoveRanking) -> Result<String> {
+    site.context.engine.remove_ranking(&site.caller.name, &ranking).await?;
+    Ok(format!("The ranking “{ranking}” is removed."))
+}
+
+pub async fn history(site: Site, question: HistoryQuestion) -> Result<History> {
+    let settings = &*site.context.engine.settings();
+    let zone = &site.context.engine.zone();
     let versions = settings.versions(&question.ranking)?;
     // The publications of a ranking that is still served are listed as its versions.
     let is_listed = |record: &Record| match &record.action {
@@ -34,46 +40,6 @@ pub fn history(settings: &Settings, zone: &Zone, question: HistoryQuestion) -> R
         has_older: others.next().is_some(),
         ranking: question.ranking,
     })
-}
-
-/// The version at `place` among a ranking's `versions`.
-pub fn version(versions: &[engine::Version], place: usize, zone: &Zone) -> Version {
-    let engine::Version { version, formula, author, note, published_at } = versions[place].clone();
-    let time = published_at.map(|at| zone.wall_clock(at)).unwrap_or_default();
-    Version {
-        number: version,
-        formula,
-        signature: Signature { author, time },
-        note,
-        changes: versions[place.saturating_sub(1)].formula.changes_to(&formula),
-    }
-}
-
-pub fn incidents(snapshot: &Snapshot, zone: &Zone, now: Timestamp) -> Incidents {
-    let (settings, catalog) = (&snapshot.settings, &snapshot.catalog);
-    let mut hidden: Vec<_> = settings.hidden.iter().collect();
-    hidden.sort_by_key(|(_, record)| Reverse(record.position));
-    let hidden = hidden.into_iter().take(MOST_HIDDEN_LISTED).map(|(id, record)| Hidden {
-        id: id.clone(),
-        name: catalog.key(id).and_then(|key| catalog.details(key).name).map(str::to_owned),
-        signature: signature(record, zone),
-    });
-    let voids = settings.void_records().rev().map(|(void, record)| Void {
-        id: void.id,
-        subject: subject(&void.scope),
-        range: range(&void.scope, zone),
-        note: void.scope.note.clone(),
-        events: void.events,
-        signature: signature(record, zone),
-    });
-    let an_hour_ago = zone.tz().to_datetime(now - SignedDuration::from_hours(1));
-    Incidents {
-        zone: zone.name().to_owned(),
-        an_hour_ago: an_hour_ago.strftime("%Y-%m-%dT%H:%M").to_string(),
-        hidden: hidden.collect(),
-        hidden_count: settings.hidden.len(),
-        voids: voids.collect(),
-    }
 }
 
 fn in_words(action: &Action, settings: &Settings, zone: &Zone) -> String {
@@ -130,21 +96,6 @@ fn in_words(action: &Action, settings: &Settings, zone: &Zone) -> String {
     }
 }
 
-/// Whose events a void covers: `user bot-7 on product 42`.
-pub fn subject(scope: &VoidScope) -> String {
-    let user = scope.user_id.iter().map(|id| format!("user {id}"));
-    let product = scope.product_id.iter().map(|id| format!("product {id}"));
-    user.chain(product).collect::<Vec<_>>().join(" on ")
-}
-
-fn range(scope: &VoidScope, zone: &Zone) -> String {
-    format!("from {} until {}", zone.wall_clock(scope.from), zone.wall_clock(scope.to))
-}
-
 fn noted(note: &str) -> String {
     if note.is_empty() { String::new() } else { format!(": {note}") }
-}
-
-fn signature(record: &Record, zone: &Zone) -> Signature {
-    Signature { author: record.author.clone(), time: zone.wall_clock(record.at) }
 }

@@ -1,35 +1,48 @@
 //! The Import page: uploads, and the steps that take each into the store.
 
-#[path = "import/job.rs"]
 mod job;
-#[path = "import/uploads.rs"]
 mod uploads;
 
-use app::{
-    Failure,
-    import::{ImportBackend, Status, Step},
-};
-use engine::Role;
+use std::time::Duration;
+
+use app::pages::import::{ImportStep, ImportsQuestion, Phase, Status, UndoImport, UploadQuestion};
+use engine::{Error, Result, Role};
 use import::Listed;
 
 pub use self::uploads::{Uploads, routes};
-use super::Site;
+use crate::backend::handlers::{Show, Site};
 
-#[async_trait::async_trait]
-impl ImportBackend for Site {
-    async fn import_step(&self, upload: String, step: Step) -> Result<Status, Failure> {
-        self.as_role(Role::Editor, async {
-            self.context.uploads.find(&upload)?.step(&self.caller.name, step).await
-        })
-        .await
-    }
+/// How often the progress of an import is shown.
+const PROGRESS: Duration = Duration::from_millis(200);
 
-    async fn imports(&self) -> Result<Vec<Listed>, Failure> {
-        self.as_role(Role::Viewer, async { Ok(import::listed(&self.context.engine)) }).await
+pub async fn status(
+    site: Site,
+    UploadQuestion(id): UploadQuestion,
+    show: Show<Status>,
+) -> Result<Status> {
+    if !site.caller.role.allows(Role::Editor) {
+        return Err(Error::NotFound("Importing needs a key with the editor role.".to_owned()));
     }
+    loop {
+        let status = site.context.uploads.find(&id)?.status().await?;
+        if !matches!(status.phase, Phase::Working(_) | Phase::Finishing) {
+            return Ok(status);
+        }
+        show(status);
+        tokio::time::sleep(PROGRESS).await;
+    }
+}
 
-    async fn undo_import(&self, number: u32) -> Result<(), Failure> {
-        let undo = self.context.engine.undo_import(&self.caller.name, number);
-        self.as_role(Role::Editor, undo).await.map(drop)
-    }
+pub async fn step(site: Site, ImportStep { upload, step }: ImportStep) -> Result<String> {
+    site.context.uploads.find(&upload)?.step(&site.caller.name, step).await?;
+    Ok(String::new())
+}
+
+pub async fn list(site: Site, _: ImportsQuestion) -> Result<Vec<Listed>> {
+    Ok(import::listed(&site.context.engine))
+}
+
+pub async fn undo(site: Site, UndoImport(number): UndoImport) -> Result<String> {
+    site.context.engine.undo_import(&site.caller.name, number).await?;
+    Ok(format!("Import {number} is undone."))
 }

@@ -1,46 +1,59 @@
-//! Makes the changes that the production pages ask for, and words their outcome.
+//! The Incidents page: hidden products and voids.
+
+use std::cmp::Reverse;
 
 use app::{
-    production::{Change, NewVoid},
+    lab::versions::Signature,
+    pages::incidents::{Hidden, Incidents, IncidentsQuestion, NewVoid, Void, VoidChange},
     ui::format,
 };
-use engine::{Engine, Error, Publication, Result, VoidScope, Zone};
-use jiff::{Timestamp, civil::DateTime, tz::Disambiguation};
+use engine::{Error, Record, Result, VoidScope, Zone};
+use jiff::{SignedDuration, Timestamp, civil::DateTime, tz::Disambiguation};
 
-use super::record;
+use crate::backend::handlers::{Site, relabel};
 
-pub async fn make(engine: &Engine, author: &str, change: Change) -> Result<String> {
+const MOST_HIDDEN_LISTED: usize = 200;
+const LABELS: &[(&str, &str)] = &[("product_id", "product"), ("user_id", "user"), ("to", "until")];
+
+pub async fn incidents(site: Site, _: IncidentsQuestion) -> Result<Incidents> {
+    let engine = &site.context.engine;
+    let snapshot = engine.snapshot().await?;
+    let zone = &engine.zone();
+    let now = engine.clock.now();
+    let (settings, catalog) = (&snapshot.settings, &snapshot.catalog);
+    let mut hidden: Vec<_> = settings.hidden.iter().collect();
+    hidden.sort_by_key(|(_, record)| Reverse(record.position));
+    let hidden = hidden.into_iter().take(MOST_HIDDEN_LISTED).map(|(id, record)| Hidden {
+        id: id.clone(),
+        name: catalog.key(id).and_then(|key| catalog.details(key).name).map(str::to_owned),
+        signature: signature(record, zone),
+    });
+    let voids = settings.void_records().rev().map(|(void, record)| Void {
+        id: void.id,
+        subject: subject(&void.scope),
+        range: range(&void.scope, zone),
+        note: void.scope.note.clone(),
+        events: void.events,
+        signature: signature(record, zone),
+    });
+    let an_hour_ago = zone.tz().to_datetime(now - SignedDuration::from_hours(1));
+    Ok(Incidents {
+        zone: zone.name().to_owned(),
+        an_hour_ago: an_hour_ago.strftime("%Y-%m-%dT%H:%M").to_string(),
+        hidden: hidden.collect(),
+        hidden_count: settings.hidden.len(),
+        voids: voids.collect(),
+    })
+}
+
+pub async fn change_void(site: Site, change: VoidChange) -> Result<String> {
+    let engine = &site.context.engine;
+    let author = &site.caller.name;
     match change {
-        Change::Publish { ranking, formula, base_version, note } => {
-            if base_version == 0 && engine.settings().live(&ranking).is_ok() {
-                return Err(Error::Conflict(format!(
-                    "There is a ranking “{ranking}” already. Choose another name."
-                )));
-            }
-            let note = note.trim().to_owned();
-            let publication = Publication { ranking: ranking.clone(), formula, base_version, note };
-            let version = engine.publish(author, publication).await?;
-            Ok(format!("Version {version} of “{ranking}” is live."))
-        }
-        Change::RemoveRanking { ranking } => {
-            engine.remove_ranking(author, &ranking).await?;
-            Ok(format!("The ranking “{ranking}” is removed."))
-        }
-        Change::Hide { product_id } => {
-            let id = product_id.trim();
-            let is_known = engine.snapshot().await?.catalog.key(id).is_some();
-            engine.hide(author, id, true).await?;
-            let doubt = " The shop has no product with this id so far, so check its spelling.";
-            Ok(format!("Product {id} is hidden.{}", if is_known { "" } else { doubt }))
-        }
-        Change::Show { product_id } => {
-            engine.hide(author, &product_id, false).await?;
-            Ok(format!("Product {} is no longer hidden.", product_id.trim()))
-        }
-        Change::Void(new) => {
+        VoidChange::Start(new) => {
             let scope = scope(new, &engine.zone(), engine.clock.now())?;
-            let void = engine.void(author, scope).await?;
-            let subject = record::subject(&void.scope);
+            let void = engine.void(author, scope).await.map_err(|error| relabel(error, LABELS))?;
+            let subject = subject(&void.scope);
             Ok(match void.events {
                 0 => format!(
                     "The void is in force, but found no event of {subject} to take back. Check the id and the times."
@@ -51,7 +64,7 @@ pub async fn make(engine: &Engine, author: &str, change: Change) -> Result<Strin
                 }
             })
         }
-        Change::ReverseVoid { id } => {
+        VoidChange::Reverse(id) => {
             engine.reverse_void(author, id).await?;
             Ok("The void is reversed. Its events count again, unless another void covers them."
                 .to_owned())
@@ -59,17 +72,19 @@ pub async fn make(engine: &Engine, author: &str, change: Change) -> Result<Strin
     }
 }
 
-/// Calls a wrong field what the form calls it.
-pub fn in_the_form(error: Error) -> Error {
-    let Error::Invalid { field, problem } = error else { return error };
-    let label = match field.as_str() {
-        "ranking" => "name",
-        "product_id" => "product",
-        "user_id" => "user",
-        "to" => "until",
-        other => other,
-    };
-    Error::invalid(label, problem)
+/// Whose events a void covers: `user bot-7 on product 42`.
+pub fn subject(scope: &VoidScope) -> String {
+    let user = scope.user_id.iter().map(|id| format!("user {id}"));
+    let product = scope.product_id.iter().map(|id| format!("product {id}"));
+    user.chain(product).collect::<Vec<_>>().join(" on ")
+}
+
+pub fn range(scope: &VoidScope, zone: &Zone) -> String {
+    format!("from {} until {}", zone.wall_clock(scope.from), zone.wall_clock(scope.to))
+}
+
+pub fn signature(record: &Record, zone: &Zone) -> Signature {
+    Signature { author: record.author.clone(), time: zone.wall_clock(record.at) }
 }
 
 /// Where daylight saving repeats an hour, the range covers both.
@@ -89,7 +104,7 @@ fn scope(new: NewVoid, zone: &Zone, now: Timestamp) -> Result<VoidScope> {
         user_id,
         product_id,
         from: time("from", &new.from, Disambiguation::Compatible)?,
-        to: given(&new.to).map_or(Ok(now), |to| time("to", &to, Disambiguation::Later))?,
+        to: given(&new.to).map_or(Ok(now), |to| time("until", &to, Disambiguation::Later))?,
         note: new.note.trim().to_owned(),
     })
 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use app::import::{Choices, Phase, Status, Step};
+use app::pages::import::{Choices, Phase, Status, Step};
 use engine::{Engine, Error, Result, Zone, compute};
 use import::{Advice, Field, ImportError, Options, Preview, Progress, Shop, Source};
 use parking_lot::Mutex;
@@ -56,7 +56,7 @@ impl Job {
     }
 
     /// Takes a step, if it fits the phase: a second click or a second tab changes nothing.
-    pub async fn step(self: Arc<Self>, author: &str, step: Step) -> Result<Status> {
+    pub async fn step(self: Arc<Self>, author: &str, step: Step) -> Result<()> {
         let _turn = self.turn.lock().await;
         let phase = self.state.lock().phase.clone();
         match (step, phase) {
@@ -108,6 +108,11 @@ impl Job {
             }
             _ => {}
         }
+        Ok(())
+    }
+
+    pub async fn status(self: Arc<Self>) -> Result<Status> {
+        let _turn = self.turn.lock().await;
         if self.state.lock().phase.is_none() {
             let review = self.clone().review(None).await;
             self.state.lock().phase = Some(review);

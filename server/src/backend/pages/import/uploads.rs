@@ -3,13 +3,7 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use axum::{
-    Extension, Router,
-    body::Body,
-    extract::{Query, State},
-    http::StatusCode,
-    routing::post,
-};
+use axum::{Router, body::Body, extract::Query, http::StatusCode, routing::post};
 use engine::{Error, Role, compute};
 use futures::StreamExt;
 use import::{Source, limits};
@@ -21,7 +15,7 @@ use tokio::{
 };
 
 use super::job::Job;
-use crate::{api::Problem, auth::Caller, context::Context};
+use crate::{api::Problem, backend::handlers::Site, context::Context};
 
 /// How many files are kept, and how many more may be arriving.
 const KEPT: usize = 4;
@@ -42,7 +36,7 @@ impl Default for Uploads {
 }
 
 pub fn routes() -> Router<Context> {
-    Router::new().route(app::import::UPLOAD_PATH, post(receive))
+    Router::new().route(app::pages::import::UPLOAD_PATH, post(receive))
 }
 
 #[derive(serde::Deserialize)]
@@ -51,8 +45,7 @@ struct Named {
 }
 
 async fn receive(
-    State(context): State<Context>,
-    Extension(caller): Extension<Caller>,
+    Site { context, caller }: Site,
     Query(Named { name }): Query<Named>,
     body: Body,
 ) -> Result<String, Problem> {

@@ -1,6 +1,6 @@
 //! What the store knows of Kafka, for the Live page.
 
-use app::production::{DeadLetter, Kafka};
+use app::pages::live::kafka::{DeadLetter, Kafka};
 use engine::{Engine, Result};
 
 const LETTERS_SHOWN: usize = 25;

@@ -1,19 +1,14 @@
 //! An experiment's verdict in plain words, with how far it has come.
 
-use app::{experiments::goal_label, ui::format};
-use engine::Results;
-use jiff::Timestamp;
-use leptos::prelude::*;
 use scoring::experiment::{Goal, MIN_USERS, Verdict};
 
-use super::report::signed;
+use super::results::Results;
+use crate::prelude::*;
 
-pub fn card(results: &Results, now: Timestamp) -> impl IntoView + use<> {
+pub fn card(results: &Results) -> impl IntoView + use<> {
     let (experiment, analysis) = (&results.experiment, &results.analysis);
     let (tone, title, text) = words(results);
-    let hours =
-        experiment.stopped_at.unwrap_or(now).duration_since(experiment.started_at).as_secs_f64()
-            / 3600.0;
+    let hours = results.hours;
     let is_open = matches!(analysis.verdict, Verdict::Undecided | Verdict::TooEarly);
     let (needed, outlook) = match analysis.users_needed {
         _ if analysis.verdict == Verdict::SampleRatioMismatch => {
@@ -23,8 +18,8 @@ pub fn card(results: &Results, now: Timestamp) -> impl IntoView + use<> {
         None => ("–".to_owned(), "known after the first results".to_owned()),
         Some(0) => ("None".to_owned(), "the planned size is reached".to_owned()),
         Some(needed) => {
-            let pace = match span(hours * needed as f64 / analysis.users as f64) {
-                _ if experiment.stopped_at.is_some() => "when it was stopped".to_owned(),
+            let pace = match format::duration(hours * needed as f64 / analysis.users as f64) {
+                _ if experiment.stopped.is_some() => "when it was stopped".to_owned(),
                 span => format!("{span} at the pace so far"),
             };
             (format::count(needed as i64), pace)
@@ -43,7 +38,7 @@ pub fn card(results: &Results, now: Timestamp) -> impl IntoView + use<> {
             <h2>{title}</h2>
             <p>{text}</p>
             <dl class="tiles">
-                {figure("Users exposed", format::count(analysis.users as i64), format!("in {}", span(hours)))}
+                {figure("Users exposed", format::count(analysis.users as i64), format!("in {}", format::duration(hours)))}
                 {figure("Users still needed", needed, outlook)}
             </dl>
             {progress}
@@ -51,19 +46,11 @@ pub fn card(results: &Results, now: Timestamp) -> impl IntoView + use<> {
     }
 }
 
-fn span(hours: f64) -> String {
-    match hours {
-        ..1.0 => "under an hour".to_owned(),
-        ..48.0 => format::counted(hours.round() as i64, "hour", "hours"),
-        _ => format::counted((hours / 24.0).round() as i64, "day", "days"),
-    }
-}
-
 /// The tone, the headline and the reason.
 fn words(results: &Results) -> (&'static str, String, String) {
     let (plan, analysis) = (&results.experiment.plan, &results.analysis);
-    let (control, metric) = (&plan.arms[0].name, goal_label(plan.metric).to_lowercase());
-    let is_running = results.experiment.stopped_at.is_none();
+    let (control, metric) = (&plan.arms[0].name, format::goal(plan.metric).to_lowercase());
+    let is_running = results.experiment.stopped.is_none();
     let lifts =
         analysis.arms.iter().filter_map(|arm| Some((&arm.name, arm.outcome(plan.metric).lift?)));
     let leads = |name: &String| {
@@ -71,7 +58,7 @@ fn words(results: &Results) -> (&'static str, String, String) {
     };
     let best = lifts.filter(|it| leads(it.0)).max_by(|a, b| a.1.estimate.total_cmp(&b.1.estimate));
     let (name, standing) = best.map_or_else(Default::default, |(name, lift)| {
-        let [estimate, low, high] = [lift.estimate, lift.low, lift.high].map(signed);
+        let [estimate, low, high] = [lift.estimate, lift.low, lift.high].map(format::lift);
         let standing = format!(
             "On {metric}, “{name}” stands at {estimate} against “{control}”, and the true lift lies between {low} and {high}."
         );

@@ -1,83 +1,39 @@
-//! The backend of the Experiments page, and its parts as HTML.
+//! The parts of the Experiments page that only show.
 
-use app::{
-    Failure,
-    experiments::{
-        goal_label,
-        picker::segment_label,
-        results::{Report, ResultsBackend, address},
-    },
-    lab::{LabUrl, Selection},
-    ui::format,
+use scoring::{
+    Day, Segment,
+    experiment::{Analysis, ArmResult, Goal, Interval, Ledger, Plan},
 };
-use engine::{Engine, Experiment, Results, Role, Version};
-use jiff::Timestamp;
-use leptos::prelude::*;
-use scoring::experiment::{ArmResult, Goal, Interval, Plan};
 
-use super::{Site, chart, verdict};
+use super::{chart, verdict};
+use crate::{
+    lab::{Selection, ab_test::results_link},
+    prelude::*,
+};
 
-/// How many experiments the page lists. The API lists all.
-const LISTED: usize = 50;
-
-#[async_trait::async_trait]
-impl ResultsBackend for Site {
-    async fn report(&self, name: Option<String>) -> Result<Report, Failure> {
-        self.as_role(Role::Viewer, async {
-            let (engine, all) =
-                (&self.context.engine, self.context.engine.settings().experiments());
-            let Some(name) = name.or_else(|| Some(all.first()?.plan.name.clone())) else {
-                return Ok(Report::default());
-            };
-            let results = self.context.lab.in_turn(engine.results(&name)).await?;
-            let (settings, experiment) = (engine.settings(), &results.experiment);
-            let (plan, live) = (&experiment.plan, settings.live(&experiment.plan.ranking).ok());
-            let is_news = |arm: &String| {
-                let formula = plan.arm_named(arm).map(|arm| plan.arms[arm].formula);
-                experiment.published.is_none()
-                    && live.is_some_and(|live| Some(live.formula) != formula)
-            };
-            Ok(Report {
-                name,
-                is_running: experiment.stopped_at.is_none(),
-                winner: results.analysis.winner.clone().filter(is_news),
-                base_version: live.map_or(0, |live| live.version),
-                heading_html: heading(engine, experiment, self.context.demo),
-                summary_html: summary(engine, &results, live),
-                metrics_html: metrics(&results),
-                setup_html: setup(engine, plan, &all),
-            })
-        })
-        .await
-    }
-
-    async fn start_experiment(&self, plan: Plan) -> Result<(), Failure> {
-        let start = self.context.engine.start_experiment(&self.caller.name, plan);
-        self.as_role(Role::Editor, start).await.map(drop)
-    }
-
-    async fn end_experiment(
-        &self,
-        name: String,
-        publish: Option<(String, u32)>,
-    ) -> Result<(), Failure> {
-        let (engine, author) = (&self.context.engine, &self.caller.name);
-        self.as_role(Role::Editor, async {
-            match publish {
-                Some((arm, base)) => engine.publish_arm(author, &name, &arm, base).await.map(drop),
-                None => engine.stop_experiment(author, &name).await,
-            }
-        })
-        .await
-    }
+pub struct Experiment {
+    pub plan: Plan,
+    pub author: String,
+    pub started: Day,
+    pub stopped: Option<Day>,
+    /// The arm, and the version that it became.
+    pub published: Option<(String, u32)>,
 }
 
-fn day(engine: &Engine, time: Timestamp) -> String {
-    format::day(engine.zone().hour_of(time).day())
+pub struct Results<'a> {
+    pub experiment: Experiment,
+    pub analysis: &'a Analysis,
+    pub ledger: &'a Ledger,
+    /// How long it has run.
+    pub hours: f64,
+    /// Who has published since it started, and which version.
+    pub overtaken_by: Option<(&'a str, u32)>,
+    /// Writes the shop's time so many hours after the start, by a `strftime` pattern.
+    pub time_after: &'a dyn Fn(u32, &str) -> String,
 }
 
 fn status(experiment: &Experiment) -> impl IntoView + use<> {
-    let status = match (&experiment.published, experiment.stopped_at) {
+    let status = match (&experiment.published, experiment.stopped) {
         (Some(_), _) => "Published",
         (None, Some(_)) => "Stopped",
         (None, None) => "Running",
@@ -85,16 +41,20 @@ fn status(experiment: &Experiment) -> impl IntoView + use<> {
     view! { <span class="run-state" data-state=status>{status}</span> }
 }
 
-fn heading(engine: &Engine, experiment: &Experiment, is_simulated: bool) -> String {
-    let Experiment { plan, author, started_at, stopped_at, .. } = experiment;
-    let audience = segment_label(None, plan.audience());
+pub fn heading(experiment: &Experiment, is_simulated: bool) -> String {
+    let Experiment { plan, author, started, stopped, .. } = experiment;
+    let audience = Segment { category: None, audience: plan.audience() };
     let facts = format!(
         "Ranking {} · {}% of {} · Started by {author} on {}{}",
         plan.ranking,
         plan.traffic,
-        if audience.is_empty() { "users".to_owned() } else { format!("users ({audience})") },
-        day(engine, *started_at),
-        stopped_at.map_or(String::new(), |at| format!(" · Stopped on {}", day(engine, at))),
+        if audience == Segment::default() {
+            "users".to_owned()
+        } else {
+            format!("users ({})", format::segment(&audience))
+        },
+        format::day(*started),
+        stopped.map_or(String::new(), |at| format!(" · Stopped on {}", format::day(at))),
     );
     let simulated = || {
         let title = "These shoppers are made up, and so is any difference between the arms.";
@@ -107,17 +67,15 @@ fn heading(engine: &Engine, experiment: &Experiment, is_simulated: bool) -> Stri
     .to_html()
 }
 
-fn summary(engine: &Engine, results: &Results, live: Option<&Version>) -> String {
-    let (experiment, now) = (&results.experiment, engine.clock.now());
-    let published = experiment.published.as_ref().map(|it| {
-        let text = format!("“{}” was published as version {}.", it.arm, it.version);
+pub fn summary(results: &Results) -> String {
+    let published = results.experiment.published.as_ref().map(|(arm, version)| {
+        let text = format!("“{arm}” was published as version {version}.");
         view! { <p class="notice success" role="status">{text}</p> }
     });
-    let overtaken = live.filter(|it| published.is_none() && it.version != experiment.base_version).map(|it| {
+    let overtaken = results.overtaken_by.filter(|_| published.is_none()).map(|(author, version)| {
         format!(
-            "{} has published version {} since this started. The arms kept their own formulas, and \
-             publishing one replaces that version.",
-            it.author, it.version
+            "{author} has published version {version} since this started. The arms kept their own formulas, and \
+             publishing one replaces that version."
         )
     });
     let mixed = (results.ledger.mixed_users > 0).then(|| {
@@ -129,30 +87,20 @@ fn summary(engine: &Engine, results: &Results, live: Option<&Version>) -> String
         {published}
         {overtaken.map(warning)}
         {mixed.map(warning)}
-        {verdict::card(results, now)}
-        {chart::card(results, &engine.zone())}
+        {verdict::card(results)}
+        {chart::card(results)}
     }
     .to_html()
 }
 
-/// `+4.2%`, `−12%`.
-pub fn signed(lift: f64) -> String {
-    let (sign, percent) = (if lift < 0.0 { '−' } else { '+' }, lift.abs() * 100.0);
-    match percent {
-        ..99.95 => format!("{sign}{percent:.1}%"),
-        ..999.5 => format!("{sign}{percent:.0}%"),
-        _ => "over +999%".to_owned(),
-    }
-}
-
-fn metrics(results: &Results) -> String {
+pub fn metrics(results: &Results) -> String {
     let (plan, arms) = (&results.experiment.plan, &results.analysis.arms);
     let mut goals = Goal::ALL;
     goals.sort_by_key(|&goal| goal != plan.metric);
     let heading = |goal: Goal| {
         let decides =
             (goal == plan.metric).then(|| view! { <span class="decides">"Decides"</span> });
-        view! { <th scope="col">{goal_label(goal)}{decides}</th> }
+        view! { <th scope="col">{format::goal(goal)}{decides}</th> }
     };
     let row = |(place, arm): (usize, &ArmResult)| {
         let cell = |goal: Goal| {
@@ -176,7 +124,7 @@ fn metrics(results: &Results) -> String {
                 lifts.fold(plan.min_lift, |most, it| most.max(-it.low).max(it.high)).min(1.0);
             let too_early = place > 0 && outcome.lift.is_none();
             view! {
-                <td data-label=goal_label(goal)>
+                <td data-label=format::goal(goal)>
                     <p><strong>{value}</strong><small>{basis}</small></p>
                     {outcome.lift.map(|it| lift(it, scale))}
                     {too_early.then(|| view! { <small>"Too early to compare"</small> })}
@@ -214,14 +162,14 @@ fn lift(lift: Interval, scale: f64) -> impl IntoView {
     };
     let range = match lift {
         Interval { low: ..0.0, high: 3.0.., .. } => "far too uncertain to go by".to_owned(),
-        _ => format!("{} to {}", signed(lift.low), signed(lift.high)),
+        _ => format!("{} to {}", format::lift(lift.low), format::lift(lift.high)),
     };
     let [low, at, high] =
         [lift.low, lift.estimate, lift.high].map(|it| 50.0 + 48.0 * (it / scale).clamp(-1.0, 1.0));
     view! {
         <div class=class>
             <p>
-                <b>{format!("{arrow}{}", signed(lift.estimate))}</b>
+                <b>{format!("{arrow}{}", format::lift(lift.estimate))}</b>
                 <small>{range}</small>
             </p>
             <div class="range" style=format!("--low:{low:.1}%;--at:{at:.1}%;--high:{high:.1}%")></div>
@@ -229,22 +177,17 @@ fn lift(lift: Interval, scale: f64) -> impl IntoView {
     }
 }
 
-fn setup(engine: &Engine, plan: &Plan, all: &[Experiment]) -> String {
+pub fn setup(plan: &Plan, all: &[Experiment]) -> String {
     let arm = |(place, arm): (usize, &scoring::experiment::Arm)| {
         let changes = match plan.arms[0].formula.changes_to(&arm.formula) {
             _ if place == 0 => "The control.".to_owned(),
             changes if changes.is_empty() => "The same formula as the control.".to_owned(),
             changes => changes.join(". ") + ".",
         };
-        let selection = Selection {
-            ranking: plan.ranking.clone(),
-            formula: Some(arm.formula),
-            ..Selection::default()
-        };
         view! {
             <li>
                 <p><strong>{arm.name.clone()}</strong><small>{format::percent(plan.share(place))}</small></p>
-                <a href={LabUrl { selection, ..LabUrl::default() }.at("/")}>"Open in the Lab"</a>
+                <a href=Selection::of(&plan.ranking, Some(arm.formula)).at("/")>"Open in the Lab"</a>
                 <small>{changes}</small>
             </li>
         }
@@ -253,12 +196,12 @@ fn setup(engine: &Engine, plan: &Plan, all: &[Experiment]) -> String {
         let Plan { name, ranking, metric, .. } = &experiment.plan;
         let facts = format!(
             "Ranking {ranking} · {} · {}",
-            goal_label(*metric),
-            day(engine, experiment.started_at)
+            format::goal(*metric),
+            format::day(experiment.started)
         );
         view! {
             <li>
-                <p><a href=address(name) aria-current={(*name == plan.name).then_some("true")}>{name.clone()}</a></p>
+                <p><a href=results_link(name) aria-current={(*name == plan.name).then_some("true")}>{name.clone()}</a></p>
                 {status(experiment)}
                 <small>{facts}</small>
             </li>
@@ -271,7 +214,7 @@ fn setup(engine: &Engine, plan: &Plan, all: &[Experiment]) -> String {
         </section>
         <section class="card">
             <header><h2>"All experiments"</h2><a href="/ab-test">"Set up another"</a></header>
-            <ul>{all.iter().take(LISTED).map(listed).collect_view()}</ul>
+            <ul>{all.iter().map(listed).collect_view()}</ul>
         </section>
     }
     .to_html()

@@ -1,4 +1,4 @@
-//! The charts of the sheets. Each is drawn at two widths, so that its text is legible on a phone.
+//! Charts with axes, which the server draws. Each is drawn at two widths, so that its text is legible on a phone.
 
 use leptos::prelude::*;
 use plotters::{
@@ -7,7 +7,7 @@ use plotters::{
 };
 use scoring::Day;
 
-use crate::ui::{
+use super::{
     chart::{self, Canvas, Drawn, Ink},
     format,
 };
@@ -80,7 +80,7 @@ impl Axis {
 /// Places values between two axes.
 pub struct Plot<'a, 'svg> {
     pub canvas: &'a Canvas<'svg>,
-    chart: &'a Chart,
+    chart: &'a Chart<'a>,
 }
 
 impl Plot<'_, '_> {
@@ -150,9 +150,9 @@ pub struct Series {
     pub points: Vec<(f64, Option<f64>)>,
 }
 
-pub struct Chart {
+pub struct Chart<'a> {
     /// What it shows, for someone who cannot see it.
-    pub label: &'static str,
+    pub label: &'a str,
     pub size: (u32, u32),
     /// The room for the labels of `y`.
     pub left: i32,
@@ -160,9 +160,9 @@ pub struct Chart {
     pub y: Axis,
 }
 
-impl Chart {
+impl<'a> Chart<'a> {
     /// One row for each name, the first on top at `y` = 0.
-    pub fn of_rows(label: &'static str, x: Axis, names: Vec<String>) -> Self {
+    pub fn of_rows(label: &'a str, x: Axis, names: Vec<String>) -> Self {
         let size = (FULL, 44 * names.len() as u32 + (TOP + BOTTOM) as u32);
         let y = Axis {
             from: names.len() as f64 - 0.5,
@@ -181,7 +181,7 @@ impl Chart {
         };
         let class = if self.size.0 == FULL { "chart sized full" } else { "chart sized" };
         view! {
-            <div class=class role="img" aria-label=self.label>
+            <div class=class role="img" aria-label=self.label.to_owned()>
                 <div class="wide" inner_html=at_width(self.size.0)></div>
                 <div class="narrow" inner_html=at_width(NARROW)></div>
             </div>
