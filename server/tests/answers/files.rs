@@ -28,8 +28,9 @@ async fn served_shop(app: &App) -> Server {
 }
 
 async fn obey(server: &Server, command: Value) -> Result<(), String> {
-    let call = server.request(Method::POST, "/fn/edit/answers-command");
-    let answer = call.json(&json!({"command": command})).send().await.unwrap();
+    let call = server.request(Method::POST, "/fn/edit/change");
+    let answer =
+        call.json(&json!({"change": {"name": "saving", "body": command}})).send().await.unwrap();
     if answer.status().is_success() {
         return Ok(());
     }

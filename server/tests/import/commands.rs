@@ -97,14 +97,13 @@ async fn only_an_editor_may_upload_and_only_up_to_the_limit() {
     assert_eq!(upload().bearer_auth(viewer.trim()).send().await.unwrap().status(), 403);
     let id =
         upload().bearer_auth(crate::app::ADMIN_KEY).send().await.unwrap().text().await.unwrap();
-    for (path, body) in [
-        ("/fn/edit/import_step", json!({"upload": id, "step": "Start"})),
-        ("/fn/edit/undo_import", json!({"number": 1})),
-    ] {
+    for (name, body) in
+        [("import-step", json!({"upload": id, "step": "Start"})), ("undo-import", json!(1))]
+    {
         let answer = server
-            .anonymous(Method::POST, path)
+            .anonymous(Method::POST, "/fn/edit/change")
             .bearer_auth(viewer.trim())
-            .json(&body)
+            .json(&json!({"change": {"name": name, "body": body}}))
             .send()
             .await;
         assert!(answer.unwrap().text().await.unwrap().contains("needs the editor role"));
