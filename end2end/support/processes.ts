@@ -56,6 +56,13 @@ export class Redis {
     rmSync(this.folder, { recursive: true });
   }
 
+  /** Writes to a sorted set, as another program would. */
+  async add(key: string, value: string): Promise<void> {
+    const client = await createClient({ socket: { path: this.socket, tls: false } }).connect();
+    await client.zAdd(key, { value, score: 1 });
+    client.destroy();
+  }
+
   /** The best `count` members of a sorted set, with their scores. */
   async top(key: string, count: number): Promise<[string, number][]> {
     const client = await createClient({ socket: { path: this.socket, tls: false } }).connect();
@@ -130,9 +137,9 @@ export class Server {
     return (await promisify(execFile)(BINARY, args, { env: this.environment() })).stdout;
   }
 
-  /** Changes the store behind the server's back. */
-  async sql(statements: string): Promise<void> {
-    const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
+  /** Changes the store behind the server's back, and stays connected for `seconds`. */
+  async sql(statements: string, seconds = 0): Promise<void> {
+    const script = `import sqlite3, sys, time; store = sqlite3.connect(sys.argv[1]); store.executescript(sys.argv[2]); time.sleep(${seconds})`;
     await promisify(execFile)("python3", ["-c", script, join(this.data, "store.sqlite"), statements]);
   }
 

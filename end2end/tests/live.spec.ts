@@ -93,13 +93,55 @@ test("a void takes back exactly its range in shop time, and is reversed", async 
   await expect(page.getByRole("row")).toContainText(["Reversed the void of user bot-7", "Voided 300 events of user bot-7"]);
 });
 
+test("a void whose end lies ahead is ended now, and keeps what it took back", async ({ page, server }) => {
+  await shop.openShop(server);
+  const bot = { type: "cart", product_id: "pen", user_id: "bot-7" };
+  const clean = await shop.served(server);
+  await shop.send(server, 300, { ...bot, timestamp: `${shop.shopTime(-10)}:00` });
+  const from = new Date(Date.now() - 3_600_000);
+  await shop.api(server, "POST", "/api/v1/voids", { user_id: "bot-7", from, to: "2190-01-01T00:00:00Z" });
+  await shop.api(server, "POST", "/api/v1/voids", { user_id: "over", from, to: new Date(Date.now() - 60_000) });
+
+  await act.open(page, server, "/incidents");
+  const end = page.getByRole("button", { name: "End now" });
+  await expect(end).toHaveAccessibleName("End now: the void of user bot-7");
+  await end.click();
+  await expect(page.getByText("The void has ended.")).toBeVisible();
+  await expect(end).toHaveCount(0);
+  await expect(page.getByRole("row", { name: /^User bot-7/ })).not.toContainText("2190");
+  await shop.serves(server, clean);
+  await shop.send(server, 300, bot);
+  await expect.poll(async () => shop.ids(await shop.served(server))[0]).toBe("pen");
+  await page.getByRole("link", { name: "History" }).click();
+  await expect(page.getByRole("row", { name: "Ended the void of user bot-7" })).toBeVisible();
+});
+
+test("the live page says when the store takes no writes, until it does", async ({ page, server }) => {
+  await shop.openShop(server);
+  await act.open(page, server, "/live");
+  const lock = server.sql("BEGIN IMMEDIATE", 15);
+  await expect(page.getByText("The store takes no writes")).toBeVisible();
+  await expect(page.locator("[data-part=Store] dd")).toHaveText("Not working");
+  await lock;
+  await expect(page.locator("[data-part=Store] dd")).toHaveText("Working");
+  await expect(page.getByText("The store takes no writes")).toHaveCount(0);
+});
+
+test("the live page tells a Redis that holds another program's boards from one that is down", async ({ page, server }) => {
+  await server.redis.add(`ranking:all:${shop.shopTime(0).slice(0, 10).replaceAll("-", "")}`, "theirs");
+  await shop.openShop(server);
+  await act.open(page, server, "/live");
+  await expect(page.getByText("Boards are not being written to Redis")).toBeVisible();
+  await expect(page.locator("[data-part=Redis] dd")).toHaveText("Not kept current");
+});
+
 test("the production pages are accessible and fit, wide and narrow, light and dark", async ({ page, server }, { outputDir }) => {
   test.slow();
   await server.start(["--demo"]);
   const [first, second] = shop.ids(await shop.served(server));
   await shop.api(server, "POST", "/api/v1/formulas", { formula: { carry: 0.4, weights: { cart: 0.5 } }, base_version: 1, note: "Steadier mornings" });
   await shop.api(server, "PUT", `/api/v1/hidden/${first}`);
-  await shop.api(server, "POST", "/api/v1/voids", { product_id: second, from: new Date(Date.now() - 60_000), note: "A faulty feed" });
+  await shop.api(server, "POST", "/api/v1/voids", { product_id: second, from: new Date(Date.now() - 60_000), to: "2190-01-01T00:00:00Z", note: "A faulty feed" });
   for (const [name, path] of Object.entries({ publish: "/?mode=linear", live: "/live", history: "/history", incidents: "/incidents" })) {
     await act.open(page, server, path);
     if (name === "publish") await shop.review(page);

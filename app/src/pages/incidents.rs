@@ -38,6 +38,7 @@ pub struct Void {
     pub note: String,
     /// How many stored events it took back when it was made.
     pub events: usize,
+    pub ends_later: bool,
     pub signature: Signature,
 }
 
@@ -48,6 +49,7 @@ question!("incidents", IncidentsQuestion => Incidents);
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum VoidChange {
     Start(NewVoid),
+    End(i64),
     Reverse(i64),
 }
 change!("void", VoidChange);
@@ -156,14 +158,20 @@ fn Voiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
         let clear = move || [user, product, note].iter().for_each(|text| text.set(String::new()));
         actions.run_then(VoidChange::Start(void), clear);
     };
-    let row = move |Void { id, subject, range, note, events, signature }| {
+    let row = move |Void { id, subject, range, note, events, ends_later, signature }| {
+        let end = row_button(
+            actions,
+            "End now",
+            format!("End now: the void of {subject}"),
+            VoidChange::End(id).into(),
+        );
         let label = format!("Reverse the void of {subject}");
         view! {
             <tr>
                 <th scope="row" class="words">{format::capitalised(&subject)}<small>{range}</small><small>{note}</small></th>
                 <td class="num">{format::count(events as i64)}</td>
                 {signed(signature)}
-                <td class="num">{row_button(actions, "Reverse", label, VoidChange::Reverse(id).into())}</td>
+                <td class="num">{ends_later.then_some(end)}{row_button(actions, "Reverse", label, VoidChange::Reverse(id).into())}</td>
             </tr>
         }
     };
@@ -188,7 +196,7 @@ fn Voiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
             <Show when=move || !incidents.read().voids.is_empty() fallback=nothing>
                 <Table label="Voids">
                     {table_head(&["Events of", ">Voided", "By", ""])}
-                    <tbody><For each=move || incidents.read().voids.clone() key=|void| void.id children=row /></tbody>
+                    <tbody><For each=move || incidents.read().voids.clone() key=|void| (void.id, void.ends_later) children=row /></tbody>
                 </Table>
             </Show>
         </Card>

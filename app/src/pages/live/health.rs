@@ -12,8 +12,10 @@ pub struct Health {
     /// Live events since the server started.
     pub events: u64,
     pub lag_seconds: f64,
-    pub store_is_up: bool,
+    pub store_problem: Option<String>,
     pub redis_problem: Option<String>,
+    /// Whether that problem is an outage. Otherwise Redis answers, but boards are not written.
+    pub redis_is_down: bool,
     /// The boards that should be in Redis, and how many of them are there.
     pub boards: usize,
     pub boards_ready: usize,
@@ -36,9 +38,6 @@ question!("health", HealthQuestion => Health);
 pub fn warnings(health: Memo<Arc<Health>>) -> AnyView {
     notices(Tone::Warning, move || {
         let health = health.read();
-        let store = (!health.store_is_up).then(|| {
-            "The store is not answering. New events are refused, and the rankings stand still until it is back.".to_owned()
-        });
         let quiet = Kind::ALL.into_iter().filter(|signal| health.feeds[*signal as usize].is_quiet);
         let quiet = quiet.map(|signal| {
             format!(
@@ -48,12 +47,8 @@ pub fn warnings(health: Memo<Arc<Health>>) -> AnyView {
         });
         let kafka =
             health.kafka.iter().filter_map(|it| Some(format!("Kafka: {}", it.problem.as_ref()?)));
-        store
-            .into_iter()
-            .chain(health.redis_problem.clone())
-            .chain(kafka)
-            .chain(quiet)
-            .collect::<Vec<_>>()
+        let parts = [health.store_problem.clone(), health.redis_problem.clone()];
+        parts.into_iter().flatten().chain(kafka).chain(quiet).collect()
     })
 }
 
@@ -118,12 +113,16 @@ fn Storage(health: Memo<Arc<Health>>) -> impl IntoView {
         let class = move || if of(&health.read()).0 { "up" } else { "down" };
         view! { <div data-part=name><dt>{name}</dt><dd class=class>{move || of(&health.read()).1}</dd></div> }
     };
-    fn answering(is_up: bool) -> (bool, String) {
-        (is_up, if is_up { "Working" } else { "Not answering" }.to_owned())
-    }
     let rows = vec![
-        row("Store", |it| answering(it.store_is_up)),
-        row("Redis", |it| answering(it.redis_problem.is_none())),
+        row("Store", |it| match it.store_problem {
+            None => (true, "Working".to_owned()),
+            Some(_) => (false, "Not working".to_owned()),
+        }),
+        row("Redis", |it| match it.redis_problem {
+            None => (true, "Working".to_owned()),
+            Some(_) if it.redis_is_down => (false, "Not answering".to_owned()),
+            Some(_) => (false, "Not kept current".to_owned()),
+        }),
         row("Boards in Redis", |it| {
             (it.boards_ready == it.boards, format!("{} of {}", it.boards_ready, it.boards))
         }),

@@ -34,6 +34,7 @@ pub async fn incidents(site: Site, _: IncidentsQuestion) -> Result<Incidents> {
         range: range(&void.scope, zone),
         note: void.scope.note.clone(),
         events: void.events,
+        ends_later: void.scope.to > now,
         signature: signature(record, zone),
     });
     let an_hour_ago = zone.tz().to_datetime(now - SignedDuration::from_hours(1));
@@ -63,6 +64,10 @@ pub async fn change_void(site: Site, change: VoidChange) -> Result<String> {
                     format!("Voided {events} of {subject}.")
                 }
             })
+        }
+        VoidChange::End(id) => {
+            engine.end_void(author, id).await?;
+            Ok("The void has ended. Events count again from now on.".to_owned())
         }
         VoidChange::Reverse(id) => {
             engine.reverse_void(author, id).await?;
