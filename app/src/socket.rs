@@ -43,7 +43,9 @@ pub fn use_live<Q: Question>(question: Memo<Q>) -> Live<Q::Answer> {
     let opening = question.get_untracked();
     let latest = RwSignal::new(None);
     let first = OnceResource::new(async move {
-        let answer = if cfg!(feature = "ssr") { first_answer(opening).await } else { None }?;
+        let question = cfg!(feature = "ssr").then(|| Envelope::new(Q::NAME, &opening))?;
+        let answer =
+            connection::ask_once(question).await?.and_then(|json| json.read::<Q::Answer>());
         // Stored once, before any of the views that share it wakes.
         latest.try_set(Some(answer.clone().map(Arc::new)));
         Some(answer)
@@ -69,11 +71,6 @@ pub fn use_live<Q: Question>(question: Memo<Q>) -> Live<Q::Answer> {
         on_cleanup(move || connection.leave(view));
     });
     live
-}
-
-async fn first_answer<Q: Question>(question: Q) -> Option<Result<Q::Answer, Failure>> {
-    let answer = connection::ask_once(Envelope::new(Q::NAME, &question)).await?;
-    Some(answer.and_then(|answer| answer.read()))
 }
 
 impl<A: Message> Live<A> {

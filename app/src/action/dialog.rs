@@ -13,14 +13,11 @@ use crate::{
 pub fn Overlay(children: Children) -> impl IntoView {
     let queue: Queue = expect_context();
     let path = use_address().path;
-    Effect::watch(
-        move || path.track(),
-        move |_, _, _| {
-            queue.outcome.set(None);
-            queue.unconfirmed.set(None);
-        },
-        false,
-    );
+    let forget = move |_: &(), _: Option<&()>, _: Option<()>| {
+        queue.outcome.set(None);
+        queue.unconfirmed.set(None);
+    };
+    Effect::watch(move || path.track(), forget, false);
     let confirm = move |(Confirmation { title, consequence, button }, pending): (_, Pending)| {
         view! {
             <Modal title on_close=move |()| queue.unconfirmed.set(None)>

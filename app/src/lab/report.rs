@@ -6,6 +6,7 @@ use super::{
     backtest::Contest,
     compare::Comparison,
     sheet::{Product, Reader, empty, notice, parts::*, render},
+    versions::Changes,
 };
 use crate::{prelude::*, ui::format::describe};
 
@@ -48,7 +49,7 @@ impl Report {
             changes => card(
                 format!("Before publishing: what changes from version {}", self.live_version),
                 describe(&draft),
-                vec![list(changes)],
+                vec![view! { <Changes changes /> }.into_any()],
             ),
         };
         let title = format!("Top {} for {}", Self::TOP, format::moment(self.comparison.moment));

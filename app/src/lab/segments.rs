@@ -41,7 +41,7 @@ pub fn tab() -> AnyView {
     let edited = RwSignal::new(None);
     let storage = use_live(Memo::new(move |_| StorageQuestion(edited.get())));
     view! {
-        <div class="segments">{sheet::tab("segments", Follows::Release, |_| controls::lead("Whose ranking does the draft change?"))}</div>
+        <div class="segments">{sheet::tab("segments", Follows::Release, controls::none)}</div>
         <div class="segments" aria-busy=move || storage.is_busy().to_string()>
             {storage.view(move |storage| in_redis(storage, edited))}
         </div>

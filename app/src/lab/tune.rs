@@ -9,6 +9,7 @@ use scoring::{
 use super::{
     backtest::Contest,
     sheet::{Reader, notice, parts::*},
+    versions::Changes,
 };
 use crate::{
     prelude::*,
@@ -63,7 +64,7 @@ impl Search {
                     contest.outcome
                 );
                 let body = vec![
-                    list(self.live.changes_to(formula)),
+                    view! { <Changes changes=self.live.changes_to(formula) /> }.into_any(),
                     actions(vec![primary_link(href, "Load as the draft")]),
                 ];
                 return vec![

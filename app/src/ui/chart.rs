@@ -4,7 +4,6 @@
 //! its CSS variable. Plotters escapes the text that it draws, quotes included, so users' text can
 //! be neither markup nor a placeholder.
 
-use leptos::prelude::*;
 use plotters::{
     coord::Shift,
     drawing::DrawingAreaErrorKind,
@@ -76,13 +75,6 @@ pub fn svg(size: (u32, u32), draw: impl FnOnce(&Canvas) -> Drawn) -> String {
     VARIABLES.iter().enumerate().fold(svg, |svg, (ink, variable)| {
         svg.replace(&format!("=\"#0102{ink:02X}\""), &format!("=\"var(--{variable})\""))
     })
-}
-
-/// Shows what [`svg`] drew. `label` says the same to someone who cannot see it.
-#[component]
-pub fn Chart(#[prop(into)] label: Signal<String>, svg: Memo<String>) -> impl IntoView {
-    view! { <div class="chart" role="img" aria-label=label inner_html=move || svg.get()></div> }
-        .into_any()
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use plotters::{
 use super::{Ranking, within};
 use crate::{
     prelude::*,
-    ui::chart::{Canvas, Chart, Drawn, Ink},
+    ui::chart::{Canvas, Drawn, Ink},
 };
 
 const DEPTH: u32 = 10;
@@ -54,7 +54,7 @@ pub fn Slope(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
     });
     let label =
         "Slope chart of live ranks against draft ranks. The ranking table has the same figures.";
-    view! { <Card title="Live against draft" hint><Chart label svg /></Card> }.into_any()
+    view! { <Card title="Live against draft" hint><div class="chart" role="img" aria-label=label inner_html=move || svg.get()></div></Card> }.into_any()
 }
 
 /// As much of a name as fits beside the chart. Capitals and East Asian letters take more room.

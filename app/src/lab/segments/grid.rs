@@ -85,11 +85,6 @@ fn link(selection: &Selection, segment: Segment) -> String {
     Selection { segment, ..selection.clone() }.at("/")
 }
 
-fn share(cell: &Cell) -> String {
-    let percent = cell.distance * 100.0;
-    if percent > 0.0 && percent < 1.0 { "<1%".to_owned() } else { format!("{percent:.0}%") }
-}
-
 fn moves(cell: &Cell) -> String {
     format!("{} new, {} moved", cell.new, cell.moved)
 }
@@ -108,7 +103,7 @@ fn leaders(grid: &Grid, selection: &Selection) -> AnyView {
     changed.sort_by(|a, b| b.1.distance.total_cmp(&a.1.distance));
     let leader = |(segment, cell): (Segment, &Cell)| {
         let (name, href) = (format::segment(&segment), link(selection, segment));
-        view! { <li><a href=href><span>{name}</span><strong>{share(cell)}</strong><small>{moves(cell)}</small></a></li> }
+        view! { <li><a href=href><span>{name}</span><strong>{format::percent(cell.distance)}</strong><small>{moves(cell)}</small></a></li> }
     };
     let items = changed.into_iter().take(LEADERS).map(leader).collect_view();
     view! { <ol class="leaders" aria-label="Most changed segments">{items}</ol> }.into_any()
@@ -150,7 +145,7 @@ fn table(grid: &Grid, columns: &[usize], selection: &Selection) -> AnyView {
                         class:thin=thin
                         style=format!("--change:{:.2}", cell.distance)
                     >
-                        {if cell.events > 0.0 { share(cell) } else { "–".to_owned() }}
+                        {if cell.events > 0.0 { format::percent(cell.distance) } else { "–".to_owned() }}
                     </a>
                 </td>
             }

@@ -58,10 +58,6 @@ pub fn footnote(words: impl Into<String>) -> AnyView {
     view! { <p class="hint footnote">{words.into()}</p> }.into_any()
 }
 
-pub fn list(items: Vec<String>) -> AnyView {
-    view! { <ul class="changes">{items.into_iter().map(|item| view! { <li>{item}</li> }).collect_view()}</ul> }.into_any()
-}
-
 pub fn signal_name(signal: Kind) -> AnyView {
     view! { <SignalName signal /> }.into_any()
 }

@@ -4,7 +4,7 @@ use app::lab::{
     Selection,
     ranking::{Ranking, RankingQuestion, Row, Scratch},
 };
-use engine::{Counts, Error, Preview, PreviewRequest, Result};
+use engine::{Counts, Preview, PreviewRequest, Result};
 use scoring::{Movement, Window};
 
 use super::sheet::draft_spec;
@@ -14,17 +14,14 @@ pub async fn ranking(
     site: Site,
     RankingQuestion { tab, selection }: RankingQuestion,
 ) -> Result<Ranking> {
-    if !Selection::TOP.contains(&selection.top) {
-        let most = Selection::TOP.end();
-        return Err(Error::invalid("top", format!("must be from 1 to {most}")));
-    }
+    let top = selection.top.min(*Selection::TOP.end());
     let (engine, lab) = (&site.context.engine, &site.context.lab);
     let spec = draft_spec(&site, &*engine.snapshot().await?, &selection)?;
     let request = PreviewRequest {
         scratch: Some(tab),
         ranking: selection.ranking,
         spec: spec.clone(),
-        top: selection.top.into(),
+        top: top.into(),
     };
     let preview = lab.preview(request).await?;
     let products: Vec<_> = preview.movements.iter().map(|movement| movement.product).collect();
@@ -35,7 +32,7 @@ pub async fn ranking(
         formula,
         moment,
         counted: moment.shifted(Window::new(&formula, moment).end - moment.index()),
-        top: selection.top.into(),
+        top: top.into(),
         rows: rows.map(|(movement, counts)| row(&preview, movement, counts)).collect(),
         shares: preview.shares,
         signals: preview.snapshot.events_by_signal().map(|events| events > 0),
