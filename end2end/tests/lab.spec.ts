@@ -180,26 +180,28 @@ test("a row slides from its old place, unless less motion is asked for", async (
   expect(await offset("LINEAR")).toBe(0);
 });
 
-test("after Back, Forward and a click, the address names what is on screen", async ({ page, server }) => {
-  for (const [links, first, second, path] of [["Views", "Ranking", "Compare", "/"], ["Pages", "Live", "History", "/live"]] as const) {
+for (const [links, start, first, second] of [["Views", "/", "Compare", "Scale"], ["Pages", "/live", "History", "Incidents"]] as const) {
+  test(`after Back, Forward and a click among the ${links}, the address names what is on screen`, async ({ page, server }) => {
     const link = (name: string): Locator => page.getByRole("navigation", { name: links }).getByRole("link", { name, exact: true });
-    const shows = (name: string): Promise<void> => expect(link(name)).toHaveAttribute("aria-current", "page");
-    await act.open(page, server, path);
-    await link(second).click();
-    await shows(second);
+    const shows = async (name: string): Promise<void> => {
+      await expect(link(name)).toHaveAttribute("aria-current", "page");
+      await expect(page).toHaveURL(`${server.url}/${name.toLowerCase()}`);
+    };
+    await act.open(page, server, start);
+    for (const name of [first, second]) {
+      await link(name).click();
+      await shows(name);
+    }
     await page.goBack();
     await shows(first);
     await page.goForward();
     await shows(second);
-    for (const name of [first, second, first]) {
-      await link(name).click();
-      await shows(name);
-      await expect(page).toHaveURL(server.url + (name === first ? path : `/${second.toLowerCase()}`));
-    }
+    await link(first).click();
+    await shows(first);
     await page.goBack();
     await shows(second);
-  }
-});
+  });
+}
 
 test("a page keeps one socket, whatever it shows", async ({ context, server }) => {
   const page = await context.newPage();
