@@ -3,6 +3,7 @@
 
 mod api;
 mod auth;
+mod backend;
 mod cli;
 mod connections;
 mod context;

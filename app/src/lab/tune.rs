@@ -1,6 +1,5 @@
 //! The search for a better formula: its days, its progress and its result.
 
-use leptos::prelude::*;
 use plotters::style::text_anchor::HPos;
 use scoring::{
     Day, Formula, Signal as Kind,
@@ -8,13 +7,18 @@ use scoring::{
 };
 
 use super::{
-    Reader,
     backtest::Contest,
-    charts::{Axis, Chart},
-    describe, notice,
-    parts::*,
+    sheet::{Reader, notice, parts::*},
+    versions::Changes,
 };
-use crate::ui::{Tone, chart::Ink, format};
+use crate::{
+    prelude::*,
+    ui::{
+        chart::Ink,
+        format::describe,
+        plot::{Axis, Chart},
+    },
+};
 
 pub struct Search {
     pub live: Formula,
@@ -60,7 +64,7 @@ impl Search {
                     contest.outcome
                 );
                 let body = vec![
-                    list(self.live.changes_to(formula)),
+                    view! { <Changes changes=self.live.changes_to(formula) /> }.into_any(),
                     actions(vec![primary_link(href, "Load as the draft")]),
                 ];
                 return vec![

@@ -1,18 +1,16 @@
 //! A slope chart of the leaders: live ranks on the left, draft ranks on the right.
 
-use std::{cmp::Ordering, sync::Arc};
+use std::cmp::Ordering;
 
-use leptos::prelude::*;
 use plotters::{
     prelude::{Circle, Color, PathElement},
     style::text_anchor::HPos,
 };
 
 use super::{Ranking, within};
-use crate::ui::{
-    Card,
-    chart::{self, Canvas, Chart, Drawn, Ink},
-    format,
+use crate::{
+    prelude::*,
+    ui::chart::{Canvas, Drawn, Ink},
 };
 
 const DEPTH: u32 = 10;
@@ -56,7 +54,7 @@ pub fn Slope(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
     });
     let label =
         "Slope chart of live ranks against draft ranks. The ranking table has the same figures.";
-    view! { <Card title="Live against draft" hint><Chart label svg /></Card> }.into_any()
+    view! { <Card title="Live against draft" hint><div class="chart" role="img" aria-label=label inner_html=move || svg.get()></div></Card> }.into_any()
 }
 
 /// As much of a name as fits beside the chart. Capitals and East Asian letters take more room.

@@ -1,20 +1,9 @@
 //! The cards of the Live page: traffic, the store and Redis, and each signal's feed.
 
-use std::sync::Arc;
-
-use leptos::{
-    prelude::*,
-    server_fn::{BoxedStream, Websocket, codec::JsonEncoding},
-};
 use scoring::Signal as Kind;
-use serde::{Deserialize, Serialize};
 
-use super::{Kafka, kafka};
-use crate::{
-    Failure,
-    live::{Ask, Reply, Socket},
-    ui::{Card, Notice, SignalName, Tone, format},
-};
+use super::kafka::{self, Kafka};
+use crate::{prelude::*, ui::format::age};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Health {
@@ -23,8 +12,10 @@ pub struct Health {
     /// Live events since the server started.
     pub events: u64,
     pub lag_seconds: f64,
-    pub store_is_up: bool,
+    pub store_problem: Option<String>,
     pub redis_problem: Option<String>,
+    /// Whether that problem is an outage. Otherwise Redis answers, but boards are not written.
+    pub redis_is_down: bool,
     /// The boards that should be in Redis, and how many of them are there.
     pub boards: usize,
     pub boards_ready: usize,
@@ -40,19 +31,13 @@ pub struct Feed {
     pub is_quiet: bool,
 }
 
-#[server(protocol = Websocket<JsonEncoding, JsonEncoding>, client = Socket, prefix = "/fn", endpoint = "health")]
-pub async fn watch_health(
-    asks: BoxedStream<Ask<()>, Failure>,
-) -> Result<BoxedStream<Reply<Health>, Failure>, Failure> {
-    crate::live::answer_each(asks, |backend, ()| async move { backend.health().await })
-}
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct HealthQuestion;
+question!("health", HealthQuestion => Health);
 
 pub fn warnings(health: Memo<Arc<Health>>) -> AnyView {
-    let warnings = Memo::new(move |_| {
+    notices(Tone::Warning, move || {
         let health = health.read();
-        let store = (!health.store_is_up).then(|| {
-            "The store is not answering. New events are refused, and the rankings stand still until it is back.".to_owned()
-        });
         let quiet = Kind::ALL.into_iter().filter(|signal| health.feeds[*signal as usize].is_quiet);
         let quiet = quiet.map(|signal| {
             format!(
@@ -62,22 +47,17 @@ pub fn warnings(health: Memo<Arc<Health>>) -> AnyView {
         });
         let kafka =
             health.kafka.iter().filter_map(|it| Some(format!("Kafka: {}", it.problem.as_ref()?)));
-        store
-            .into_iter()
-            .chain(health.redis_problem.clone())
-            .chain(kafka)
-            .chain(quiet)
-            .collect::<Vec<_>>()
-    });
-    let notice = |warning: String| view! { <Notice tone=Tone::Warning>{warning}</Notice> };
-    (move || warnings.get().into_iter().map(notice).collect_view()).into_any()
+        let parts = [health.store_problem.clone(), health.redis_problem.clone()];
+        parts.into_iter().flatten().chain(kafka).chain(quiet).collect()
+    })
 }
 
 /// One card for each part that events pass through.
 pub fn cards(health: Memo<Arc<Health>>) -> AnyView {
+    let kafka = Memo::new(move |_| health.read().kafka.clone());
     view! {
         <Traffic health />
-        {kafka::lag_card(health)}
+        {kafka::lag_card(kafka)}
         <Feeds health />
         <Storage health />
     }
@@ -133,26 +113,21 @@ fn Storage(health: Memo<Arc<Health>>) -> impl IntoView {
         let class = move || if of(&health.read()).0 { "up" } else { "down" };
         view! { <div data-part=name><dt>{name}</dt><dd class=class>{move || of(&health.read()).1}</dd></div> }
     };
-    fn answering(is_up: bool) -> (bool, String) {
-        (is_up, if is_up { "Working" } else { "Not answering" }.to_owned())
-    }
     let rows = vec![
-        row("Store", |it| answering(it.store_is_up)),
-        row("Redis", |it| answering(it.redis_problem.is_none())),
+        row("Store", |it| match it.store_problem {
+            None => (true, "Working".to_owned()),
+            Some(_) => (false, "Not working".to_owned()),
+        }),
+        row("Redis", |it| match it.redis_problem {
+            None => (true, "Working".to_owned()),
+            Some(_) if it.redis_is_down => (false, "Not answering".to_owned()),
+            Some(_) => (false, "Not kept current".to_owned()),
+        }),
         row("Boards in Redis", |it| {
             (it.boards_ready == it.boards, format!("{} of {}", it.boards_ready, it.boards))
         }),
     ];
     view! { <Card title="Store and Redis"><dl class="facts">{rows}</dl></Card> }.into_any()
-}
-
-fn age(seconds: u64) -> String {
-    match seconds {
-        ..120 => format!("{seconds} s"),
-        120..7200 => format!("{} min", seconds / 60),
-        7200..172_800 => format!("{} h", seconds / 3600),
-        _ => format!("{} days", seconds / 86_400),
-    }
 }
 
 /// Recent readings of the server's clock and its count of events.
