@@ -7,7 +7,6 @@ mod formulas;
 mod incidents;
 mod operations;
 mod previews;
-mod problem;
 mod products;
 mod rankings;
 mod segments;
@@ -25,10 +24,11 @@ use utoipa::openapi::{
 };
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-pub use self::{extract::BODY_STALL, problem::Problem, rankings::ResponseCache};
+pub use self::extract::BODY_STALL;
 use crate::{
     auth::guard,
     context::{Context, Duty},
+    problem::Problem,
 };
 
 #[derive(utoipa::OpenApi)]
@@ -56,6 +56,7 @@ pub fn router(context: &Context) -> Router {
         (Duty::Lab, Role::Editor, routes!(incidents::hide, incidents::show)),
         (Duty::Lab, Role::Viewer, routes!(incidents::voids)),
         (Duty::Lab, Role::Editor, routes!(incidents::void)),
+        (Duty::Lab, Role::Editor, routes!(incidents::erase)),
         (Duty::Lab, Role::Editor, routes!(incidents::reverse)),
         (Duty::Lab, Role::Editor, routes!(incidents::end)),
         (Duty::Lab, Role::Viewer, routes!(experiments::list)),

@@ -16,7 +16,7 @@ use axum_extra::extract::CookieJar;
 use engine::{ADMIN, Engine, Pass, Role};
 
 pub use self::sign_in::routes as sign_in_routes;
-use crate::api::Problem;
+use crate::problem::Problem;
 
 /// Stands for the administrator where there is no key for them, only one-time links.
 const LINKED_ADMIN: &str = "link";

@@ -18,7 +18,6 @@ use handlers::Handlers;
 pub use handlers::Site;
 use leptos::prelude::{provide_context, use_context};
 use leptos_axum::ResponseOptions;
-pub use pages::Uploads;
 
 use crate::context::Context;
 

@@ -2,6 +2,7 @@
 
 mod backtest;
 mod backup;
+mod erase;
 mod export;
 mod generate;
 mod hide;
@@ -45,6 +46,8 @@ enum Command {
     Export(export::Arguments),
     /// Take products off every board
     Hide(hide::Arguments),
+    /// Erase a shopper's id from the store; their events count as before
+    Erase(erase::Arguments),
     /// Print a board from the store
     Rank(rank::Arguments),
     /// Measure how much of each next day's orders a formula's top products captured
@@ -53,7 +56,9 @@ enum Command {
     Tune(tune::Arguments),
     /// Fill an empty store with a generated shop that ends today
     Generate(generate::Arguments),
-    /// Copy the whole store into a new folder, while it serves
+    /// Verify every checksum in the store, and name what is damaged
+    Check,
+    /// Verify the whole store and copy it into a new folder, while it serves
     Backup(backup::Arguments),
     /// Copy a backup, or any SQLite data folder, into an empty store
     Restore(backup::Arguments),
@@ -113,6 +118,8 @@ impl Cli {
             Some(Command::Imports(arguments)) => imports::run(global, arguments).await,
             Some(Command::Export(arguments)) => export::run(global, arguments).await,
             Some(Command::Hide(arguments)) => hide::run(global, arguments).await,
+            Some(Command::Erase(arguments)) => erase::run(global, arguments).await,
+            Some(Command::Check) => backup::check(global).await,
             Some(Command::Rank(arguments)) => rank::run(global, arguments).await,
             Some(Command::Backtest(arguments)) => backtest::run(global, arguments).await,
             Some(Command::Tune(arguments)) => tune::run(global, arguments).await,

@@ -6,7 +6,7 @@ use engine::{Engine, Ingest, Lab, Rankings, Redis, Segments};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::{api::ResponseCache, auth::Access, metrics::Metrics};
+use crate::{auth::Access, metrics::Metrics, page_cache::PageCache};
 
 /// Beyond this many open sockets, the next is refused.
 pub const MAX_SOCKETS: usize = 256;
@@ -24,10 +24,9 @@ pub struct Parts {
     pub ingest: Ingest,
     /// The Redis of the production boards.
     pub redis: Redis,
-    pub cache: ResponseCache,
+    pub cache: PageCache,
     pub metrics: Metrics,
     pub access: Access,
-    pub uploads: Arc<crate::backend::Uploads>,
     /// A permit for each open socket.
     pub sockets: Arc<Semaphore>,
     /// A permit for each byte of a large body.

@@ -8,6 +8,8 @@ mod cli;
 mod connections;
 mod context;
 mod metrics;
+mod page_cache;
+mod problem;
 mod selection;
 mod site;
 

@@ -29,10 +29,10 @@ use tower_http::{
 };
 
 use crate::{
-    api::Problem,
     auth::Caller,
     backend::{self, Site},
     context::Context,
+    problem::Problem,
 };
 
 /// The largest body that a server function takes. Uploads need a route of their own.

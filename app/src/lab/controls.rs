@@ -1,6 +1,8 @@
 //! The left side of the Lab: every field of the formula.
 
-use scoring::{Formula, Freshness, Grain, Mode, PRESETS, Period, Preset, Signal as Kind};
+use scoring::{
+    CARRY, FIELDS, Formula, Grain, Mode, PRESETS, Period, Preset, Signal as Kind, Switch,
+};
 
 use super::{
     Overview,
@@ -117,7 +119,7 @@ fn CarryOver() -> impl IntoView {
             Period::Week | Period::Month => format!("It has no effect on a {period} ranking."),
         }
     };
-    view! { <div class="control-group"><Slider knob=Knob::Carry /><p class="hint lines">{meaning}</p></div> }.into_any()
+    view! { <div class="control-group"><Slider knob=Knob::Share(CARRY) /><p class="hint lines">{meaning}</p></div> }.into_any()
 }
 
 #[component]
@@ -146,7 +148,7 @@ fn Presets() -> impl IntoView {
 #[component]
 fn Rules() -> impl IntoView {
     let draft = use_draft();
-    let rule = move |label, get: fn(&Formula) -> bool, set: fn(&mut Formula, bool)| {
+    let rule = move |&Switch { label, get, set, .. }: &Switch| {
         view! {
             <Checkbox
                 label
@@ -155,20 +157,6 @@ fn Rules() -> impl IntoView {
             />
         }
     };
-    let rules = vec![
-        rule("Subtract unlikes", |it| it.subtract.unlike, |it, on| it.subtract.unlike = on),
-        rule("Subtract cart removals", |it| it.subtract.uncart, |it, on| it.subtract.uncart = on),
-        rule(
-            "Subtract cancelled orders",
-            |it| it.subtract.cancel,
-            |it, on| it.subtract.cancel = on,
-        ),
-        rule("In COUNT, count units sold", |it| it.count_units, |it, on| it.count_units = on),
-        rule(
-            "Finished days only (nightly batch)",
-            |it| it.freshness == Freshness::Daily,
-            |it, on| it.freshness = if on { Freshness::Daily } else { Freshness::Live },
-        ),
-    ];
+    let rules = FIELDS.iter().flat_map(|field| field.switches()).map(rule).collect_view();
     view! { <div class="control-group rules rarer"><h3>"Rules"</h3>{rules}</div> }.into_any()
 }

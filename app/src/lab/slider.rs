@@ -1,22 +1,22 @@
 //! One number of the formula, as a slider and a typed box.
 
 use leptos::html::Input;
-use scoring::{Formula, FormulaError, Signal as Kind, Weights};
+use scoring::{Formula, FormulaError, Share, Signal as Kind, Weights};
 
 use super::{overview::Holding, url::read_number, use_draft};
 use crate::prelude::*;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Knob {
     Weight(Kind),
-    Carry,
+    Share(Share),
 }
 
 impl Knob {
     fn of(self, formula: &Formula) -> f64 {
         match self {
             Self::Weight(signal) => formula.weights[signal],
-            Self::Carry => formula.carry,
+            Self::Share(share) => share.of(*formula),
         }
     }
 
@@ -24,7 +24,7 @@ impl Knob {
         let value = read_number(text)?;
         match self {
             Self::Weight(signal) => formula.weights[signal] = value,
-            Self::Carry => formula.carry = value,
+            Self::Share(share) => *(share.place)(&mut formula) = value,
         }
         formula.validate().map(|()| formula).map_err(|FormulaError { field, problem }| {
             let subject = if field == "weights" { "the weights".to_owned() } else { self.label() };
@@ -35,14 +35,14 @@ impl Knob {
     fn label(self) -> String {
         match self {
             Self::Weight(signal) => format!("{} weight", format::capitalised(signal.name())),
-            Self::Carry => "Carry-over".to_owned(),
+            Self::Share(share) => share.label.to_owned(),
         }
     }
 
     /// The power of ten at which the slider ends: 0, unless a weight is too large or too small to
     /// be dragged between 0 and 1.
     fn magnitude(self, value: f64) -> i32 {
-        if self == Self::Carry || value == 0.0 || (0.01..=1.0).contains(&value) {
+        if matches!(self, Self::Share(_)) || value == 0.0 || (0.01..=1.0).contains(&value) {
             return 0;
         }
         let most = Weights::MAX.log10().round() as i32;
@@ -115,7 +115,7 @@ pub fn Slider(knob: Knob) -> impl IntoView {
 
     let (name, signal) = match knob {
         Knob::Weight(signal) => (view! { <SignalName signal /> }.into_any(), Some(signal.name())),
-        Knob::Carry => (view! { <span>"Carry-over"</span> }.into_any(), None),
+        Knob::Share(share) => (view! { <span>{share.label}</span> }.into_any(), None),
     };
     view! {
         <div class="slider" data-signal=signal>

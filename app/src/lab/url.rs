@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt::Display, ops::RangeInclusive, str::FromStr};
 
-use scoring::{Audience, Day, Formula, Hour, Moment, Period, Segment, Signal, Subtract};
+use scoring::{Audience, Day, FIELDS, Field, Formula, Hour, Moment, Period, Segment, Signal};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -67,8 +67,6 @@ impl Selection {
     }
 }
 
-const UNDOS: [&str; 3] = ["unlike", "uncart", "cancel"];
-
 impl LabUrl {
     /// Reads a query string. A bad value is left out, and a sentence names its fault.
     pub fn parse(query: &str) -> (Self, Vec<String>) {
@@ -116,16 +114,21 @@ impl LabUrl {
             query.extend_pairs(value.map(|value| (name, value)));
         };
         put("ranking", unusual(&selection.ranking, &usual.ranking));
-        if let Some(formula) = selection.formula {
-            let usual = Formula::DEFAULT;
-            put("mode", Some(formula.mode.to_string()));
-            for signal in Signal::ALL {
-                put(signal.name(), Some(exact(formula.weights[signal])));
+        for (formula, field) in
+            selection.formula.iter().flat_map(|it| FIELDS.iter().map(move |field| (it, field)))
+        {
+            match field {
+                Field::Weights => Signal::ALL
+                    .into_iter()
+                    .for_each(|it| put(it.name(), Some(exact(formula.weights[it])))),
+                Field::Share(share) => put(share.name, Some(exact(share.of(*formula)))),
+                Field::Word(word) if field.switches().is_empty() => {
+                    put(word.name, Some((word.write)(formula)))
+                }
+                Field::Word(word) => {
+                    put(word.name, unusual((word.write)(formula), (word.write)(&Formula::DEFAULT)))
+                }
             }
-            put("carry", Some(exact(formula.carry)));
-            put("subtract", unusual(undo_names(formula.subtract), undo_names(usual.subtract)));
-            put("count_units", unusual(formula.count_units, usual.count_units));
-            put("freshness", unusual(formula.freshness, usual.freshness));
         }
         put("date", selection.date.map(|date| date.to_string()));
         put("period", unusual(selection.period, implied_period(selection.hour)));
@@ -155,22 +158,6 @@ fn unusual<T: PartialEq + Display>(value: T, usual: T) -> Option<String> {
     (value != usual).then(|| value.to_string())
 }
 
-fn undo_names(subtract: Subtract) -> String {
-    let chosen = UNDOS.into_iter().zip([subtract.unlike, subtract.uncart, subtract.cancel]);
-    let names: Vec<&str> = chosen.filter_map(|(name, on)| on.then_some(name)).collect();
-    if names.is_empty() { "none".to_owned() } else { names.join(",") }
-}
-
-fn read_undos(text: &str) -> Result<Subtract, String> {
-    let names: Vec<&str> = text.split(',').filter(|name| !["", "none"].contains(name)).collect();
-    if let Some(name) = names.iter().find(|name| !UNDOS.contains(name)) {
-        let name = shortened(name, 40);
-        return Err(format!("“{name}” is not an undo event; use {} or none", UNDOS.join(", ")));
-    }
-    let [unlike, uncart, cancel] = UNDOS.map(|name| names.contains(&name));
-    Ok(Subtract { unlike, uncart, cancel })
-}
-
 struct Reader {
     /// The parameters that nothing has read yet.
     left: BTreeMap<String, String>,
@@ -178,7 +165,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn read<T>(&mut self, name: &str, read: impl Fn(&str) -> Result<T, String>) -> Option<T> {
+    fn read<T>(&mut self, name: &str, read: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
         let value = read(&self.left.remove(name)?);
         value.map_err(|problem| self.problems.push(format!("{name}: {problem}"))).ok()
     }
@@ -203,18 +190,18 @@ impl Reader {
     /// A missing field takes its default, as in a formula file. One bad field voids the draft.
     fn formula(&mut self) -> Option<Formula> {
         let (unread, problems) = (self.left.len(), self.problems.len());
-        let usual = Formula::DEFAULT;
-        let mut formula = Formula {
-            mode: self.named("mode").unwrap_or(usual.mode),
-            weights: usual.weights,
-            carry: self.read("carry", read_number).unwrap_or(usual.carry),
-            subtract: self.read("subtract", read_undos).unwrap_or(usual.subtract),
-            count_units: self.named("count_units").unwrap_or(usual.count_units),
-            freshness: self.named("freshness").unwrap_or(usual.freshness),
-        };
-        for signal in Signal::ALL {
-            if let Some(weight) = self.read(signal.name(), read_number) {
-                formula.weights[signal] = weight;
+        let mut formula = Formula::DEFAULT;
+        for field in FIELDS {
+            let mut number =
+                |name, place: &mut f64| *place = self.read(name, read_number).unwrap_or(*place);
+            match field {
+                Field::Weights => Signal::ALL
+                    .into_iter()
+                    .for_each(|it| number(it.name(), &mut formula.weights[it])),
+                Field::Share(share) => number(share.name, (share.place)(&mut formula)),
+                Field::Word(word) => {
+                    _ = self.read(word.name, |text| (word.read)(&mut formula, text))
+                }
             }
         }
         self.problems.extend(formula.validate().err().map(|error| error.to_string()));
@@ -225,7 +212,7 @@ impl Reader {
 #[cfg(test)]
 mod tests {
     use proptest::{option, prelude::*, sample::select, test_runner::RngSeed};
-    use scoring::{AgeBand, Freshness, Gender, Mode, Weights};
+    use scoring::{AgeBand, Freshness, Gender, Mode, Subtract, Weights};
 
     use super::*;
 
@@ -260,7 +247,7 @@ mod tests {
         check("order=1001", "weights.order must be from 0 to 1000");
         check("view=0&like=0&cart=0&order=0", "must not all be zero");
         check("carry=-1", "carry must be from 0 to 1");
-        check("subtract=refund", "“refund” is not an undo event");
+        check("subtract=refund", "\"refund\" is not an undo event");
         check("date=2026-02-30", "not a day of the calendar");
         check("hour=24", "from 0 to 23");
         check("top=0", "from 1 to 200");

@@ -36,8 +36,9 @@ pub struct Void {
     pub subject: String,
     pub range: String,
     pub note: String,
-    /// How many stored events it took back when it was made.
+    /// How many stored events it has taken back, and how far it has come through them.
     pub events: usize,
+    pub percent_applied: u8,
     pub ends_later: bool,
     pub signature: Signature,
 }
@@ -158,7 +159,14 @@ fn Voiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
         let clear = move || [user, product, note].iter().for_each(|text| text.set(String::new()));
         actions.run_then(VoidChange::Start(void), clear);
     };
-    let row = move |Void { id, subject, range, note, events, ends_later, signature }| {
+    let row = move |Void { id, subject, range, note, ends_later, signature, .. }| {
+        let voided = move || {
+            let Void { events, percent_applied, .. } =
+                *incidents.read().voids.iter().find(|it| it.id == id)?;
+            let progress =
+                (percent_applied < 100).then(|| format!("so far, {percent_applied}% done"));
+            Some(view! { {format::count(events as i64)}<small>{progress}</small> })
+        };
         let end = row_button(
             actions,
             "End now",
@@ -169,7 +177,7 @@ fn Voiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
         view! {
             <tr>
                 <th scope="row" class="words">{format::capitalised(&subject)}<small>{range}</small><small>{note}</small></th>
-                <td class="num">{format::count(events as i64)}</td>
+                <td class="num">{voided}</td>
                 {signed(signature)}
                 <td class="num">{ends_later.then_some(end)}{row_button(actions, "Reverse", label, VoidChange::Reverse(id).into())}</td>
             </tr>

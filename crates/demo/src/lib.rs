@@ -1,7 +1,6 @@
 //! Generated shops and shoppers, for the demo and for benchmarks. Nothing in them is real.
 
 mod departments;
-mod experiment;
 mod shop;
 mod traffic;
 

@@ -1,5 +1,7 @@
 //! `serve --demo`: a generated shop in a store of its own, with generated shoppers.
 
+mod experiment;
+
 use std::{sync::Arc, time::Duration};
 
 use engine::{Batch, Engine, Ingest, Options, Receipt, Result};
@@ -11,7 +13,7 @@ use rand::{
 use scoring::{Activity, AgeBand, EventType, Gender, Hour};
 use serde::Serialize;
 
-use crate::{GeneratedShop, ShopPlan, Visit, experiment};
+use crate::{GeneratedShop, ShopPlan, Visit};
 
 const DAYS: i32 = 60;
 const TICK: Duration = Duration::from_millis(250);
@@ -60,7 +62,7 @@ fn visits(shop: &GeneratedShop, engine: &Engine) -> Vec<Event> {
         shop.play(visit, &mut rng, |it| events.push(Event::new(shop, visit, &user, now, it)));
     }
     if let Some(running) = engine.settings().running_experiment(engine::DEFAULT_RANKING) {
-        experiment::visit(engine, shop, &running, &popularity, now, &mut rng, &mut events);
+        experiment::visit(engine, shop, running, &popularity, now, &mut rng, &mut events);
     }
     events
 }

@@ -39,14 +39,7 @@ impl Engine {
     pub async fn study(&self, snapshot: Arc<Snapshot>, segment: Segment) -> Result<Study> {
         let mut products = snapshot.catalog.products().clone();
         if let Some(name) = &segment.category {
-            let (members, all) = (self.category(&snapshot, name).await?, products.clone());
-            let outside = compute(move || {
-                let mut is_in = vec![false; all.id_order.len()];
-                members.iter().for_each(|&product| is_in[product as usize] = true);
-                all.excluded.iter().for_each(|&product| is_in[product as usize] = false);
-                (0..).zip(is_in).filter(|row| !row.1).map(|row| row.0).collect()
-            });
-            products.excluded = Arc::new(outside.await);
+            products = products.within(&self.category(&snapshot, name).await?);
         }
         Ok(Study { engine: self.clone(), snapshot, segment, products })
     }

@@ -41,6 +41,8 @@ impl Engine {
                 () = lease.hold() => tracing::warn!("another instance has taken over the boards"),
                 never = projector::run(&self, &redis, &lease) => never,
                 never = self.keep_counting(&retention) => never,
+                never = self.keep_doing_jobs() => never,
+                never = self.keep_indexing() => never,
                 never = self.keep_tidy(&retention) => never,
             }
             lease.release().await;

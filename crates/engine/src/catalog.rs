@@ -1,82 +1,20 @@
 //! Products as of one snapshot: ids, details, prices, categories and who is off the boards.
 
 mod ids;
+mod patch;
 
 use std::{collections::BTreeSet, sync::Arc};
 
 use parking_lot::RwLock;
 use rayon::prelude::*;
-use scoring::{ProductKey, Products};
-use serde::{Deserialize, Serialize};
-use store::codec;
+use scoring::{ProductKey, ProductSet, Products};
 
-pub use self::ids::*;
-use crate::{
-    error::{Error, Result},
-    work::new_stamp,
-};
+pub use self::{ids::*, patch::*};
+use crate::{error::Result, work::new_stamp};
 
 /// Records are shared between snapshots in pages of this many.
 const PAGE: usize = 256;
 type Page = Vec<Box<[u8]>>;
-
-/// A product's details. As a patch, `None` leaves a field alone and empty text clears it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct ProductPatch<Text = String> {
-    pub name: Option<Text>,
-    pub brand: Option<Text>,
-    pub category: Option<Text>,
-    pub price: Option<f64>,
-    pub image_url: Option<Text>,
-    pub available: Option<bool>,
-}
-
-impl<Text> ProductPatch<Text> {
-    /// This patch, with `older` showing through where it says nothing.
-    pub fn over(self, older: Self) -> Self {
-        Self {
-            name: self.name.or(older.name),
-            brand: self.brand.or(older.brand),
-            category: self.category.or(older.category),
-            price: self.price.or(older.price),
-            image_url: self.image_url.or(older.image_url),
-            available: self.available.or(older.available),
-        }
-    }
-}
-
-/// Patches as the rows that hold them. Both databases limit a row to 1 GB.
-pub(crate) fn patch_rows(patches: &[(ProductKey, impl Serialize)]) -> Vec<Vec<u8>> {
-    patches.chunks(10_000).map(codec::encode).collect()
-}
-
-impl ProductPatch {
-    /// The longest name, brand, category or image address, in bytes.
-    pub const MAX_TEXT_BYTES: usize = 2048;
-
-    pub fn validate(&self) -> Result<()> {
-        let texts = [
-            ("name", &self.name),
-            ("brand", &self.brand),
-            ("category", &self.category),
-            ("image_url", &self.image_url),
-        ];
-        for (field, text) in texts {
-            if text.as_ref().is_some_and(|text| text.len() > Self::MAX_TEXT_BYTES) {
-                return Err(Error::invalid(
-                    field,
-                    format!("is longer than {} bytes", Self::MAX_TEXT_BYTES),
-                ));
-            }
-        }
-        match self.price {
-            Some(price) if !(0.0..=1e12).contains(&price) => {
-                Err(Error::invalid("price", "must be from 0 to 1,000,000,000,000"))
-            }
-            _ => Ok(()),
-        }
-    }
-}
 
 /// Cheap to clone; a change copies only what it touches.
 #[derive(Debug, Clone)]
@@ -91,7 +29,7 @@ pub struct Catalog {
     category_names: Arc<IdTable>,
     /// One more than each product's key in `category_names`, or 0.
     categories: Arc<Vec<u32>>,
-    unavailable: Arc<BTreeSet<ProductKey>>,
+    hidden: Arc<BTreeSet<ProductKey>>,
     pub(crate) stamps: Stamps,
 }
 
@@ -112,7 +50,7 @@ impl Catalog {
             records: Arc::default(),
             category_names: Arc::default(),
             categories: Arc::default(),
-            unavailable: Arc::default(),
+            hidden: Arc::default(),
             stamps: Stamps::default(),
         }
     }
@@ -151,7 +89,15 @@ impl Catalog {
 
     /// Whether the product is hidden or unavailable.
     pub fn is_excluded(&self, product: ProductKey) -> bool {
-        self.products.excluded.binary_search(&product).is_ok()
+        self.products.excluded.contains(product)
+    }
+
+    pub(crate) fn is_changed_by(&self, product: ProductKey, patch: ProductPatch<&str>) -> bool {
+        let shown = |details: ProductPatch<_>| ProductPatch {
+            available: details.available.or(Some(true)),
+            ..details
+        };
+        shown(patch.applied_to(self.details(product))) != shown(self.details(product))
     }
 
     /// Each category in use with its number of products, largest first.
@@ -201,26 +147,22 @@ impl Catalog {
         (self.by_id, self.products.id_order) = (Arc::new(by_id), Arc::new(id_order));
     }
 
-    /// Forgets every detail, ready for the patches to be applied afresh.
+    /// Forgets every detail and who is hidden, ready for all of that to be applied afresh.
     pub(crate) fn clear_details(&mut self) {
-        let products = Products { prices: Arc::default(), ..self.products.clone() };
-        let stamps = Stamps { prices: new_stamp(), categories: new_stamp(), ..self.stamps };
+        let products = Products { id_order: self.products.id_order.clone(), ..Products::default() };
+        let stamps = Stamps { prices: new_stamp(), categories: new_stamp(), excluded: new_stamp() };
         *self = Self { by_id: self.by_id.clone(), products, stamps, ..Self::new(self.ids.clone()) };
     }
 
     /// Applies stored patches. Returns the products whose score or segment may have changed.
     pub(crate) fn patch(&mut self, encoded: &[u8]) -> Result<Vec<ProductKey>> {
-        let patches: Vec<(ProductKey, ProductPatch<&str>)> = codec::decode(encoded)?;
         let (mut changed, mut record, count) = (Vec::new(), Vec::new(), self.len());
         Arc::make_mut(&mut self.records)
             .resize(count.div_ceil(PAGE), Arc::new(vec![Box::default(); PAGE]));
-        for (product, patch) in patches {
+        for (product, patch) in read_patches(encoded)? {
             let at = product as usize;
             let old = self.details(product);
-            let mut new = patch.clone().over(old.clone());
-            for text in [&mut new.name, &mut new.brand, &mut new.category, &mut new.image_url] {
-                text.take_if(|text| text.is_empty());
-            }
+            let new = patch.clone().applied_to(old.clone());
             let (repriced, moved) = (new.price != old.price, new.category != old.category);
             let restocked = new.available.unwrap_or(true) != old.available.unwrap_or(true);
             record.clear();
@@ -243,8 +185,8 @@ impl Catalog {
                 categories.resize(count, 0);
                 (categories[at], self.stamps.categories) = (category, new_stamp());
             }
-            if restocked && !Arc::make_mut(&mut self.unavailable).remove(&product) {
-                Arc::make_mut(&mut self.unavailable).insert(product);
+            if restocked {
+                self.judge(product);
             }
             if repriced || moved || restocked {
                 changed.push(product);
@@ -253,16 +195,20 @@ impl Catalog {
         Ok(changed)
     }
 
-    /// Takes `hidden` and unavailable products off the boards. Returns those that came or went.
-    pub(crate) fn exclude<'a>(&mut self, hidden: impl Iterator<Item = &'a str>) -> Vec<ProductKey> {
-        let mut excluded: BTreeSet<ProductKey> = hidden.filter_map(|id| self.key(id)).collect();
-        excluded.extend(self.unavailable.iter());
-        let before: BTreeSet<ProductKey> = self.products.excluded.iter().copied().collect();
-        let changed: Vec<ProductKey> = excluded.symmetric_difference(&before).copied().collect();
-        if !changed.is_empty() {
-            self.products.excluded = Arc::new(excluded.into_iter().collect());
-            self.stamps.excluded = new_stamp();
-        }
+    /// Hides these products and no others. Returns those for which that is a change.
+    pub(crate) fn hide<'a>(&mut self, ids: impl Iterator<Item = &'a str>) -> Vec<ProductKey> {
+        let hidden: BTreeSet<ProductKey> = ids.filter_map(|id| self.key(id)).collect();
+        let changed: Vec<ProductKey> = hidden.symmetric_difference(&self.hidden).copied().collect();
+        self.hidden = Arc::new(hidden);
+        changed.iter().for_each(|&product| self.judge(product));
         changed
+    }
+
+    /// Excludes a product while it is hidden or unavailable.
+    fn judge(&mut self, product: ProductKey) {
+        let is_out =
+            self.hidden.contains(&product) || self.details(product).available == Some(false);
+        ProductSet::set(Arc::make_mut(&mut self.products.excluded), product, is_out);
+        self.stamps.excluded = new_stamp();
     }
 }

@@ -17,7 +17,7 @@ pub enum Error {
     Busy(&'static str),
     #[error("the store failed: {0}")]
     Store(String),
-    #[error("the store holds data that cannot be read: {0}")]
+    #[error("the store is damaged: {0}")]
     Damaged(String),
 }
 

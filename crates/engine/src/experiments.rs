@@ -1,4 +1,4 @@
-//! Starting, serving and stopping A/B experiments. Each is a recorded document.
+//! Starting, serving and stopping A/B experiments.
 
 mod counting;
 
@@ -6,51 +6,23 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use scoring::{Audience, Formula, experiment::Plan};
-use serde::{Deserialize, Serialize};
 use store::{experiments, random_id};
 use tokio::time::{Instant, sleep};
-use utoipa::ToSchema;
 
 pub use self::counting::*;
 use crate::{
     error::{Error, Result},
     log::Engine,
     publishing::{Publication, check_name},
-    settings::{Action, Settings},
+    settings::{Action, Experiment, PublishedArm, Settings, collections},
     upkeep::Retention,
 };
 
-/// By ranking, which has one at most and is what a storefront asks by.
-const RUNNING: &str = "running experiments";
-/// By name.
-const STOPPED: &str = "stopped experiments";
 /// An experiment that nobody stops ends after this long, and with it the keeping of its users.
 const LONGEST: SignedDuration = SignedDuration::from_hours(180 * 24);
 const COUNT_EVERY: Duration = Duration::from_secs(5);
 /// What Unleash calls the variant of a user who takes no part.
 const NO_VARIANT: &str = "disabled";
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Experiment {
-    pub id: i64,
-    pub plan: Plan,
-    /// The places of the plan's arms, in the order in which users are dealt to them.
-    pub arm_order: Vec<usize>,
-    pub author: String,
-    #[schema(value_type = String, format = DateTime)]
-    pub started_at: Timestamp,
-    /// The ranking's live version at the start.
-    pub base_version: u32,
-    #[schema(value_type = Option<String>, format = DateTime)]
-    pub stopped_at: Option<Timestamp>,
-    pub published: Option<PublishedArm>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct PublishedArm {
-    pub arm: String,
-    pub version: u32,
-}
 
 /// One arm of a running experiment, as it is served.
 #[derive(Debug, Clone, PartialEq)]
@@ -77,6 +49,11 @@ impl Experiment {
         self.plan.assign(&self.arm_order, user, shopper)
     }
 
+    /// What stands for a user among the experiment's stored journeys.
+    pub(crate) fn user_key(&self, user: &str) -> i64 {
+        xxhash_rust::xxh3::xxh3_64_with_seed(user.as_bytes(), self.id as u64) as i64
+    }
+
     pub(crate) fn served(&self, arm: usize) -> ServedArm {
         let (plan, arm) = (&self.plan, &self.plan.arms[arm]);
         ServedArm { experiment: plan.name.clone(), arm: arm.name.clone(), formula: arm.formula }
@@ -89,56 +66,20 @@ impl Experiment {
             Error::invalid("arm", problem)
         })
     }
-
-    /// The actions that record this experiment as stopped, at `now` unless it already is.
-    fn stop(mut self, now: Timestamp) -> Vec<Action> {
-        let ending = self
-            .stopped_at
-            .is_none()
-            .then(|| Action::put(RUNNING, &self.plan.ranking, None::<&()>));
-        self.stopped_at.get_or_insert(now);
-        ending.into_iter().chain([Action::put(STOPPED, &self.plan.name, Some(&self))]).collect()
-    }
-}
-
-impl Action {
-    /// The experiment that this action started, stopped or published, as it then stood.
-    pub fn experiment(&self) -> Option<Experiment> {
-        match self {
-            Self::Put { collection, body: Some(body), .. }
-                if [RUNNING, STOPPED].contains(&&**collection) =>
-            {
-                Experiment::deserialize(body).ok()
-            }
-            _ => None,
-        }
-    }
-
-    /// Whether it only frees a ranking for its next experiment, beside the action that stops one.
-    pub fn is_bookkeeping(&self) -> bool {
-        matches!(self, Self::Put { collection, body: None, .. } if collection == RUNNING)
-    }
 }
 
 impl Settings {
-    /// Those that run come first, then the newest.
-    pub fn experiments(&self) -> Vec<Experiment> {
-        let documents = self.documents(RUNNING).chain(self.documents(STOPPED));
-        let mut all: Vec<Experiment> = documents.map(|(_, experiment, _)| experiment).collect();
-        all.sort_by_key(|it| (it.stopped_at.is_some(), std::cmp::Reverse(it.started_at)));
-        all
+    pub fn experiment(&self, name: &str) -> Result<&Experiment> {
+        let found = self.experiments.iter().find(|experiment| experiment.plan.name == name);
+        found.ok_or_else(|| Error::NotFound(format!("There is no experiment {name:?}.")))
     }
 
-    pub fn experiment(&self, name: &str) -> Result<Experiment> {
-        let mut running =
-            self.documents::<Experiment>(RUNNING).map(|(_, experiment, _)| experiment);
-        (running.find(|experiment| experiment.plan.name == name))
-            .or_else(|| Some(self.document(STOPPED, name)?.0))
-            .ok_or_else(|| Error::NotFound(format!("There is no experiment {name:?}.")))
-    }
-
-    pub fn running_experiment(&self, ranking: &str) -> Option<Experiment> {
-        Some(self.document(RUNNING, ranking)?.0)
+    /// A ranking has one at most.
+    pub fn running_experiment(&self, ranking: &str) -> Option<&Experiment> {
+        self.experiments
+            .iter()
+            .take_while(|it| it.stopped_at.is_none())
+            .find(|it| it.plan.ranking == ranking)
     }
 
     /// The arm that a visitor sees, or `None` for the live formula.
@@ -196,37 +137,45 @@ impl Engine {
     ) -> Result<Experiment> {
         check(&plan)?;
         let plan = plan.with_unleash_weights();
-        let (name, arm_order) = (plan.name.clone(), plan.unleash_order());
-        self.decide(author, |settings| {
-            let base_version = settings.live(&plan.ranking)?.version;
-            if let Some(other) = settings.running_experiment(&plan.ranking) {
-                return Err(Error::Conflict(format!(
-                    "The experiment {} is running on this ranking. Stop it first.",
-                    other.plan.name
-                )));
-            }
-            if settings.experiment(&plan.name).is_ok() {
-                return Err(Error::Conflict(format!(
-                    "There has been an experiment called {}. A new name also divides the users afresh.",
-                    plan.name
-                )));
-            }
-            let (id, author) = (random_id(), author.to_owned());
-            let experiment =
-                Experiment { id, plan, arm_order, author, started_at, base_version, stopped_at: None, published: None };
-            Ok(vec![Action::put(RUNNING, &experiment.plan.ranking, Some(&experiment))])
-        })
-        .await?;
-        self.settings().experiment(&name)
+        let mut write = self.write().await?;
+        let base_version = write.settings.live(&plan.ranking)?.version;
+        if let Some(other) = write.settings.running_experiment(&plan.ranking) {
+            return Err(Error::Conflict(format!(
+                "The experiment {} is running on this ranking. Stop it first.",
+                other.plan.name
+            )));
+        }
+        let name = plan.name.clone();
+        if write.settings.experiment(&name).is_ok() {
+            return Err(Error::Conflict(format!(
+                "There has been an experiment called {name}. A new name also divides the users afresh."
+            )));
+        }
+        let experiment = Experiment {
+            id: random_id(),
+            arm_order: plan.unleash_order(),
+            plan,
+            author: author.to_owned(),
+            started_at,
+            base_version,
+            stopped_at: None,
+            published: None,
+        };
+        write.put(author, collections::EXPERIMENTS, &name, &experiment);
+        write.record(author, Action::StartExperiment { name });
+        write.commit().await.map(|()| experiment)
     }
 
     /// Gives every user the live formula again. Stopping twice changes nothing.
     pub async fn stop_experiment(&self, author: &str, name: &str) -> Result<()> {
-        self.decide(author, |settings| {
-            let running = Some(settings.experiment(name)?).filter(|it| it.stopped_at.is_none());
-            Ok(running.map_or_else(Vec::new, |it| it.stop(self.clock.now())))
-        })
-        .await
+        let mut write = self.write().await?;
+        let mut experiment = write.settings.experiment(name)?.clone();
+        if experiment.stopped_at.replace(write.now).is_some() {
+            return Ok(());
+        }
+        write.amend(collections::EXPERIMENTS, name, &experiment);
+        write.record(author, Action::StopExperiment { name: name.to_owned() });
+        write.commit().await
     }
 
     /// Stops an experiment and makes one arm's formula live, both or neither. Returns the version.
@@ -237,21 +186,20 @@ impl Engine {
         arm: &str,
         base_version: u32,
     ) -> Result<u32> {
-        self.decide(author, |settings| {
-            let mut experiment = settings.experiment(name)?;
-            let publication = Publication {
-                ranking: experiment.plan.ranking.clone(),
-                formula: experiment.plan.arms[experiment.arm_named(arm)?].formula,
-                base_version,
-                note: format!("Arm {arm} of the experiment {name}"),
-            };
-            let publish = publication.action(settings)?;
-            experiment.published =
-                Some(PublishedArm { arm: arm.to_owned(), version: base_version + 1 });
-            Ok([publish].into_iter().chain(experiment.stop(self.clock.now())).collect())
-        })
-        .await?;
-        Ok(base_version + 1)
+        let mut write = self.write().await?;
+        let mut experiment = write.settings.experiment(name)?.clone();
+        let publication = Publication {
+            ranking: experiment.plan.ranking.clone(),
+            formula: experiment.plan.arms[experiment.arm_named(arm)?].formula,
+            base_version,
+            note: format!("Arm {arm} of the experiment {name}"),
+        };
+        let version = publication.add_to(&mut write, author)?;
+        experiment.published = Some(PublishedArm { arm: arm.to_owned(), version });
+        experiment.stopped_at.get_or_insert(write.now);
+        write.amend(collections::EXPERIMENTS, name, &experiment);
+        write.record(author, Action::PublishArm { name: name.to_owned(), arm: arm.to_owned() });
+        write.commit().await.map(|()| version)
     }
 
     /// Tends the experiments for at most half of the time, so that ingest keeps the rest.
@@ -259,7 +207,7 @@ impl Engine {
         loop {
             let started = Instant::now();
             if let Err(error) = self.tend_experiments(retention).await {
-                tracing::warn!(%error, "experiments were not counted, and will be tried again");
+                tracing::warn!(error = %self.note_damage(error), "experiments were not counted, and will be tried again");
             }
             sleep(started.elapsed().max(COUNT_EVERY)).await;
         }
@@ -270,7 +218,7 @@ impl Engine {
         let days = retention.experiment_data;
         let (settings, now) = (self.settings(), self.clock.now());
         let closed = experiments::closed(&mut self.store.connect().await?).await?;
-        for experiment in settings.experiments().into_iter().filter(|it| !closed.contains(&it.id)) {
+        for experiment in settings.experiments.iter().filter(|it| !closed.contains(&it.id)) {
             self.results(&experiment.plan.name).await?;
             let is_over = now.duration_since(experiment.started_at) > LONGEST
                 || settings.live(&experiment.plan.ranking).is_err();

@@ -1,5 +1,6 @@
 //! Imports: blocks are staged at leisure, one commit makes them count, and one takes them out.
 
+mod layers;
 mod overlap;
 mod trial;
 
@@ -7,8 +8,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use scoring::{Block, Day, ProductKey};
-use serde::{Deserialize, Serialize};
-use store::blocks;
+use store::{blocks, catalog::Layer};
 
 pub use self::overlap::*;
 use crate::{
@@ -16,27 +16,9 @@ use crate::{
     clock::Zone,
     error::{Error, Result},
     log::{Bucket, Engine, Part, Tally},
-    settings::{Action, Record, Settings},
+    settings::{Action, Import, Replaced, Settings, collections},
     work::compute,
 };
-
-/// An import that counts. Its author and time are in its [`crate::Record`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Import {
-    /// The source of its blocks and catalog patches.
-    pub id: i64,
-    /// What people call it: 1 for a store's first.
-    pub number: u32,
-    pub name: String,
-    /// What it held, in words.
-    pub summary: String,
-    /// Of its content; the same digest is not imported twice.
-    pub digest: String,
-    /// Its first and last day, unless it is only a catalog.
-    pub days: Option<(Day, Day)>,
-    pub generated: bool,
-    pub replaced: Arc<Vec<Replaced>>,
-}
 
 /// An import that does not count yet. Dropping it leaves every ranking as it was.
 #[derive(Debug)]
@@ -106,20 +88,23 @@ impl Engine {
             leaving.extend(&replaced.remains);
         }
         blocks::retire(write.sql(), &leaving, position, now).await?;
-        store::catalog::delete_source(write.sql(), import.id).await?;
-        write.record(author, Action::UndoImport { id: import.id });
+        if let Some(made) = settings.record(collections::IMPORTS, &import.id.to_string()) {
+            write.take_time().await?;
+            layers::remove(write.sql(), made.position).await?;
+        }
+        write.marks.catalog_reordered = position;
+        write.delete(collections::IMPORTS, import.id);
+        write.record(author, Action::UndoImport { name: import.name.clone() });
         write.commit().await?;
+        self.tidy_catalog().await;
         Ok(import.clone())
     }
-}
 
-impl Settings {
-    /// Every import ever made, undone or not, oldest first.
-    pub fn import_records(&self) -> impl DoubleEndedIterator<Item = (&Import, &Record)> {
-        self.history.iter().filter_map(|record| match &record.action {
-            Action::Import(import) => Some((import, &**record)),
-            _ => None,
-        })
+    /// A store that only the command line uses has no other upkeep.
+    async fn tidy_catalog(&self) {
+        if let Err(error) = self.compact_catalog().await {
+            tracing::warn!(%error, "the catalog was not compacted");
+        }
     }
 }
 
@@ -177,23 +162,35 @@ impl Staging {
         let staged: Vec<i64> = self.parts.iter().map(|(_, part)| part.id).collect();
         blocks::activate(write.sql(), &staged, position).await?;
         if !catalog.is_empty() {
-            write.patch_catalog(self.id, self.days.is_some(), &catalog).await?;
+            write.take_time().await?;
+            let layer = Layer { position, source: self.id, fills: self.days.is_some() };
+            if layers::add(write.sql(), layer, catalog).await? {
+                write.marks.catalog_reordered = position;
+            }
         }
         for product_id in hidden.into_iter().filter(|id| !settings.hidden.contains_key(id)) {
+            write.put(&author, collections::HIDDEN, &product_id, &());
             write.record(&author, Action::Hide { product_id });
         }
+        let number = 1_u32
+            + settings
+                .document(collections::SHOP, "imports")?
+                .map_or(0, |(count, _): (u32, _)| count);
+        write.put(&author, collections::SHOP, "imports", &number);
+        write.record(&author, Action::Import { name: name.clone(), summary: summary.clone() });
         let import = Import {
             id: self.id,
-            number: settings.import_records().count() as u32 + 1,
+            number,
             name,
             summary,
             digest,
             days: self.days,
             generated,
-            replaced: self.replaced.into(),
+            replaced: self.replaced,
         };
-        write.record(&author, Action::Import(import.clone()));
+        write.put(&author, collections::IMPORTS, import.id, &import);
         write.commit().await?;
+        self.engine.tidy_catalog().await;
         Ok(import)
     }
 }

@@ -72,12 +72,13 @@ impl Ingest {
                 // A panic fails these requests only; ingest must go on.
                 let outcome =
                     AssertUnwindSafe(commit(&engine, &mut ids, batches)).catch_unwind().await;
-                match outcome.unwrap_or_else(|_| Err(Error::Damaged("ingest failed".to_owned()))) {
+                match outcome.unwrap_or_else(|_| Err(Error::Store("ingest failed".to_owned()))) {
                     Ok(receipts) => replies
                         .into_iter()
                         .zip(receipts)
                         .for_each(|(reply, it)| _ = reply.send(Ok(it))),
                     Err(error) => {
+                        let error = engine.note_damage(error);
                         // Whether the commit happened is unknown, and the store is the one to say.
                         ids.forget_recent();
                         replies.into_iter().for_each(|reply| _ = reply.send(Err(error.clone())));
@@ -170,7 +171,7 @@ async fn commit(
 
 fn voids_in_force(engine: &Engine, write: &Write) -> Vec<VoidTest> {
     let ids = engine.ids.read();
-    write.settings.voids.values().map(|void| void.test(&ids)).collect()
+    write.settings.voids.values().map(|void| void.scope.test(&ids)).collect()
 }
 
 /// The totals of the days on which these batches could overflow something that is stored.

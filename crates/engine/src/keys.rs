@@ -1,47 +1,14 @@
 //! Access keys and browser sessions. The store holds only their hashes.
 
 use jiff::SignedDuration;
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use store::{random_token, sessions};
 
 use crate::{
     error::{Error, Result},
     log::Engine,
-    settings::Action,
+    settings::{Action, Key, Role, collections},
 };
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    /// Rankings.
-    Read,
-    /// Events and products.
-    Ingest,
-    /// The Lab and previews, and so rankings too.
-    Viewer,
-    /// Everything.
-    Editor,
-}
-
-impl Role {
-    pub const ALL: [Self; 4] = [Self::Read, Self::Ingest, Self::Viewer, Self::Editor];
-
-    pub fn name(self) -> &'static str {
-        ["read", "ingest", "viewer", "editor"][self as usize]
-    }
-
-    pub fn allows(self, needed: Self) -> bool {
-        self == needed || self == Self::Editor || (self, needed) == (Self::Viewer, Self::Read)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Key {
-    pub name: String,
-    pub role: Role,
-    pub hash: String,
-}
 
 /// A token that stands in for a key for a while.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,11 +20,11 @@ pub enum Pass {
 
 impl Pass {
     pub fn lifetime(self) -> SignedDuration {
-        SignedDuration::from_hours([24, 14 * 24][self as usize])
+        SignedDuration::from_hours(if self == Self::Link { 24 } else { 14 * 24 })
     }
 
     fn name(self) -> &'static str {
-        ["link", "session"][self as usize]
+        if self == Self::Link { "link" } else { "session" }
     }
 }
 
@@ -80,25 +47,25 @@ impl Engine {
         }
         let secret = format!("rl_{}", random_token());
         let key = Key { name: name.to_owned(), role, hash: self.hash_secret(&secret) };
-        self.decide(author, |settings| {
-            if name == ADMIN || settings.keys.values().any(|key| key.name == name) {
-                return Err(Error::Conflict(format!("The name {name:?} is taken.")));
-            }
-            Ok(vec![Action::AddKey(key)])
-        })
-        .await?;
+        let mut write = self.write().await?;
+        if name == ADMIN || write.settings.record(collections::KEYS, name).is_some() {
+            return Err(Error::Conflict(format!("The name {name:?} is taken.")));
+        }
+        write.put(author, collections::KEYS, name, &key);
+        write.record(author, Action::AddKey { name: key.name, role });
+        write.commit().await?;
         Ok(secret)
     }
 
     /// Ends a key, and every session that was opened with it.
     pub async fn revoke_key(&self, author: &str, name: &str) -> Result<()> {
-        self.decide(author, |settings| {
-            if !settings.keys.values().any(|key| key.name == name) {
-                return Err(Error::NotFound(format!("There is no key named {name:?}.")));
-            }
-            Ok(vec![Action::RevokeKey { name: name.to_owned() }])
-        })
-        .await
+        let mut write = self.write().await?;
+        if write.settings.record(collections::KEYS, name).is_none() {
+            return Err(Error::NotFound(format!("There is no key named {name:?}.")));
+        }
+        write.delete(collections::KEYS, name);
+        write.record(author, Action::RevokeKey { name: name.to_owned() });
+        write.commit().await
     }
 
     /// Makes a token that stands for the key with this hash.

@@ -15,13 +15,12 @@ mod settings;
 
 mod log;
 
-mod imports;
 mod keys;
 mod publishing;
-
 mod upkeep;
 
 mod experiments;
+mod imports;
 
 mod ranking;
 
@@ -34,15 +33,16 @@ mod serving;
 
 mod background;
 
-pub use scoring::Segment;
+pub use scoring::{BoardSpec, Segment};
 pub use store::{
     Location,
     blocks::LIVE,
+    documents::Record,
     random_token,
     streams::{DeadLetter, MAX_DEAD_LETTERS, Partition, PartitionState, Stream},
 };
 
 pub use self::{
     catalog::*, clock::*, error::*, experiments::*, imports::*, ingest::*, keys::*, log::*,
-    publishing::*, ranking::*, redis::*, serving::*, settings::*, upkeep::*, voids::*, work::*,
+    publishing::*, ranking::*, redis::*, serving::*, settings::*, upkeep::*, work::*,
 };

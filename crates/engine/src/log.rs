@@ -2,6 +2,7 @@
 //! follows that log (`follow`) into immutable [`Snapshot`]s.
 
 mod caches;
+mod edits;
 mod event;
 mod follow;
 mod lease;
@@ -25,7 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::{event::*, follow::*, parts::*, snapshot::*, tally::*};
 
-pub(crate) use self::{caches::*, lease::*, scan::*, troubles::*, write::*};
+pub(crate) use self::{caches::*, edits::*, lease::*, scan::*, troubles::*, write::*};
 use crate::{
     catalog::{Catalog, IdTable},
     clock::{Clock, Zone},
@@ -65,7 +66,7 @@ pub struct Shared {
     turn: tokio::sync::Mutex<()>,
     /// Appended to only by the holder of `turn`.
     pub(crate) ids: Arc<RwLock<IdTable>>,
-    pub(crate) seen: Mutex<Seen>,
+    seen: Mutex<Seen>,
     advanced: watch::Sender<i64>,
     /// Held by whoever is making the next snapshot. If that ever failed, no later one can be right.
     building: Arc<tokio::sync::Mutex<Option<Error>>>,
@@ -74,6 +75,8 @@ pub struct Shared {
     /// Keeps some of the store's connections free for writes.
     pub(crate) block_reads: Semaphore,
     troubles: Mutex<Troubles>,
+    /// Held by whoever is doing a step of a job, so that no other task repeats it.
+    pub(crate) job_turn: tokio::sync::Mutex<()>,
     /// Cancelled once the log is no longer the one that this process has read.
     forked: CancellationToken,
 }
@@ -98,8 +101,10 @@ impl Engine {
             caches: Caches::default(),
             block_reads: Semaphore::new(4),
             troubles: Mutex::default(),
+            job_turn: tokio::sync::Mutex::default(),
             forked: CancellationToken::new(),
         }));
+        store::log::check_head(&mut *engine.store.read().await?).await?;
         engine.refresh().await?;
         engine.recall_feeds().await?;
         if let Some(zone) = &options.zone {

@@ -1,14 +1,19 @@
-//! The small recorded changes: publishing, hiding, the catalog and saved documents.
+//! What a merchandiser changes: formulas, hidden products, the catalog and saved documents.
 
 use scoring::Formula;
 use serde::Serialize;
-use store::blocks::LIVE;
+use store::{
+    blocks::LIVE,
+    catalog::{self, Layer},
+    documents::Record,
+    history,
+};
 
 use crate::{
-    catalog::{ProductPatch, clean_product_id},
+    catalog::{ProductPatch, clean_product_id, patch_rows},
     error::{Error, Result},
-    log::Engine,
-    settings::{Action, DEFAULT_RANKING, Settings},
+    log::{Engine, Write},
+    settings::{Action, DEFAULT_RANKING, Published, Settings, collections},
 };
 
 /// Each ranking keeps whole boards in Redis, so their number is limited.
@@ -51,8 +56,9 @@ pub(crate) fn product_id(text: &str) -> Result<&str> {
 }
 
 impl Publication {
-    /// The action that publishes this, if nobody else has published since `base_version`.
-    pub fn action(self, settings: &Settings) -> Result<Action> {
+    /// Publishes this, if nobody else has published since `base_version`. Returns the version.
+    pub(crate) fn add_to(self, write: &mut Write, author: &str) -> Result<u32> {
+        let settings = write.settings.clone();
         let Self { ranking, formula, base_version, note } = self;
         formula.validate()?;
         check_name("ranking", &ranking)?;
@@ -69,67 +75,97 @@ impl Publication {
                 "ranking",
                 format!("a store serves at most {MAX_RANKINGS} rankings"),
             )),
-            _ => Ok(Action::Publish { ranking, formula, note }),
+            _ => {
+                let published = Published { formula, note: note.clone() };
+                write.put(
+                    author,
+                    collections::FORMULAS,
+                    version_name(&ranking, base_version + 1),
+                    &published,
+                );
+                write.record(author, Action::Publish { ranking, formula, note });
+                Ok(base_version + 1)
+            }
         }
     }
 }
 
-impl Action {
-    /// Saves `body` under a name, or with `None` deletes it.
-    pub fn put(collection: &str, name: &str, body: Option<&impl Serialize>) -> Self {
-        let body = body.map(|body| serde_json::to_value(body).expect("documents are plain data"));
-        Self::Put { collection: collection.to_owned(), name: name.to_owned(), body }
-    }
+/// Sorts a ranking's versions in their order.
+fn version_name(ranking: &str, version: u32) -> String {
+    format!("{ranking}/{version:06}")
 }
 
 impl Engine {
-    /// Records the actions that `decide` returns. No other commit comes between its view and them.
-    pub async fn decide(
-        &self,
-        author: &str,
-        decide: impl FnOnce(&Settings) -> Result<Vec<Action>>,
-    ) -> Result<()> {
-        let mut write = self.write().await?;
-        let actions = decide(&write.settings)?;
-        if actions.is_empty() {
-            return Ok(());
-        }
-        for action in actions {
-            if let Action::Hide { product_id } = &action {
-                // With a key, a product can be hidden before its first event.
-                write.keys([product_id.as_str()].into_iter());
-            }
-            write.record(author, action);
-        }
-        write.commit().await
-    }
-
     /// Makes a formula live. Returns its version.
     pub async fn publish(&self, author: &str, publication: Publication) -> Result<u32> {
-        let base_version = publication.base_version;
-        self.decide(author, |settings| Ok(vec![publication.action(settings)?])).await?;
-        Ok(base_version + 1)
+        let mut write = self.write().await?;
+        let version = publication.add_to(&mut write, author)?;
+        write.commit().await.map(|()| version)
     }
 
     pub async fn remove_ranking(&self, author: &str, ranking: &str) -> Result<()> {
         if ranking == DEFAULT_RANKING {
             return Err(Error::invalid("ranking", "the default ranking cannot be removed"));
         }
-        let removal = Action::RemoveRanking { ranking: ranking.to_owned() };
-        self.decide(author, |settings| settings.live(ranking).map(|_| vec![removal])).await
+        let mut write = self.write().await?;
+        for version in 1..=write.settings.live(ranking)?.version {
+            write.delete(collections::FORMULAS, version_name(ranking, version));
+        }
+        write.record(author, Action::RemoveRanking { ranking: ranking.to_owned() });
+        write.commit().await
     }
 
     /// Takes a product off every board, or with `false` lets it back on.
     pub async fn hide(&self, author: &str, id: &str, hidden: bool) -> Result<()> {
-        let product_id = product_id(id)?.to_owned();
-        self.decide(author, |settings| {
-            Ok(match (settings.hidden.contains_key(&product_id), hidden) {
-                (false, true) => vec![Action::Hide { product_id }],
-                (true, false) => vec![Action::Show { product_id }],
-                _ => Vec::new(),
-            })
-        })
-        .await
+        let (product_id, mut write) = (product_id(id)?.to_owned(), self.write().await?);
+        if write.settings.hidden.contains_key(&product_id) == hidden {
+            return Ok(());
+        }
+        if hidden {
+            // With a key, a product can be hidden before its first event.
+            write.keys([product_id.as_str()].into_iter());
+            write.put(author, collections::HIDDEN, &product_id, &());
+            write.record(author, Action::Hide { product_id });
+        } else {
+            write.delete(collections::HIDDEN, &product_id);
+            write.record(author, Action::Show { product_id });
+        }
+        write.commit().await
+    }
+
+    /// Saves `body` under a name, or with `None` deletes it. No other commit comes between `check`
+    /// and that.
+    pub async fn save_document(
+        &self,
+        author: &str,
+        (collection, name): (&str, &str),
+        body: Option<&impl Serialize>,
+        check: impl FnOnce(&Settings) -> Result<()>,
+    ) -> Result<()> {
+        let mut write = self.write().await?;
+        check(&write.settings)?;
+        let (collection, name) = (collection.to_owned(), name.to_owned());
+        if let Some(body) = body {
+            write.put(author, &collection, &name, body);
+            write.record(author, Action::Save { collection, name });
+        } else {
+            write.delete(&collection, &name);
+            write.record(author, Action::Delete { collection, name });
+        }
+        write.commit().await
+    }
+
+    /// What people did, newest first, apart from publishing the versions that rankings still have.
+    pub async fn history(&self, skip: usize, count: usize) -> Result<Vec<(Record, Action)>> {
+        let skip = skip.min(i32::MAX as usize) as i64;
+        let entries = history::page(&mut self.store.connect().await?, skip, count as i64).await?;
+        let read = |history::Entry { record, action, .. }| match serde_json::from_value(action) {
+            Ok(action) => Ok((record, action)),
+            Err(error) => {
+                Err(Error::Damaged(format!("an entry of the history cannot be decoded: {error}")))
+            }
+        };
+        entries.into_iter().map(read).collect()
     }
 
     /// Patches the catalog, all or nothing.
@@ -147,7 +183,8 @@ impl Engine {
         let keys = write.keys(ids.into_iter());
         let patches: Vec<_> =
             keys.into_iter().zip(products.into_iter().map(|product| product.1)).collect();
-        write.patch_catalog(LIVE, false, &patches).await?;
+        let layer = Layer { position: write.position, source: LIVE, fills: false };
+        catalog::add(write.sql(), patch_rows(layer, &patches)).await?;
         write.commit().await
     }
 }

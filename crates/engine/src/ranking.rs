@@ -5,5 +5,5 @@ mod counts;
 mod segments;
 mod totals;
 
-pub(crate) use self::segments::*;
-pub use self::{boards::*, counts::*};
+pub(crate) use self::boards::*;
+pub use self::counts::*;

@@ -1,76 +1,26 @@
-//! What people have decided, as the sum of their recorded actions.
+//! What people have decided and is still in force, read from the store's documents.
 
-use std::{collections::BTreeMap, sync::Arc};
+mod action;
+mod documents;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use jiff::Timestamp;
-use scoring::Formula;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use scoring::{Formula, SegmentPlan};
+use serde::{Serialize, de::DeserializeOwned};
+use store::documents::{Document, Record};
 
+pub use self::{action::*, documents::*};
 use crate::{
     clock::Zone,
     error::{Error, Result},
-    imports::Import,
-    keys::Key,
-    voids::Void,
 };
 
 /// The ranking that every store starts with.
 pub const DEFAULT_RANKING: &str = "all";
-
-/// An action with its author, as stored.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Record {
-    /// Its place in the log.
-    pub position: i64,
-    pub at: Timestamp,
-    pub author: String,
-    pub action: Action,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Action {
-    SetZone {
-        name: String,
-    },
-    Publish {
-        ranking: String,
-        formula: Formula,
-        note: String,
-    },
-    RemoveRanking {
-        ranking: String,
-    },
-    Hide {
-        product_id: String,
-    },
-    Show {
-        product_id: String,
-    },
-    Import(Import),
-    UndoImport {
-        id: i64,
-    },
-    Void(Void),
-    ReverseVoid {
-        id: i64,
-    },
-    /// Moves a void's end forward to `at`.
-    EndVoid {
-        id: i64,
-        at: Timestamp,
-    },
-    AddKey(Key),
-    RevokeKey {
-        name: String,
-    },
-    /// Saves a small JSON document under a name, or with no body deletes it.
-    Put {
-        collection: String,
-        name: String,
-        body: Option<serde_json::Value>,
-    },
-}
 
 /// One published formula of a ranking.
 #[derive(Debug, Clone, PartialEq, Serialize, utoipa::ToSchema)]
@@ -90,37 +40,46 @@ pub struct Settings {
     pub zone: Option<Zone>,
     /// The versions of each ranking, oldest first; never empty.
     pub rankings: BTreeMap<String, Vec<Version>>,
-    /// By product id, with the action that hid it.
-    pub hidden: BTreeMap<String, Arc<Record>>,
+    /// By product id.
+    pub hidden: Arc<BTreeMap<String, Record>>,
     /// The imports that count, oldest first.
-    pub imports: Vec<Import>,
+    pub imports: Arc<Vec<Import>>,
     /// The voids in force, by id.
     pub voids: BTreeMap<i64, Void>,
+    /// Those that are not finished, in the order in which they are done.
+    pub jobs: Vec<Job>,
     /// The keys in force, by hash.
     pub keys: BTreeMap<String, Key>,
-    /// Every action, oldest first.
-    pub history: Vec<Arc<Record>>,
-    /// The latest [`Action::Put`] of each collection and name.
-    documents: BTreeMap<(String, String), Arc<Record>>,
+    /// Those that run come first, then the newest.
+    pub experiments: Vec<Experiment>,
+    pub segment_plan: SegmentPlan,
+    /// By collection and name.
+    documents: BTreeMap<String, Arc<BTreeMap<String, Arc<Document>>>>,
+}
+
+fn first_rankings() -> BTreeMap<String, Vec<Version>> {
+    let first = Version {
+        version: 1,
+        formula: Formula::DEFAULT,
+        author: "Ranking Lab".to_owned(),
+        note: "The default formula".to_owned(),
+        published_at: None,
+    };
+    BTreeMap::from([(DEFAULT_RANKING.to_owned(), vec![first])])
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let first = Version {
-            version: 1,
-            formula: Formula::DEFAULT,
-            author: "Ranking Lab".to_owned(),
-            note: "The default formula".to_owned(),
-            published_at: None,
-        };
         Self {
             zone: None,
-            rankings: BTreeMap::from([(DEFAULT_RANKING.to_owned(), vec![first])]),
-            hidden: BTreeMap::new(),
-            imports: Vec::new(),
+            rankings: first_rankings(),
+            hidden: Arc::default(),
+            imports: Arc::default(),
             voids: BTreeMap::new(),
+            jobs: Vec::new(),
             keys: BTreeMap::new(),
-            history: Vec::new(),
+            experiments: Vec::new(),
+            segment_plan: SegmentPlan::default(),
             documents: BTreeMap::new(),
         }
     }
@@ -143,79 +102,137 @@ impl Settings {
         Ok(self.versions(ranking)?.last().expect("a ranking has a version"))
     }
 
-    /// The voids in force as they now stand, oldest first, each with the action that made it.
-    pub fn void_records(&self) -> impl DoubleEndedIterator<Item = (&Void, &Record)> {
-        self.history.iter().filter_map(|record| match &record.action {
-            Action::Void(void) => Some((self.voids.get(&void.id)?, &**record)),
-            _ => None,
-        })
-    }
-
     /// Whether any of the data is generated.
     pub fn is_generated(&self) -> bool {
         self.imports.iter().any(|import| import.generated)
     }
 
-    /// A saved document, with the action that last saved it.
+    /// The imports that count, oldest first, each with who made it.
+    pub fn import_records(&self) -> impl Iterator<Item = (&Import, &Record)> {
+        self.imports
+            .iter()
+            .filter_map(|it| Some((it, self.record(collections::IMPORTS, &it.id.to_string())?)))
+    }
+
+    /// The same of the voids in force.
+    pub fn void_records(&self) -> impl DoubleEndedIterator<Item = (&Void, &Record)> {
+        let record = |id: i64| self.record(collections::VOIDS, &id.to_string());
+        let mut voids: Vec<_> =
+            self.voids.values().filter_map(|it| Some((it, record(it.id)?))).collect();
+        voids.sort_by_key(|(_, record)| record.position);
+        voids.into_iter()
+    }
+
+    /// Who saved a document, if there is one.
+    pub fn record(&self, collection: &str, name: &str) -> Option<&Record> {
+        Some(&self.documents.get(collection)?.get(name)?.record)
+    }
+
     pub fn document<T: DeserializeOwned>(
         &self,
         collection: &str,
         name: &str,
-    ) -> Option<(T, &Record)> {
-        read_document(self.documents.get(&(collection.to_owned(), name.to_owned()))?)
+    ) -> Result<Option<(T, &Record)>> {
+        let found = self.documents.get(collection).and_then(|documents| documents.get(name));
+        found.map(|document| Ok((document.read()?, &document.record))).transpose()
     }
 
     /// The documents of a collection, by name.
     pub fn documents<T: DeserializeOwned>(
         &self,
         collection: &str,
-    ) -> impl Iterator<Item = (&str, T, &Record)> {
-        let saved = self.documents.iter().filter(move |(key, _)| key.0 == collection);
-        saved.filter_map(|(key, record)| {
-            read_document(record).map(|(body, record)| (key.1.as_str(), body, record))
-        })
+    ) -> Result<Vec<(&str, T, &Record)>> {
+        let documents = self.documents.get(collection).into_iter().flat_map(|all| all.values());
+        documents.map(|it| Ok((it.name.as_str(), it.read()?, &it.record))).collect()
     }
 
-    pub(crate) fn apply(&mut self, record: Record) -> Result<()> {
-        let record = Arc::new(record);
-        match record.action.clone() {
-            Action::SetZone { name } => self.zone = Some(Zone::named(&name)?),
-            Action::Publish { ranking, formula, note } => {
-                let versions = self.rankings.entry(ranking).or_default();
-                let (version, author) = (versions.len() as u32 + 1, record.author.clone());
-                versions.push(Version {
-                    version,
-                    formula,
-                    author,
-                    note,
-                    published_at: Some(record.at),
-                });
-            }
-            Action::RemoveRanking { ranking } => drop(self.rankings.remove(&ranking)),
-            Action::Hide { product_id } => drop(self.hidden.insert(product_id, record.clone())),
-            Action::Show { product_id } => drop(self.hidden.remove(&product_id)),
-            Action::Import(import) => self.imports.push(import),
-            Action::UndoImport { id } => self.imports.retain(|import| import.id != id),
-            Action::Void(void) => drop(self.voids.insert(void.id, void)),
-            Action::ReverseVoid { id } => drop(self.voids.remove(&id)),
-            Action::EndVoid { id, at } => {
-                self.voids.entry(id).and_modify(|it| it.scope.to = at);
-            }
-            Action::AddKey(key) => drop(self.keys.insert(key.hash.clone(), key)),
-            Action::RevokeKey { name } => self.keys.retain(|_, key| key.name != name),
-            Action::Put { collection, name, body: None } => {
-                drop(self.documents.remove(&(collection, name)))
-            }
-            Action::Put { collection, name, .. } => {
-                drop(self.documents.insert((collection, name), record.clone()))
+    fn bodies<T: DeserializeOwned, All: FromIterator<T>>(&self, collection: &str) -> Result<All> {
+        Ok(self.documents(collection)?.into_iter().map(|(_, body, _)| body).collect())
+    }
+
+    /// Takes in documents that were `written`. With `remaining`, forgets all that it does not name.
+    pub(crate) fn update(
+        &mut self,
+        written: Vec<Document>,
+        remaining: Option<BTreeSet<(String, String)>>,
+    ) -> Result<()> {
+        let mut changed = BTreeSet::new();
+        for (collection, documents) in &mut self.documents {
+            let stays = |name: &String| {
+                remaining
+                    .as_ref()
+                    .is_none_or(|all| all.contains(&(collection.clone(), name.clone())))
+            };
+            if remaining.is_some() && !documents.keys().all(stays) {
+                Arc::make_mut(documents).retain(|name, _| stays(name));
+                changed.insert(collection.clone());
             }
         }
-        self.history.push(record);
+        for document in written {
+            changed.insert(document.collection.clone());
+            let documents = self.documents.entry(document.collection.clone()).or_default();
+            Arc::make_mut(documents).insert(document.name.clone(), Arc::new(document));
+        }
+        changed.iter().try_for_each(|collection| self.read(collection))
+    }
+
+    /// Derives the field that stands for a collection, if one does.
+    fn read(&mut self, collection: &str) -> Result<()> {
+        match collection {
+            collections::SHOP => {
+                let zone = self.document::<String>(collection, "zone")?;
+                self.zone = zone.map(|(name, _)| Zone::named(&name)).transpose()?;
+            }
+            collections::FORMULAS => {
+                let mut rankings = first_rankings();
+                for (name, Published { formula, note }, record) in self.documents(collection)? {
+                    let ranking = name.split('/').next().unwrap_or_default();
+                    let versions = rankings.entry(ranking.to_owned()).or_default();
+                    let (version, author) = (versions.len() as u32 + 1, record.author.clone());
+                    versions.push(Version {
+                        version,
+                        formula,
+                        author,
+                        note,
+                        published_at: Some(record.at),
+                    });
+                }
+                self.rankings = rankings;
+            }
+            collections::HIDDEN => {
+                let hidden = self.documents(collection)?.into_iter();
+                self.hidden = Arc::new(
+                    hidden.map(|(id, (), record)| (id.to_owned(), record.clone())).collect(),
+                );
+            }
+            collections::IMPORTS => {
+                let mut imports: Vec<Import> = self.bodies(collection)?;
+                imports.sort_by_key(|import| import.number);
+                self.imports = Arc::new(imports);
+            }
+            collections::VOIDS => {
+                let voids: Vec<Void> = self.bodies(collection)?;
+                self.voids = voids.into_iter().map(|void| (void.id, void)).collect();
+            }
+            collections::JOBS => {
+                self.jobs = self.bodies(collection)?;
+                self.jobs.sort_by_key(|job| job.position);
+            }
+            collections::KEYS => {
+                let keys: Vec<Key> = self.bodies(collection)?;
+                self.keys = keys.into_iter().map(|key| (key.hash.clone(), key)).collect();
+            }
+            collections::EXPERIMENTS => {
+                self.experiments = self.bodies(collection)?;
+                self.experiments
+                    .sort_by_key(|it| (it.stopped_at.is_some(), std::cmp::Reverse(it.started_at)));
+            }
+            collections::SEGMENTS => {
+                self.segment_plan =
+                    self.document(collection, "plan")?.map(|(plan, _)| plan).unwrap_or_default()
+            }
+            _ => {}
+        }
         Ok(())
     }
-}
-
-fn read_document<T: DeserializeOwned>(record: &Record) -> Option<(T, &Record)> {
-    let Action::Put { body: Some(body), .. } = &record.action else { return None };
-    Some((T::deserialize(body).ok()?, record))
 }

@@ -34,7 +34,7 @@ impl Engine {
             {
                 (last, events) = (Instant::now(), self.feeds().events);
                 if let Err(error) = self.tidy(retention).await {
-                    tracing::warn!(%error, "upkeep failed, and will be tried again");
+                    tracing::warn!(error = %self.note_damage(error), "upkeep failed, and will be tried again");
                 }
             }
         }

@@ -1,48 +1,24 @@
-//! Voiding. A live event counts exactly while no void matches it, whenever it arrived; adding or
-//! reversing a void appends the corrections that keep the totals so.
+//! Voiding. A live event counts exactly while no void matches it, whenever it arrived. A change to
+//! the voids holds at once for the events that arrive, and leaves a job that corrects the earlier ones.
+
+mod erasing;
+mod index;
+mod jobs;
 
 use std::ops::Range;
 
 use compact_str::CompactString;
 use jiff::Timestamp;
 use scoring::ProductKey;
-use serde::{Deserialize, Serialize};
-use store::random_id;
+use store::{events::Batches, random_id};
 
 use crate::{
     catalog::{IdTable, MAX_ID_BYTES},
     error::{Error, Result},
-    log::{Effect, Engine, Event, Write, scan_originals},
+    log::{Engine, Event, Write, each_commit},
     publishing::{check_note, product_id},
-    settings::Action,
+    settings::{Action, Job, Settings, Task, Void, VoidScope, collections},
 };
-
-/// One void corrects at most this many events; a larger one is made in several ranges.
-pub const MAX_VOID_EVENTS: usize = 5_000_000;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-pub struct Void {
-    pub id: i64,
-    #[serde(flatten)]
-    pub scope: VoidScope,
-    /// How many stored events it took back when it was made.
-    pub events: usize,
-    /// The log position of the first event that it covers; reversing needs the log from there on.
-    pub first_position: i64,
-}
-
-/// Which events: a user's, a product's, or with both a user's on one product.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-pub struct VoidScope {
-    pub user_id: Option<String>,
-    pub product_id: Option<String>,
-    #[schema(value_type = String, format = DateTime)]
-    pub from: Timestamp,
-    /// Not included. It may lie ahead, which voids events as they arrive.
-    #[schema(value_type = String, format = DateTime)]
-    pub to: Timestamp,
-    pub note: String,
-}
 
 /// A void, ready to test many events.
 pub(crate) struct VoidTest {
@@ -51,14 +27,21 @@ pub(crate) struct VoidTest {
     times: Range<i64>,
 }
 
-impl Void {
+impl VoidScope {
     pub(crate) fn test(&self, ids: &IdTable) -> VoidTest {
-        let VoidScope { user_id, product_id, from, to, .. } = &self.scope;
         VoidTest {
-            user: user_id.as_deref().map(Into::into),
-            product: product_id.as_deref().map(|id| ids.key(id).unwrap_or(ProductKey::MAX)),
-            times: from.as_millisecond()..to.as_millisecond(),
+            user: self.user_id.as_deref().map(Into::into),
+            product: self.product_id.as_deref().map(|id| ids.key(id).unwrap_or(ProductKey::MAX)),
+            times: self.from.as_millisecond()..self.to.as_millisecond(),
         }
+    }
+
+    /// Whether an event could be in both.
+    fn meets(&self, other: &Self) -> bool {
+        let agree = |a: &Option<String>, b: &Option<String>| a.is_none() || b.is_none() || a == b;
+        agree(&self.user_id, &other.user_id)
+            && agree(&self.product_id, &other.product_id)
+            && self.from.max(other.from) < self.to.min(other.to)
     }
 }
 
@@ -70,38 +53,43 @@ impl VoidTest {
     }
 }
 
+impl Settings {
+    /// How far a void has been applied to the events from before it, from 0 to 1.
+    pub fn void_progress(&self, id: i64) -> f64 {
+        let is_its = |job: &&Job| matches!(job.task, Task::Correct { void, .. } if void == id);
+        self.jobs.iter().find(is_its).map_or(1.0, Job::progress)
+    }
+}
+
+/// Each of these returns once its job is done, or has gone on for a moment. The instance that leads
+/// does the rest.
 impl Engine {
     pub async fn void(&self, author: &str, mut scope: VoidScope) -> Result<Void> {
         check_note(&scope.note)?;
-        if scope.user_id.as_ref().is_some_and(|user| !(1..=MAX_ID_BYTES).contains(&user.len())) {
-            return Err(Error::invalid("user_id", format!("must be 1 to {MAX_ID_BYTES} bytes")));
-        }
+        scope.user_id.as_deref().map(check_user).transpose()?;
         if scope.to <= scope.from {
             return Err(Error::invalid("to", "must be later than from"));
         }
-        self.refresh().await?;
+        let mut write = self.write().await?;
         if let Some(id) = &mut scope.product_id {
             *id = product_id(id)?.to_owned();
-            self.ids
-                .read()
-                .key(id)
-                .ok_or_else(|| Error::invalid("product_id", "is not a product of this shop"))?;
+            let known = self.ids.read().key(id);
+            known.ok_or_else(|| Error::invalid("product_id", "is not a product of this shop"))?;
         } else if scope.user_id.is_none() {
             return Err(Error::invalid("user_id", "or product_id is needed"));
         }
-        let mut void = Void { id: random_id(), scope, events: 0, first_position: 0 };
-        let (mut write, first_position, events) = self.correct(&void, Effect::Voids).await?;
-        (void.events, void.first_position) = (events, first_position);
-        write.record(author, Action::Void(void.clone()));
-        write.commit().await?;
-        Ok(void)
+        let void = Void { id: random_id(), scope, events: 0, first_position: write.position };
+        write.put(author, collections::VOIDS, void.id, &void);
+        write.record(author, Action::Void(void.scope.clone()));
+        let task = correction(&write, void.id, void.scope.clone(), false);
+        self.start_job(write, author, task).await?;
+        Ok(self.settings().voids.get(&void.id).cloned().unwrap_or(void))
     }
 
     /// Makes a void's events count again, except those that another void covers.
     pub async fn reverse_void(&self, author: &str, id: i64) -> Result<()> {
-        let void = self.void_in_force(id).await?;
-        let (mut write, ..) = self.correct(&void, Effect::Restores).await?;
-        check_unchanged(&write, &void)?;
+        let mut write = self.write().await?;
+        let void = in_force(&write, id)?;
         if void.first_position <= write.head.events_pruned {
             return Err(Error::Conflict(
                 "This void's raw events are no longer kept, so it cannot be reversed. It can be \
@@ -109,78 +97,72 @@ impl Engine {
                     .to_owned(),
             ));
         }
-        write.record(author, Action::ReverseVoid { id });
-        write.commit().await
+        write.delete(collections::VOIDS, id);
+        write.record(author, Action::ReverseVoid(void.scope.clone()));
+        let task = correction(&write, id, void.scope, true);
+        self.start_job(write, author, task).await.map(drop)
     }
 
     /// Lets events count from now on, and leaves earlier ones void. A void that has ended stays as
-    /// it is, and one that has not begun is reversed.
+    /// it is, and one that has not begun goes.
     pub async fn end_void(&self, author: &str, id: i64) -> Result<()> {
-        let (void, now) = (self.void_in_force(id).await?, self.clock.now());
+        let mut write = self.write().await?;
+        let (mut void, now) = (in_force(&write, id)?, write.now);
         if void.scope.to <= now {
             return Ok(());
         }
         // Events may be dated a little ahead, so some of the rest may have arrived already.
-        let mut rest = void.clone();
-        rest.scope.from = now.max(void.scope.from);
-        let (mut write, ..) = self.correct(&rest, Effect::Restores).await?;
-        check_unchanged(&write, &void)?;
-        let has_begun = void.scope.from < now;
-        write.record(
-            author,
-            if has_begun { Action::EndVoid { id, at: now } } else { Action::ReverseVoid { id } },
-        );
-        write.commit().await
-    }
-
-    async fn void_in_force(&self, id: i64) -> Result<Void> {
-        self.refresh().await?;
-        self.settings().voids.get(&id).cloned().ok_or_else(|| no_void(id))
-    }
-
-    /// A commit with a correction for each event that `void` matches and no other does, the position
-    /// of the first that it matches, and the number of corrections.
-    async fn correct(&self, void: &Void, effect: Effect) -> Result<(Write<'_>, i64, usize)> {
-        let test = void.test(&self.ids.read());
-        let (mut matched, mut first_position) = (Vec::new(), None);
-        let mut collect = |position, event: Event| {
-            if test.matches(&event) && matched.len() <= MAX_VOID_EVENTS {
-                first_position.get_or_insert(position);
-                matched.push(Event { id: None, effect, ..event });
-            }
-        };
-        // The long scan holds no lock. Only what arrived meanwhile is read with ingest waiting.
-        let scanned = self.position();
-        scan_originals(&mut self.store.connect().await?, (0, scanned), &test.times, &mut collect)
-            .await?;
-        let mut write = self.write().await?;
-        let head = write.head;
-        scan_originals(write.side_sql(), (scanned, head.position), &test.times, &mut collect)
-            .await?;
-        if matched.len() > MAX_VOID_EVENTS {
-            return Err(Error::invalid(
-                "to",
-                format!("covers more than {MAX_VOID_EVENTS} events; use shorter ranges"),
-            ));
+        let rest = VoidScope { from: now.max(void.scope.from), ..void.scope.clone() };
+        write.record(author, Action::EndVoid(void.scope.clone()));
+        void.scope.to = now;
+        match void.scope.from < now {
+            true => write.amend(collections::VOIDS, id, &void),
+            false => write.delete(collections::VOIDS, id),
         }
+        let task = correction(&write, id, rest, true);
+        self.start_job(write, author, task).await.map(drop)
+    }
 
-        let others = write.settings.voids.values().filter(|other| other.id != void.id);
-        let others: Vec<VoidTest> = others.map(|other| other.test(&self.ids.read())).collect();
-        matched.retain(|event| !others.iter().any(|other| other.matches(event)));
-        let (first_position, events) = (first_position.unwrap_or(write.position), matched.len());
-        write.add_events(matched);
-        Ok((write, first_position, events))
+    /// Visits the live events that happened from `from` until just before `to` and are not void.
+    pub async fn scan_events(
+        &self,
+        from: Timestamp,
+        to: Timestamp,
+        mut visit: impl FnMut(Event),
+    ) -> Result<()> {
+        let (through, settings) = (self.position(), self.settings());
+        let voids: Vec<VoidTest> =
+            settings.voids.values().map(|void| void.scope.test(&self.ids.read())).collect();
+        let times = from.as_millisecond()..to.as_millisecond();
+        let counts = |event: &Event| {
+            event.is_original()
+                && times.contains(&event.at)
+                && !voids.iter().any(|it| it.matches(event))
+        };
+        let _reading = self.block_reads.acquire().await;
+        let (mut batches, mut connection) =
+            (Batches { after: 0, through, times: times.clone() }, self.store.connect().await?);
+        batches.skip_early(&mut connection).await?;
+        each_commit(&mut connection, batches, |it| {
+            it.events.into_iter().filter(counts).for_each(&mut visit)
+        })
+        .await
     }
 }
 
-fn check_unchanged(write: &Write, void: &Void) -> Result<()> {
-    match write.settings.voids.get(&void.id) {
-        None => Err(no_void(void.id)),
-        Some(now) if now == void => Ok(()),
-        Some(_) => Err(Error::Conflict("Somebody has just ended this void.".to_owned())),
+fn check_user(id: &str) -> Result<()> {
+    match id.len() {
+        1..=MAX_ID_BYTES => Ok(()),
+        _ => Err(Error::invalid("user_id", format!("must be 1 to {MAX_ID_BYTES} bytes"))),
     }
 }
 
-fn no_void(id: i64) -> Error {
-    Error::NotFound(format!("There is no void {id} in force."))
+fn in_force(write: &Write, id: i64) -> Result<Void> {
+    let void = write.settings.voids.get(&id).cloned();
+    void.ok_or_else(|| Error::NotFound(format!("There is no void {id} in force.")))
+}
+
+fn correction(write: &Write, void: i64, scope: VoidScope, restores: bool) -> Task {
+    let others = write.settings.voids.values().filter(|it| it.id != void && it.scope.meets(&scope));
+    Task::Correct { void, others: others.map(|it| it.scope.clone()).collect(), scope, restores }
 }

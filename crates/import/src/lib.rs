@@ -8,6 +8,7 @@
 mod advice;
 mod error;
 mod export;
+mod names;
 mod plan;
 mod preview;
 mod progress;

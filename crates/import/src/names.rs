@@ -122,14 +122,14 @@ const EVENTS: [(EventType, &str); 7] = [
 ];
 
 /// A column's name without its unit: `Price (KRW)` is `price`.
-pub(super) fn column_key(name: &str) -> String {
+pub(crate) fn column_key(name: &str) -> String {
     let name = name.trim();
     let unit = name.rfind(['(', '[']).filter(|&at| at > 0 && name.ends_with([')', ']']));
     folded(&name[..unit.unwrap_or(name.len())])
 }
 
 /// How well a column's name fits a field; 0 is best. A nested `data.price` fits less well.
-pub(super) fn fit(field: Field, name: &str) -> Option<usize> {
+pub(crate) fn fit(field: Field, name: &str) -> Option<usize> {
     let (_, names) = COLUMNS.iter().find(|column| column.0 == field)?;
     let place = |key: String| names.split_whitespace().position(|known| known == key);
     place(column_key(name)).or_else(|| {
@@ -145,7 +145,7 @@ pub(super) fn fit(field: Field, name: &str) -> Option<usize> {
     })
 }
 
-pub(super) fn named_fields() -> impl Iterator<Item = Field> {
+pub(crate) fn named_fields() -> impl Iterator<Item = Field> {
     COLUMNS.iter().map(|column| column.0)
 }
 
@@ -167,7 +167,7 @@ pub(crate) fn event_key(name: &str) -> String {
     if is_digits(name.trim_start_matches('-')) { name.to_owned() } else { folded(name) }
 }
 
-pub(super) fn event_type(key: &str) -> Option<EventType> {
+pub(crate) fn event_type(key: &str) -> Option<EventType> {
     let known = EVENTS.iter().find(|event| event.1.split_whitespace().any(|name| name == key));
     known.map(|event| event.0)
 }

@@ -2,14 +2,13 @@
 
 mod columns;
 mod formats;
-mod names;
 
 use std::collections::BTreeMap;
 
 use import_model::{DateOrder, DecimalMark, Field, Kind, Options, Question};
 use scoring::EventType;
 
-pub(crate) use self::names::{event_key, is_column_name, is_product_column, is_total_word};
+use crate::names::{self, event_key, is_column_name};
 use crate::{
     ImportError, Progress, Source,
     source::{Row, Rows},

@@ -149,9 +149,9 @@ fn read_by(
 
 /// Joins the spellings of each event name, and puts the most frequent first.
 pub(crate) fn merged(mut events: Vec<EventName>) -> Vec<EventName> {
-    events.sort_by_cached_key(|event| (crate::plan::event_key(&event.name), event.name.clone()));
+    events.sort_by_cached_key(|event| (crate::names::event_key(&event.name), event.name.clone()));
     events.dedup_by(|next, kept| {
-        let is_same = crate::plan::event_key(&next.name) == crate::plan::event_key(&kept.name);
+        let is_same = crate::names::event_key(&next.name) == crate::names::event_key(&kept.name);
         kept.rows += if is_same { next.rows } else { 0 };
         is_same
     });

@@ -27,7 +27,7 @@ use import_model::Options;
 use parking_lot::Mutex;
 use xxhash_rust::xxh3::Xxh3;
 
-pub(crate) use self::rows::{Row, Rows, unambiguous};
+pub(crate) use self::rows::{Row, Rows};
 use self::text::{Syntax, TextChunk};
 use crate::{ImportError, Progress};
 

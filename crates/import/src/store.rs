@@ -202,9 +202,8 @@ pub(crate) fn product(snapshot: &Snapshot, key: ProductKey) -> Product {
 /// The imports that count, oldest first.
 pub fn listed(engine: &Engine) -> Vec<Listed> {
     let (settings, zone) = (engine.settings(), engine.zone());
-    let counts = |import: &Import| settings.imports.iter().any(|other| other.id == import.id);
     let mut list = Vec::new();
-    for (import, record) in settings.import_records().filter(|(import, _)| counts(import)) {
+    for (import, record) in settings.import_records() {
         let mut summary = import.summary.clone();
         let replaced = |other: &&Import| import.replaced.iter().any(|it| it.source == other.id);
         for other in settings.imports.iter().filter(replaced) {

@@ -1,9 +1,12 @@
 //! The formula that a product manager tunes, and its presets.
 
+mod fields;
+
 use std::ops;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::fields::*;
 use crate::{names::named_enum, signals::Signal};
 
 /// A missing field takes its default; an unknown one is an error.
@@ -92,63 +95,10 @@ impl Formula {
             let problem = "must not all be zero".to_owned();
             return Err(FormulaError { field: "weights".to_owned(), problem });
         }
-        within("carry".to_owned(), self.carry, 1.0)
-    }
-
-    /// What differs in `next`, one plain sentence each.
-    pub fn changes_to(&self, next: &Self) -> Vec<String> {
-        let mut changes = Vec::new();
-        if self.mode != next.mode {
-            let [from, to] = [self, next].map(|formula| formula.mode.name().to_uppercase());
-            changes.push(format!("Mode changes from {from} to {to}"));
-        }
-        let mut number = |what: &str, from: f64, to: f64| {
-            if from != to {
-                let verb = if to > from { "rises" } else { "falls" };
-                changes.push(format!("{what} {verb} from {from} to {to}"));
-            }
-        };
-        for signal in Signal::ALL {
-            number(&format!("The {signal} weight"), self.weights[signal], next.weights[signal]);
-        }
-        number("Carry-over", self.carry, next.carry);
-        let mut switch = |from: bool, to: bool, on: &str, off: &str| {
-            if from != to {
-                changes.push(if to { on } else { off }.to_owned());
-            }
-        };
-        let (from, to) = (self.subtract, next.subtract);
-        switch(
-            from.unlike,
-            to.unlike,
-            "Unlikes are subtracted",
-            "Unlikes are no longer subtracted",
-        );
-        switch(
-            from.uncart,
-            to.uncart,
-            "Cart removals are subtracted",
-            "Cart removals are no longer subtracted",
-        );
-        switch(
-            from.cancel,
-            to.cancel,
-            "Cancels are subtracted",
-            "Cancels are no longer subtracted",
-        );
-        switch(
-            self.count_units,
-            next.count_units,
-            "COUNT counts units sold",
-            "COUNT counts order lines",
-        );
-        switch(
-            self.freshness == Freshness::Daily,
-            next.freshness == Freshness::Daily,
-            "Only finished days count (nightly batch)",
-            "Today's events count as they arrive",
-        );
-        changes
+        FIELDS.iter().try_for_each(|field| match field {
+            Field::Share(share) => within(share.name.to_owned(), share.of(*self), 1.0),
+            _ => Ok(()),
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! This crate does no I/O, reads no clock and starts no thread, so it also builds for the browser.
 //! Data flows one way: [`Activity`] → [`Block`] (integer totals of a day or an hour) → [`Frame`]
-//! (a window of blocks, folded) → [`Board`] (a frame under weights).
+//! (a window of blocks, folded) → [`Board`], which only a [`Pipeline`] makes.
 
 pub mod analysis;
 pub mod experiment;

@@ -1,7 +1,63 @@
 //! Products, as far as scoring knows them.
 
+use std::sync::Arc;
+
 /// A product's dense number in one store. Ids are text; everything in here works on keys.
 pub type ProductKey = u32;
+
+/// What scoring needs to know of the catalog. Slices are indexed by product key. Cheap to clone.
+#[derive(Debug, Clone, Default)]
+pub struct Products {
+    /// Each product's place among all ids, ascending by bytes. Its length is the number of products.
+    pub id_order: Arc<Vec<u32>>,
+    /// NaN, or absent at the end, for a product without a price.
+    pub prices: Arc<Vec<f64>>,
+    /// Those that are on no board, whatever they score.
+    pub excluded: Arc<ProductSet>,
+}
+
+/// Some products, in key order.
+pub type Members = Arc<Vec<ProductKey>>;
+
+impl Products {
+    /// The same with all but `members` excluded, as on the board of a category.
+    pub fn within(&self, members: &[ProductKey]) -> Self {
+        let mut excluded = ProductSet(vec![u32::MAX; self.id_order.len().div_ceil(32)]);
+        members.iter().for_each(|&product| excluded.set(product, self.excluded.contains(product)));
+        Self { excluded: Arc::new(excluded), ..self.clone() }
+    }
+}
+
+/// A bit for each product.
+#[derive(Debug, Clone, Default)]
+pub struct ProductSet(Vec<u32>);
+
+impl ProductSet {
+    #[inline(always)]
+    pub fn contains(&self, product: ProductKey) -> bool {
+        self.word(product as usize / 32) >> (product % 32) & 1 == 1
+    }
+
+    pub fn set(&mut self, product: ProductKey, is_in: bool) {
+        let (word, bit) = (product as usize / 32, product % 32);
+        self.0.resize(self.0.len().max(word + 1), 0);
+        self.0[word] = self.0[word] & !(1 << bit) | u32::from(is_in) << bit;
+    }
+
+    /// The bits of the `word`-th 32 products.
+    #[inline(always)]
+    pub(crate) fn word(&self, word: usize) -> u32 {
+        self.0.get(word).copied().unwrap_or(0)
+    }
+}
+
+impl FromIterator<ProductKey> for ProductSet {
+    fn from_iter<Keys: IntoIterator<Item = ProductKey>>(products: Keys) -> Self {
+        let mut set = Self::default();
+        products.into_iter().for_each(|product| set.set(product, true));
+        set
+    }
+}
 
 /// The places of the ones in `bits`, lowest first.
 #[inline(always)]

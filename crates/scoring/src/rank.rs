@@ -5,7 +5,10 @@ mod contenders;
 mod fold;
 mod frame;
 mod movement;
+mod pipeline;
 mod round;
 mod segment;
 
-pub use self::{board::*, contenders::*, fold::*, frame::*, movement::*, round::*, segment::*};
+pub use self::{
+    board::*, contenders::*, fold::*, frame::*, movement::*, pipeline::*, round::*, segment::*,
+};

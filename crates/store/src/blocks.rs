@@ -2,7 +2,8 @@
 
 use crate::{
     Connection, Error, Result, Store,
-    sql::{list, values},
+    sql::{Value, list, values},
+    table::Table,
 };
 
 /// The source of what came through the API or Kafka. Any other source is an import's id.
@@ -14,6 +15,25 @@ const STAGED_FOR: i64 = 24 * 3_600_000;
 const RETIRED_FOR: i64 = 5 * 60_000;
 /// Staging holds the write lock for about this many bytes at a time, so as not to hold up ingest.
 const STAGING_BYTES: usize = 8 << 20;
+
+pub(crate) const LABELS: Table = Table {
+    name: "blocks",
+    what: "the label of a block of totals",
+    key: &["id"],
+    columns: &["source", "day", "hour", "audience", "summary"],
+    changing: &["retired_at", "purge_after"],
+};
+pub(crate) const DATA: Table = Table {
+    name: "block_data",
+    what: "a block of totals",
+    key: &["id"],
+    columns: &["data"],
+    changing: &[],
+};
+
+/// What the head keeps as `blocks_sum`. Adding zero keeps a column's index out of the plan.
+pub(crate) const SUM: &str = "SELECT CAST(COALESCE(SUM(id % 1000003), 0) AS BIGINT) FROM blocks
+                              WHERE added_at + 0 > 0 AND retired_at + 0 IS NULL";
 
 /// All of a block but its data.
 pub struct Label {
@@ -35,13 +55,21 @@ pub async fn stage(store: &Store, blocks: Vec<(Label, Vec<u8>)>, now: i64) -> Re
             && let Some((Label { id, source, day, hour, audience, summary }, data)) = blocks.next()
         {
             bytes += data.len() + 2048;
-            labels.push(values![id, source, day, hour, audience, summary, now + STAGED_FOR]);
+            labels.push(values![
+                id,
+                source,
+                day,
+                hour,
+                audience,
+                summary,
+                Value::Null,
+                now + STAGED_FOR
+            ]);
             contents.push(values![id, data]);
         }
         let mut transaction = store.write().await?;
-        let into = "blocks (id, source, day, hour, audience, summary, purge_after)";
-        transaction.insert(into, labels, "").await?;
-        transaction.insert("block_data (id, data)", contents, "").await?;
+        LABELS.insert(&mut transaction, labels).await?;
+        DATA.insert(&mut transaction, contents).await?;
         transaction.commit().await?;
     }
     Ok(())
@@ -50,14 +78,30 @@ pub async fn stage(store: &Store, blocks: Vec<(Label, Vec<u8>)>, now: i64) -> Re
 /// Runs `UPDATE blocks SET {change}` on each of `ids`, all of which must exist.
 async fn update(connection: &mut Connection, change: &str, ids: &[i64]) -> Result<()> {
     for some in ids.chunks(2000) {
-        let sql = format!("UPDATE blocks SET {change} WHERE id IN ({})", list(some));
+        let among = format!("id IN ({})", list(some));
+        let sum = format!("{SUM} AND {among}");
+        connection.script(format!("UPDATE log_head SET blocks_sum = blocks_sum - ({sum})")).await?;
+        let sql = format!("UPDATE blocks SET {change} WHERE {among}");
         if connection.execute(sql, values![]).await? != some.len() as u64 {
             return Err(Error::Refused(
                 "Staged data expired before it was used; try again.".to_owned(),
             ));
         }
+        connection.script(format!("UPDATE log_head SET blocks_sum = blocks_sum + ({sum})")).await?;
     }
     Ok(())
+}
+
+pub(crate) async fn check_none_is_missing(connection: &mut Connection) -> Result<()> {
+    let counting = changes(connection, 0).await?;
+    let sql = "SELECT id FROM blocks WHERE NOT EXISTS (SELECT 1 FROM block_data WHERE block_data.id = blocks.id)";
+    let empty: Vec<i64> = connection.column(sql, values![]).await?;
+    match counting.iter().find(|(label, counts)| *counts && empty.contains(&label.id)) {
+        Some((label, _)) => {
+            Err(Error::Damaged(format!("the data of block {} is missing", label.id)))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Makes blocks count from `position` on.
@@ -90,18 +134,36 @@ pub async fn of_source(connection: &mut Connection, source: i64) -> Result<Vec<i
 }
 
 /// The blocks that began or ceased to count after `position`, each with whether it counts now.
+/// Needs a transaction.
 pub async fn changes(connection: &mut Connection, position: i64) -> Result<Vec<(Label, bool)>> {
     type Row = (i64, i64, i64, i64, i64, Vec<u8>, Option<i64>);
-    let sql = "SELECT id, source, day, hour, audience, summary, retired_at FROM blocks
-               WHERE added_at > $1 OR retired_at > $1";
     let change = |(id, source, day, hour, audience, summary, retired_at): Row| {
         (Label { id, source, day, hour, audience, summary }, retired_at.is_none())
     };
-    Ok(connection.rows(sql, values![position]).await?.into_iter().map(change).collect())
+    let rows =
+        LABELS.select(connection, "WHERE added_at > $1 OR retired_at > $1", values![position]);
+    let changes: Vec<_> = rows.await?.into_iter().map(change).collect();
+    let sum = changes
+        .iter()
+        .filter(|(_, counts)| *counts)
+        .map(|(label, _)| label.id % 1_000_003)
+        .sum::<i64>();
+    if position == 0
+        && connection.value("SELECT blocks_sum FROM log_head", values![]).await? != Some(sum)
+    {
+        return Err(Error::Damaged(
+            "a block of totals is missing, or counts when it should not".to_owned(),
+        ));
+    }
+    Ok(changes)
 }
 
 pub async fn data(connection: &mut Connection, id: i64) -> Result<Option<Vec<u8>>> {
-    connection.value("SELECT data FROM block_data WHERE id = $1", values![id]).await
+    Ok(DATA
+        .select(connection, "WHERE id = $1", values![id])
+        .await?
+        .pop()
+        .map(|(_, data): (i64, _)| data))
 }
 
 /// Deletes some blocks that are past their time, and returns whether there were any. The head says

@@ -1,20 +1,41 @@
-//! The stored form of blocks, events, ids and catalog patches: a version byte, then postcard.
+//! The encoded values: a version byte of their own, then postcard. To change one's layout, raise
+//! its version and rewrite it in a migration.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
-const VERSION: u8 = 1;
-
-pub fn encode(value: &(impl Serialize + ?Sized)) -> Vec<u8> {
-    postcard::to_extend(value, vec![VERSION]).expect("a vector takes any length")
+pub struct Codec {
+    what: &'static str,
+    version: u8,
 }
 
-pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
-    match bytes {
-        [VERSION, body @ ..] => {
-            postcard::from_bytes(body).map_err(|error| Error::Damaged(error.to_string()))
+pub const BLOCK: Codec = Codec { what: "a block of totals", version: 1 };
+pub const SUMMARY: Codec = Codec { what: "a block's summary", version: 1 };
+pub const EVENTS: Codec = Codec { what: "a batch of events", version: 1 };
+pub const FEEDS: Codec = Codec { what: "the times of the last events", version: 1 };
+pub const FILTER: Codec = Codec { what: "a filter", version: 1 };
+pub const IDS: Codec = Codec { what: "a list of product ids", version: 1 };
+pub const PATCHES: Codec = Codec { what: "a list of catalog patches", version: 1 };
+pub const ECHOES: Codec = Codec { what: "a list of repeated patches", version: 1 };
+pub const LEDGER: Codec = Codec { what: "an experiment's sums", version: 1 };
+pub const JOURNEY: Codec = Codec { what: "an experiment's user", version: 1 };
+pub const PREVIEW: Codec = Codec { what: "a preview's id", version: 2 };
+/// These are in links, which no migration reaches.
+pub const FIRST_PREVIEW: Codec = Codec { version: 1, ..PREVIEW };
+
+impl Codec {
+    pub fn encode(&self, value: &(impl Serialize + ?Sized)) -> Vec<u8> {
+        postcard::to_extend(value, vec![self.version]).expect("a vector takes any length")
+    }
+
+    pub fn decode<'a, T: Deserialize<'a>>(&self, bytes: &'a [u8]) -> Result<T> {
+        let damaged = |cause| Error::Damaged(format!("{} cannot be decoded: {cause}", self.what));
+        match bytes {
+            [version, body @ ..] if *version == self.version => {
+                postcard::from_bytes(body).map_err(|error| damaged(error.to_string()))
+            }
+            _ => Err(damaged(format!("it is not of version {}", self.version))),
         }
-        _ => Err(Error::Damaged("it is in the format of a newer Ranking Lab".to_owned())),
     }
 }

@@ -1,5 +1,7 @@
 //! Runs statements, each within a deadline.
 
+mod pool;
+
 use std::{
     ops::{Deref, DerefMut},
     sync::{
@@ -18,10 +20,11 @@ use futures::{
 use sqlx::{Either, Executor, FromRow};
 use tokio::{runtime::Handle, time::timeout};
 
+use self::pool::Driver;
+pub(crate) use self::pool::Pool;
 use crate::{
     Error, Result,
     location::Address,
-    pool::Driver,
     sql::{Row, Sql, Value},
 };
 
@@ -100,10 +103,10 @@ impl Connection {
     }
 
     /// `INSERT INTO {into} VALUES {rows} {conflict}`, in as many statements as that takes.
-    pub(crate) async fn insert<V: Into<Option<Value>>>(
+    pub(crate) async fn insert(
         &mut self,
         into: &str,
-        rows: Vec<Vec<V>>,
+        rows: Vec<Vec<Value>>,
         conflict: &str,
     ) -> Result<()> {
         let mut rows = rows.into_iter().peekable();
@@ -113,17 +116,19 @@ impl Connection {
                 && bytes < INSERT_BYTES
                 && let Some(row) = rows.next()
             {
-                let place = |value: V| {
+                let place = |value: Value| {
                     // PostgreSQL wants a type for a null parameter, and none for the word.
-                    let Some(value) = value.into() else { return "NULL".to_owned() };
-                    bytes += if let Value::Bytes(data) = &value { data.len() } else { 0 };
+                    if matches!(value, Value::Null) {
+                        return "NULL".to_owned();
+                    }
+                    bytes += value.size();
                     values.push(value);
                     format!("${}", values.len())
                 };
                 tuples.push(row.into_iter().map(place).collect::<Vec<_>>().join(","));
             }
             let sql = format!("INSERT INTO {into} VALUES ({}) {conflict}", tuples.join("),("));
-            self.execute(sql, values).await?;
+            self.execute(Sql { is_reused: tuples.len() == 1, ..sql.into() }, values).await?;
         }
         Ok(())
     }
@@ -143,8 +148,9 @@ impl Connection {
                 let steps = match values {
                     None => $connection.fetch_many(sqlx::raw_sql(sql.text)),
                     Some(values) => {
-                        let query = sqlx::query(sql.text).persistent(sql.is_literal);
+                        let query = sqlx::query(sql.text).persistent(sql.is_reused);
                         let query = values.into_iter().fold(query, |query, value| match value {
+                            Value::Null => query.bind(None::<i64>),
                             Value::Integer(integer) => query.bind(integer),
                             Value::Text(text) => query.bind(text),
                             Value::Bytes(bytes) => query.bind(bytes),
@@ -220,6 +226,14 @@ impl Transaction {
             let sql = "SET LOCAL idle_in_transaction_session_timeout = '1h';
                        SET LOCAL lock_timeout = '1h'";
             self.script(sql).await?;
+        }
+        Ok(())
+    }
+
+    /// Lets PostgreSQL wait a minute, not five seconds, for this transaction's next statement.
+    pub async fn allow_pauses(&mut self) -> Result<()> {
+        if !self.is_sqlite() {
+            self.script("SET LOCAL idle_in_transaction_session_timeout = '60s'").await?;
         }
         Ok(())
     }

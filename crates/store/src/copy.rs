@@ -3,9 +3,9 @@
 use futures::TryStreamExt;
 
 use crate::{
-    Connection, Error, Location, Result,
-    migrations::{self, VERSIONS},
-    pool::Pool,
+    Connection, Error, Location, Result, check,
+    connection::Pool,
+    migrations::{self, FORMATS, VERSIONS},
     random_token,
     sql::{AnyRow, Value, values},
 };
@@ -18,10 +18,7 @@ const HELD_BYTES: usize = 4 << 20;
 /// The target has no head row from its first commit until its last, so a copy that was cut short
 /// is never taken for a store.
 pub async fn copy(from: &Location, to: &Location) -> Result<()> {
-    if from.is_vacant() {
-        return Err(Error::Refused(format!("There is no store in {from}.")));
-    }
-    let source = Pool::new(&from.prepare().await?);
+    let source = Pool::new(&from.prepare_existing().await?);
     let mut reading = source.read().await?;
     reading.take_time().await?;
     let format = migrations::format(&mut reading).await?;
@@ -33,7 +30,16 @@ pub async fn copy(from: &Location, to: &Location) -> Result<()> {
         Some(_) => {}
     }
 
+    if format == FORMATS.len()
+        && let Some(damage) = check::damage(&mut reading).await?.first()
+    {
+        return Err(Error::Refused(format!(
+            "Nothing was copied, because the store in {from} is damaged: {damage}. `ranking-lab check` lists all of it."
+        )));
+    }
+
     let opening = to.prepare().await?;
+    opening.settle();
     let target = Pool::new(&opening);
     clear(&target, format).await?;
     let mut writing = migrations::begin(&target).await?;
@@ -43,7 +49,7 @@ pub async fn copy(from: &Location, to: &Location) -> Result<()> {
         let mut rows = reading.stream::<AnyRow>(format!("SELECT * FROM {table}"), values![]);
         let (mut held, mut bytes) = (Vec::new(), 0);
         while let Some(AnyRow(row)) = rows.try_next().await? {
-            bytes += row.iter().map(size).sum::<usize>();
+            bytes += row.iter().map(|value| size_of::<Value>() + value.size()).sum::<usize>();
             held.push(row);
             if bytes >= HELD_BYTES {
                 writing.insert(table, std::mem::take(&mut held), "").await?;
@@ -81,13 +87,4 @@ async fn clear(target: &Pool, format: usize) -> Result<()> {
 async fn position(connection: &mut Connection, format: usize) -> Result<Option<i64>> {
     let Some(&head) = migrations::tables(format).first() else { return Ok(None) };
     connection.value(format!("SELECT position FROM {head}"), values![]).await
-}
-
-fn size(value: &Option<Value>) -> usize {
-    size_of::<Value>()
-        + match value {
-            Some(Value::Text(text)) => text.len(),
-            Some(Value::Bytes(bytes)) => bytes.len(),
-            _ => 0,
-        }
 }

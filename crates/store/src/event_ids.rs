@@ -3,6 +3,22 @@
 use crate::{
     Connection, Result,
     sql::{list, values},
+    table::Table,
+};
+
+pub(crate) const RUNS: Table = Table {
+    name: "event_id_runs",
+    what: "a filter of event ids",
+    key: &["run"],
+    columns: &["sealed_at", "pages", "data"],
+    changing: &[],
+};
+pub(crate) const PAGES: Table = Table {
+    name: "event_id_pages",
+    what: "a page of event ids",
+    key: &["run", "page"],
+    columns: &["data"],
+    changing: &[],
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,10 +35,9 @@ pub async fn add_run(
     filter: Vec<u8>,
     pages: Vec<(i64, Vec<u8>)>,
 ) -> Result<()> {
-    let sql = "INSERT INTO event_id_runs (run, sealed_at, pages, data) VALUES ($1, $2, $3, $4)";
-    connection.execute(sql, values![run.number, run.sealed_at, run.pages, filter]).await?;
+    RUNS.insert(connection, vec![values![run.number, run.sealed_at, run.pages, filter]]).await?;
     let pages = pages.into_iter().map(|(page, data)| values![run.number, page, data]).collect();
-    connection.insert("event_id_pages (run, page, data)", pages, "").await
+    PAGES.insert(connection, pages).await
 }
 
 /// Notes that the ids up to `position` are in runs.
@@ -37,13 +52,14 @@ pub async fn runs_since(connection: &mut Connection, time: i64) -> Result<Vec<Ru
 }
 
 pub async fn filter(connection: &mut Connection, run: Run) -> Result<Option<Vec<u8>>> {
-    connection.value("SELECT data FROM event_id_runs WHERE run = $1", values![run.number]).await
+    let row = RUNS.select(connection, "WHERE run = $1", values![run.number]).await?.pop();
+    Ok(row.map(|(.., filter): (i64, i64, i64, _)| filter))
 }
 
 pub async fn pages(connection: &mut Connection, run: Run, pages: &[i64]) -> Result<Vec<Vec<u8>>> {
-    let sql =
-        format!("SELECT data FROM event_id_pages WHERE run = $1 AND page IN ({})", list(pages));
-    connection.column(sql, values![run.number]).await
+    let clause = format!("WHERE run = $1 AND page IN ({})", list(pages));
+    let rows = PAGES.select(connection, clause, values![run.number]).await?;
+    Ok(rows.into_iter().map(|(.., ids): (i64, i64, _)| ids).collect())
 }
 
 /// Deletes the oldest run if it was sealed `before`, and returns whether it was.

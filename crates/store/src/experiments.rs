@@ -3,6 +3,22 @@
 use crate::{
     Connection, Result, Store,
     sql::{list, values},
+    table::Table,
+};
+
+pub(crate) const LEDGERS: Table = Table {
+    name: "experiments",
+    what: "an experiment's sums",
+    key: &["id"],
+    columns: &["position", "ledger"],
+    changing: &["closed"],
+};
+pub(crate) const USERS: Table = Table {
+    name: "experiment_users",
+    what: "an experiment's user",
+    key: &["experiment", "user_key"],
+    columns: &["journey"],
+    changing: &[],
 };
 
 pub struct Counted<Ledger = Vec<u8>> {
@@ -16,16 +32,22 @@ pub struct Counted<Ledger = Vec<u8>> {
 pub type User = (i64, Vec<u8>);
 
 pub async fn counted(connection: &mut Connection, id: i64) -> Result<Option<Counted>> {
-    let sql = "SELECT position, closed, ledger FROM experiments WHERE id = $1";
-    let row = connection.rows::<(i64, i64, Vec<u8>)>(sql, values![id]).await?.pop();
-    Ok(row.map(|(position, closed, ledger)| Counted { position, is_closed: closed == 1, ledger }))
+    let row =
+        LEDGERS.select::<(i64, _, _, i64)>(connection, "WHERE id = $1", values![id]).await?.pop();
+    Ok(row.map(|(_, position, ledger, closed)| Counted {
+        position,
+        is_closed: closed == 1,
+        ledger,
+    }))
 }
 
 /// Changes nothing if the experiment has its row already.
 pub async fn start(store: &Store, id: i64, position: i64, ledger: Vec<u8>) -> Result<()> {
-    let sql = "INSERT INTO experiments (id, position, closed, ledger) VALUES ($1, $2, 0, $3)
-               ON CONFLICT DO NOTHING";
-    store.change(sql, values![id, position, ledger]).await.map(drop)
+    let mut transaction = store.write().await?;
+    LEDGERS
+        .write(&mut transaction, vec![values![id, position, ledger, 0]], "ON CONFLICT DO NOTHING")
+        .await?;
+    transaction.commit().await
 }
 
 /// Stores one step of counting, unless the ledger has moved on from the step's start or is closed.
@@ -36,26 +58,28 @@ pub async fn advance(
     ledger: Vec<u8>,
     users: Vec<User>,
 ) -> Result<()> {
-    let sql = "UPDATE experiments SET position = $1, ledger = $2
-               WHERE id = $3 AND position = $4 AND closed = 0";
-    if connection.execute(sql, values![step.end, ledger, id, step.start]).await? == 0 {
+    let sql = "UPDATE experiments SET closed = 0 WHERE id = $1 AND position = $2 AND closed = 0";
+    if connection.execute(sql, values![id, step.start]).await? == 0 {
         return Ok(());
     }
-    let rows = users.into_iter().map(|(user, journey)| values![id, user, journey]).collect();
-    let conflict = "ON CONFLICT (experiment, user_key) DO UPDATE SET journey = excluded.journey";
-    connection.insert("experiment_users (experiment, user_key, journey)", rows, conflict).await
+    LEDGERS.upsert(connection, vec![values![id, step.end, ledger, 0]]).await?;
+    let rows = users.into_iter().map(|(user, journey)| values![id, user, journey]);
+    USERS.upsert(connection, rows.collect()).await
 }
 
 pub async fn users(connection: &mut Connection, id: i64, users: &[i64]) -> Result<Vec<User>> {
     let mut found = Vec::new();
     for some in users.chunks(500) {
-        let sql = format!(
-            "SELECT user_key, journey FROM experiment_users WHERE experiment = $1 AND user_key IN ({})",
-            list(some)
-        );
-        found.extend(connection.rows::<User>(sql, values![id]).await?);
+        let clause = format!("WHERE experiment = $1 AND user_key IN ({})", list(some));
+        let rows: Vec<(i64, _, _)> = USERS.select(connection, clause, values![id]).await?;
+        found.extend(rows.into_iter().map(|(_, user, journey)| (user, journey)));
     }
     Ok(found)
+}
+
+pub async fn forget_user(connection: &mut Connection, id: i64, user: i64) -> Result<()> {
+    let sql = "DELETE FROM experiment_users WHERE experiment = $1 AND user_key = $2";
+    connection.execute(sql, values![id, user]).await.map(drop)
 }
 
 pub async fn closed(connection: &mut Connection) -> Result<Vec<i64>> {

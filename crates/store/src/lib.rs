@@ -5,25 +5,30 @@
 
 pub mod blocks;
 pub mod catalog;
+mod check;
 pub mod codec;
 mod connection;
 mod copy;
+pub mod documents;
 pub mod event_ids;
+pub mod event_index;
 pub mod events;
 pub mod experiments;
+pub mod history;
 pub mod lease;
 mod location;
 pub mod log;
 mod migrations;
-mod pool;
 pub mod product_ids;
 pub mod sessions;
 mod sql;
 pub mod streams;
+mod table;
 pub mod troubles;
 
-use self::pool::Pool;
+use self::connection::Pool;
 pub use self::{
+    check::check,
     connection::{Connection, Transaction},
     copy::copy,
     location::Location,
@@ -58,6 +63,7 @@ impl Store {
         let opening = location.prepare().await?;
         let pool = Pool::new(&opening);
         migrations::bring_up_to_date(&pool, &opening).await?;
+        opening.settle();
         let identity = log::identity(&mut pool.connect().await?).await?;
         let (id, secret) = identity.ok_or_else(|| location.unfinished())?;
         Ok(Self { pool, id, secret })

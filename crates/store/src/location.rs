@@ -7,6 +7,8 @@ use sqlx::{postgres::PgConnectOptions, sqlite::SqliteConnectOptions};
 use crate::{Error, Result};
 
 const SQLITE_FILE: &str = "store.sqlite";
+/// Lies beside a SQLite file until its tables are made, so that a crash then is not taken for a loss.
+const NEW_FILE: &str = "store.new";
 
 #[derive(Clone)]
 pub enum Location {
@@ -26,16 +28,21 @@ pub(crate) enum Address {
 pub(crate) struct Opening<'a> {
     pub location: &'a Location,
     pub address: Address,
-    /// Whether a SQLite file was there already, and so must hold a store.
-    pub has_file: bool,
     /// Keeps two processes from setting a SQLite file up at once.
     _lock: Option<fs::File>,
 }
 
 impl Location {
     /// Whether it is a folder without a store.
-    pub(crate) fn is_vacant(&self) -> bool {
+    fn is_vacant(&self) -> bool {
         matches!(self, Self::Folder(folder) if !folder.join(SQLITE_FILE).exists())
+    }
+
+    pub(crate) async fn prepare_existing(&self) -> Result<Opening<'_>> {
+        match self.is_vacant() {
+            true => Err(Error::Refused(format!("There is no store in {self}."))),
+            false => self.prepare().await,
+        }
     }
 
     pub(crate) async fn prepare(&self) -> Result<Opening<'_>> {
@@ -46,15 +53,18 @@ impl Location {
                 let owned = std::path::absolute(folder).unwrap_or_else(|_| folder.clone());
                 let file = owned.join(SQLITE_FILE);
                 let lock = tokio::task::spawn_blocking(move || lock_folder(owned)).await;
-                let lock = lock.unwrap_or_else(|error| Err(error.into())).map_err(|error| {
-                    Error::Refused(format!("cannot use the folder {self}: {error}"))
-                })?;
+                let lock = lock
+                    .unwrap_or_else(|error| Err(error.into()))
+                    .map_err(|error| self.unusable(error))?;
                 let options = SqliteConnectOptions::new().filename(file).create_if_missing(true);
                 (Address::Sqlite(options), Some(lock))
             }
         };
-        let has_file = lock.is_some() && !self.is_vacant();
-        Ok(Opening { location: self, address, has_file, _lock: lock })
+        Ok(Opening { location: self, address, _lock: lock })
+    }
+
+    fn unusable(&self, error: std::io::Error) -> Error {
+        Error::Refused(format!("cannot use the folder {self}: {error}"))
     }
 
     pub(crate) fn unfinished(&self) -> Error {
@@ -63,6 +73,24 @@ impl Location {
              it did not finish. Run that again, or restore a backup into it. To start a new shop \
              there, delete it first."
         ))
+    }
+}
+
+impl Opening<'_> {
+    /// Whether a new store may be made here: no SQLite file was finished before.
+    pub fn begin(&self) -> Result<bool> {
+        let Location::Folder(folder) = self.location else { return Ok(true) };
+        if self.location.is_vacant() {
+            fs::write(folder.join(NEW_FILE), "").map_err(|error| self.location.unusable(error))?;
+        }
+        Ok(folder.join(NEW_FILE).exists())
+    }
+
+    /// From here on, a file without a store is one that has lost it.
+    pub fn settle(&self) {
+        if let Location::Folder(folder) = self.location {
+            _ = fs::remove_file(folder.join(NEW_FILE));
+        }
     }
 }
 

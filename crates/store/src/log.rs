@@ -1,6 +1,10 @@
-//! The log: commits, numbered in their order, and the actions that they record.
+//! The log: commits, numbered in their order.
 
-use crate::{Connection, Error, Result, Store, random_id, random_token, sql::values};
+use crate::{
+    Connection, Error, Result, Store, random_id, random_token,
+    sql::{Sql, values},
+    table::Table,
+};
 
 /// A process that is further behind than this cannot tell whether the log has forked.
 const COMMITS_KEPT: i64 = 1_000_000;
@@ -13,7 +17,26 @@ pub struct Head {
     pub ids_sealed: i64,
     pub events_pruned: i64,
     pub blocks_pruned: i64,
+    pub marks: Marks,
 }
+
+/// The last commit of each kind that followers must not miss.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Marks {
+    pub decided: i64,
+    pub documents_deleted: i64,
+    pub catalog_reordered: i64,
+}
+
+const HEAD: &str = "checkpoint, ids_sealed, events_pruned, blocks_pruned, decided, documents_deleted, catalog_reordered";
+
+pub(crate) const CHECKPOINTS: Table = Table {
+    name: "checkpoints",
+    what: "the checkpoint",
+    key: &["position"],
+    columns: &["feeds"],
+    changing: &[],
+};
 
 /// Begins the log of a new store.
 pub(crate) async fn start(connection: &mut Connection) -> Result<()> {
@@ -27,23 +50,45 @@ pub(crate) async fn identity(connection: &mut Connection) -> Result<Option<(Stri
     Ok(connection.rows("SELECT store_id, secret FROM log_head", values![]).await?.pop())
 }
 
-async fn fetch_head(connection: &mut Connection, sql: &'static str) -> Result<Head> {
-    let row = connection.rows(sql, values![]).await?.pop();
-    let (position, checkpoint, ids_sealed, events_pruned, blocks_pruned) =
-        row.ok_or_else(|| Error::Damaged("the head row is missing".to_owned()))?;
-    Ok(Head { position, checkpoint, ids_sealed, events_pruned, blocks_pruned })
+async fn fetch_head(connection: &mut Connection, sql: String) -> Result<Head> {
+    let row = connection.rows(Sql::reused(sql), values![]).await?.pop();
+    let (
+        position,
+        checkpoint,
+        ids_sealed,
+        events_pruned,
+        blocks_pruned,
+        decided,
+        documents_deleted,
+        catalog_reordered,
+    ) = row.ok_or_else(|| Error::Damaged("the head row is missing".to_owned()))?;
+    let marks = Marks { decided, documents_deleted, catalog_reordered };
+    Ok(Head { position, checkpoint, ids_sealed, events_pruned, blocks_pruned, marks })
 }
 
 pub async fn head(connection: &mut Connection) -> Result<Head> {
-    let sql = "SELECT position, checkpoint, ids_sealed, events_pruned, blocks_pruned FROM log_head";
-    fetch_head(connection, sql).await
+    fetch_head(connection, format!("SELECT position, {HEAD} FROM log_head")).await
+}
+
+/// Fails unless the head is at the last commit.
+pub async fn check_head(connection: &mut Connection) -> Result<()> {
+    let sql = "SELECT position FROM log_head WHERE position = (SELECT MAX(position) FROM commits)";
+    let position: Option<i64> = connection.value(sql, values![]).await?;
+    position
+        .map(drop)
+        .ok_or_else(|| Error::Damaged("the head is not at the last commit".to_owned()))
 }
 
 /// Takes the next position and, with it, the right to write. Returns the head as it was before.
 pub async fn advance(connection: &mut Connection) -> Result<Head> {
-    let sql = "UPDATE log_head SET position = position + 1
-               RETURNING position - 1, checkpoint, ids_sealed, events_pruned, blocks_pruned";
+    let sql = format!("UPDATE log_head SET position = position + 1 RETURNING position - 1, {HEAD}");
     fetch_head(connection, sql).await
+}
+
+pub async fn set_marks(connection: &mut Connection, marks: Marks) -> Result<()> {
+    let sql = "UPDATE log_head SET decided = $1, documents_deleted = $2, catalog_reordered = $3";
+    let values = values![marks.decided, marks.documents_deleted, marks.catalog_reordered];
+    connection.execute(sql, values).await.map(drop)
 }
 
 /// Takes the right to write, and no position.
@@ -73,30 +118,23 @@ pub async fn forget_old_commits(store: &Store) -> Result<()> {
     store.change(sql, values![COMMITS_KEPT]).await.map(drop)
 }
 
-pub async fn append_actions(
-    connection: &mut Connection,
-    position: i64,
-    json: String,
-) -> Result<()> {
-    let sql = "INSERT INTO actions (position, data) VALUES ($1, $2)";
-    connection.execute(sql, values![position, json]).await.map(drop)
-}
-
-pub async fn actions_after(connection: &mut Connection, position: i64) -> Result<Vec<String>> {
-    let sql = "SELECT data FROM actions WHERE position > $1 ORDER BY position";
-    connection.column(sql, values![position]).await
-}
-
 /// Notes that the events up to `position` are in the live blocks.
 pub async fn set_checkpoint(
     connection: &mut Connection,
     position: i64,
     feeds: Vec<u8>,
 ) -> Result<()> {
-    let sql = "UPDATE log_head SET checkpoint = $1, feeds = $2";
-    connection.execute(sql, values![position, feeds]).await.map(drop)
+    connection.execute("UPDATE log_head SET checkpoint = $1", values![position]).await?;
+    connection.execute("DELETE FROM checkpoints", values![]).await?;
+    CHECKPOINTS.insert(connection, vec![values![position, feeds]]).await
 }
 
+/// As of the head's checkpoint, if there has been one. Needs a transaction.
 pub async fn feeds(connection: &mut Connection) -> Result<Option<Vec<u8>>> {
-    connection.value("SELECT feeds FROM log_head", values![]).await
+    let (position, feeds): (Option<i64>, _) =
+        CHECKPOINTS.select::<(i64, Vec<u8>)>(connection, "", values![]).await?.pop().unzip();
+    if position.unwrap_or(0) != head(connection).await?.checkpoint {
+        return Err(Error::Damaged("the head names another checkpoint than the last".to_owned()));
+    }
+    Ok(feeds)
 }

@@ -4,28 +4,26 @@ mod format_2;
 
 use futures::future::BoxFuture;
 
-use crate::{Connection, Error, Result, location::Opening, log, pool::Pool, sql::values};
+use crate::{Connection, Error, Result, connection::Pool, location::Opening, log, sql::values};
 
 pub(crate) struct Format {
     description: &'static str,
     schema: &'static str,
-    /// Rewrites what the schema alone cannot, after it.
-    convert: Option<Conversion>,
+    /// Runs the schema, and rewrites what that alone cannot.
+    migrate: for<'c> fn(&'c mut Connection, &'static str) -> BoxFuture<'c, Result<()>>,
 }
-
-type Conversion = fn(&mut Connection) -> BoxFuture<'_, Result<()>>;
 
 /// Format 1 comes first.
 pub(crate) const FORMATS: [Format; 2] = [
     Format {
         description: "store",
         schema: include_str!("../migrations/0001_store.sql"),
-        convert: None,
+        migrate: |connection, schema| Box::pin(connection.script(schema)),
     },
     Format {
-        description: "commit ids, and event ids that cover type and product",
+        description: "checksums, commit ids, and documents in place of replayed actions",
         schema: include_str!("../migrations/0002_store.sql"),
-        convert: Some(|connection| Box::pin(format_2::convert(connection))),
+        migrate: |connection, schema| Box::pin(format_2::migrate(connection, schema)),
     },
 ];
 
@@ -35,12 +33,13 @@ pub(crate) const VERSIONS: &str = "_sqlx_migrations";
 
 /// Makes the newest format from nothing, or from an older one: all of the way, or none.
 pub(crate) async fn bring_up_to_date(pool: &Pool, opening: &Opening<'_>) -> Result<()> {
+    let may_be_new = opening.begin()?;
     if format(&mut pool.connect().await?).await? == FORMATS.len() {
         return Ok(());
     }
     let mut transaction = begin(pool).await?;
     let found = format(&mut transaction).await?;
-    if found == 0 && opening.has_file {
+    if found == 0 && !may_be_new {
         return Err(opening.location.unfinished());
     } else if found == 0 {
         apply(&mut transaction, 0..FORMATS.len()).await?;
@@ -95,11 +94,8 @@ pub(crate) async fn apply(
     );
     connection.script(create).await?;
     for place in formats {
-        let Format { description, schema, convert } = FORMATS[place];
-        connection.script(schema).await?;
-        if let Some(convert) = convert {
-            convert(connection).await?;
-        }
+        let Format { description, schema, migrate } = FORMATS[place];
+        migrate(connection, schema).await?;
         let record = format!(
             "INSERT INTO {VERSIONS} (version, description, success, checksum, execution_time)
              VALUES ($1, $2, TRUE, $3, 0)"

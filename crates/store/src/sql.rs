@@ -10,26 +10,46 @@ use sqlx::{
 /// must hold nothing that a user wrote.
 pub(crate) struct Sql {
     pub text: SqlStr,
-    pub is_literal: bool,
+    pub is_reused: bool,
 }
 
 impl From<&'static str> for Sql {
     fn from(text: &'static str) -> Self {
-        Self { text: text.into_sql_str(), is_literal: true }
+        Self { text: text.into_sql_str(), is_reused: true }
     }
 }
 
 impl From<String> for Sql {
     fn from(text: String) -> Self {
-        Self { text: AssertSqlSafe(text).into_sql_str(), is_literal: false }
+        Self { text: AssertSqlSafe(text).into_sql_str(), is_reused: false }
     }
 }
 
-/// The three types of the schema.
+impl Sql {
+    /// One that was put together, but is the same each time.
+    pub fn reused(text: String) -> Self {
+        Self { is_reused: true, ..text.into() }
+    }
+}
+
+/// The types of the schema.
+#[derive(Clone)]
 pub(crate) enum Value {
+    Null,
     Integer(i64),
     Text(String),
     Bytes(Vec<u8>),
+}
+
+impl Value {
+    /// Of its text or bytes.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Null | Self::Integer(_) => 0,
+            Self::Text(text) => text.len(),
+            Self::Bytes(bytes) => bytes.len(),
+        }
+    }
 }
 
 impl From<i64> for Value {
@@ -86,8 +106,8 @@ pub(crate) trait Row:
 
 impl<T: for<'r> FromRow<'r, PgRow> + for<'r> FromRow<'r, SqliteRow> + Send + 'static> Row for T {}
 
-/// A row of any table. `None` is null.
-pub(crate) struct AnyRow(pub Vec<Option<Value>>);
+/// A row of any table.
+pub(crate) struct AnyRow(pub Vec<Value>);
 
 macro_rules! read_any_row {
     ($row:ty) => {
@@ -96,10 +116,10 @@ macro_rules! read_any_row {
                 let value = |column| {
                     let raw = row.try_get_raw(column)?;
                     Ok(match raw.type_info().name() {
-                        _ if raw.is_null() => None,
-                        "TEXT" => Some(Value::Text(row.try_get(column)?)),
-                        "BLOB" | "BYTEA" => Some(Value::Bytes(row.try_get(column)?)),
-                        _ => Some(Value::Integer(row.try_get(column)?)),
+                        _ if raw.is_null() => Value::Null,
+                        "TEXT" => Value::Text(row.try_get(column)?),
+                        "BLOB" | "BYTEA" => Value::Bytes(row.try_get(column)?),
+                        _ => Value::Integer(row.try_get(column)?),
                     })
                 };
                 (0..row.len()).map(value).collect::<sqlx::Result<_>>().map(Self)

@@ -163,6 +163,14 @@ pub async fn dead_letters(connection: &mut Connection, count: usize) -> Result<V
     Ok(connection.rows(sql, values![count as i64]).await?.into_iter().map(letter).collect())
 }
 
+pub async fn delete_dead_letter(connection: &mut Connection, letter: &DeadLetter) -> Result<()> {
+    let sql = "DELETE FROM dead_letters WHERE topic = $1 AND number = $2 AND record_offset = $3";
+    connection
+        .execute(sql, values![&*letter.topic, i64::from(letter.partition), letter.offset])
+        .await
+        .map(drop)
+}
+
 pub async fn prune_dead_letters(store: &Store, before: i64) -> Result<()> {
     store.change("DELETE FROM dead_letters WHERE received_at < $1", values![before]).await.map(drop)
 }

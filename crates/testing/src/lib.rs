@@ -56,13 +56,10 @@ pub async fn eventually_says(wanted: &str, mut read: impl AsyncFnMut() -> String
     .await
 }
 
-/// A file of the real orders that are kept beside the checkout, or `None` after saying so.
-pub fn real_data(name: &str) -> Option<PathBuf> {
+/// A file of the real orders that are kept beside the checkout. A test that needs one is ignored
+/// unless `scripts/test` finds them there.
+pub fn real_data(name: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(name);
-    if !path.exists() {
-        // Past the test runner's capture, so that the gap is seen.
-        let notice = format!("SKIPPED: ../shared/data/{name} is absent\n");
-        _ = std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes());
-    }
-    path.exists().then_some(path)
+    assert!(path.exists(), "../shared/data/{name} is absent");
+    path
 }

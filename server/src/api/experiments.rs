@@ -22,7 +22,7 @@ pub struct Experiments {
 #[utoipa::path(get, path = "/api/v1/experiments", operation_id = "experiments",
     responses((status = 200, body = Experiments)))]
 pub async fn list(State(context): State<Context>) -> Json<Experiments> {
-    Json(Experiments { experiments: context.engine.settings().experiments() })
+    Json(Experiments { experiments: context.engine.settings().experiments.clone() })
 }
 
 /// Start an experiment; 409 if its ranking has one running, or its name has been used

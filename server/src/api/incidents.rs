@@ -1,7 +1,7 @@
-//! Hiding products and voiding events.
+//! Hiding products, voiding events and erasing a shopper.
 
 use axum::{Extension, Json, extract::State, http::StatusCode};
-use engine::{Error, Record, Void, VoidScope, identifier};
+use engine::{Error, Record, Settings, Void, VoidScope, identifier};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
@@ -41,7 +41,7 @@ pub async fn hidden(State(context): State<Context>) -> Json<Vec<Hidden>> {
         settings
             .hidden
             .iter()
-            .map(|(id, record)| Hidden { product_id: id.clone(), signature: (&**record).into() })
+            .map(|(id, record)| Hidden { product_id: id.clone(), signature: record.into() })
             .collect(),
     )
 }
@@ -71,9 +71,25 @@ pub async fn show(
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct SignedVoid {
+pub struct AppliedVoid {
     #[serde(flatten)]
     void: Void,
+    /// From 0 to 1: how far the events from before it have been taken back.
+    progress: f64,
+}
+
+impl AppliedVoid {
+    /// As `settings` have it, if they do.
+    fn new(void: &Void, settings: &Settings) -> Self {
+        let void = settings.voids.get(&void.id).unwrap_or(void).clone();
+        Self { progress: settings.void_progress(void.id), void }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct SignedVoid {
+    #[serde(flatten)]
+    void: AppliedVoid,
     #[serde(flatten)]
     signature: Signature,
 }
@@ -83,7 +99,7 @@ pub struct SignedVoid {
 pub async fn voids(State(context): State<Context>) -> Json<Vec<SignedVoid>> {
     let settings = context.engine.settings();
     let signed = |(void, record): (&Void, &Record)| SignedVoid {
-        void: void.clone(),
+        void: AppliedVoid::new(void, &settings),
         signature: record.into(),
     };
     Json(settings.void_records().map(signed).collect())
@@ -106,12 +122,12 @@ pub struct NewVoid {
 }
 
 /// Stop counting the live events of a user or product in a time range
-#[utoipa::path(post, path = "/api/v1/voids", request_body = NewVoid, responses((status = 200, body = Void)))]
+#[utoipa::path(post, path = "/api/v1/voids", request_body = NewVoid, responses((status = 200, body = AppliedVoid)))]
 pub async fn void(
     State(context): State<Context>,
     Extension(caller): Extension<Caller>,
     Body(new): Body<NewVoid>,
-) -> Result<Json<Void>, Problem> {
+) -> Result<Json<AppliedVoid>, Problem> {
     let (engine, zone) = (&context.engine, context.engine.zone());
     let id = |field, value: &Option<Box<RawValue>>| {
         identifier("it", value.as_deref())
@@ -131,7 +147,8 @@ pub async fn void(
         to: new.to.map_or(Ok(engine.clock.now()), |to| time("to", &to))?,
         note: new.note,
     };
-    Ok(Json(engine.void(&caller.name, scope).await?))
+    let void = engine.void(&caller.name, scope).await?;
+    Ok(Json(AppliedVoid::new(&void, &engine.settings())))
 }
 
 /// Reverse a void
@@ -156,4 +173,16 @@ pub async fn end(
 ) -> Result<StatusCode, Problem> {
     context.engine.end_void(&caller.name, id).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// Erase a shopper's id; their events count as before
+#[utoipa::path(delete, path = "/api/v1/shoppers/{user_id}", params(("user_id" = String, Path)),
+    responses((status = 204, description = "Erased"), (status = 202, description = "Recorded, and going on in the background")))]
+pub async fn erase(
+    State(context): State<Context>,
+    Extension(caller): Extension<Caller>,
+    PathId(id): PathId<String>,
+) -> Result<StatusCode, Problem> {
+    let is_done = context.engine.erase_shopper(&caller.name, &id).await?;
+    Ok(if is_done { StatusCode::NO_CONTENT } else { StatusCode::ACCEPTED })
 }

@@ -1,10 +1,7 @@
-//! The ranking API, and the short-lived cache in front of it.
-
-use std::time::Duration;
+//! The ranking API.
 
 use axum::{
     Json,
-    body::Bytes,
     extract::State,
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
@@ -12,7 +9,6 @@ use axum::{
 use engine::{
     BoardQuery, Engine, Error, MAX_PAGE_SIZE, Place, RankingPage, Served, Visitor, identifier,
 };
-use jiff::Timestamp;
 use scoring::{AgeBand, Audience, Day, Gender, Period};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -22,7 +18,12 @@ use super::{
     Problem,
     extract::{Body, Params, PathId, WhichRanking},
 };
-use crate::{context::Context, metrics::Source, selection::Selection};
+use crate::{
+    context::Context,
+    metrics::Source,
+    page_cache::{PageKey, Rendered},
+    selection::Selection,
+};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -86,67 +87,6 @@ impl Filters {
     }
 }
 
-/// Finished pages. The key holds the position of the last decision, so that a publish, a hide or
-/// a catalog change on any instance ends every earlier page at once.
-#[derive(Clone)]
-pub struct ResponseCache(Option<moka::future::Cache<PageKey, Rendered>>);
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct PageKey {
-    decided: i64,
-    /// Everything in a [`BoardQuery`], with the draft as its preview id.
-    board: (String, Option<String>, scoring::Moment, engine::Segment),
-    /// The arm, and never the user: all users of one arm share its pages.
-    served: Served,
-    page: usize,
-    size: usize,
-}
-
-#[derive(Clone)]
-struct Rendered {
-    body: Bytes,
-    etag: HeaderValue,
-}
-
-impl ResponseCache {
-    pub fn new(lifetime: Duration) -> Self {
-        let cache = moka::future::Cache::builder()
-            .max_capacity(32 << 20)
-            .weigher(|key: &PageKey, page: &Rendered| {
-                (512 + page.body.len() + key.board.3.category.as_ref().map_or(0, String::len))
-                    as u32
-            })
-            .time_to_live(lifetime);
-        Self((!lifetime.is_zero()).then(|| cache.build()))
-    }
-
-    /// The future that renders is large, so it is made only for a page that is not there.
-    async fn get<Rendering: Future<Output = engine::Result<Rendered>>>(
-        &self,
-        key: PageKey,
-        render: impl FnOnce() -> Rendering,
-    ) -> engine::Result<Rendered> {
-        let Some(cache) = &self.0 else { return Box::pin(render()).await };
-        if let Some(page) = cache.get(&key).await {
-            return Ok(page);
-        }
-        Box::pin(cache.try_get_with(key, render())).await.map_err(|error| Error::clone(&error))
-    }
-}
-
-impl Rendered {
-    fn new(page: RankingPage) -> Self {
-        let json = |page: &RankingPage| serde_json::to_vec(page).expect("a page is plain data");
-        let body = json(&page).into();
-        // Weak, because pages that differ only in `as_of` share it.
-        let content = xxhash_rust::xxh3::xxh3_64(&json(&RankingPage {
-            as_of: Timestamp::UNIX_EPOCH,
-            ..page
-        }));
-        Self { body, etag: format!("W/\"{content:016x}\"").try_into().expect("plain ASCII") }
-    }
-}
-
 /// A page of a ranking, with product details
 #[utoipa::path(get, path = "/api/v1/rankings", operation_id = "ranking", params(Filters, Paging),
     responses((status = 200, body = RankingPage), (status = 304, description = "`If-None-Match` names this page")))]
@@ -171,10 +111,8 @@ pub async fn page(
         *found_in = if page.from_redis { Source::Redis } else { Source::Store };
         Ok(Rendered::new(page))
     };
-    let Rendered { body, etag } = context
-        .cache
-        .get(PageKey { decided: context.engine.decided(), board, served, page, size }, render)
-        .await?;
+    let key = PageKey { decided: context.engine.decided(), board, served, page, size };
+    let Rendered { body, etag, .. } = context.cache.get(&context.engine, key, render).await?;
     context.metrics.count_page(source);
 
     let tags = headers

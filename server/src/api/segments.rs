@@ -21,7 +21,7 @@ pub struct SegmentStorage {
 #[utoipa::path(get, path = "/api/v1/segments", operation_id = "segments",
     responses((status = 200, body = SegmentStorage)))]
 pub async fn show(State(context): State<Context>) -> Result<Json<SegmentStorage>, Problem> {
-    let plan = context.engine.settings().segment_plan();
+    let plan = context.engine.settings().segment_plan.clone();
     let forecast = context.lab.in_turn(Box::pin(context.segments.forecast(plan.clone()))).await?;
     let redis = context.segments.footprint().await?;
     Ok(Json(SegmentStorage { plan, forecast: Forecast::clone(&forecast), redis }))

@@ -15,7 +15,7 @@ use engine::{Pass, Role};
 use serde::Deserialize;
 
 use super::{Access, origin};
-use crate::api::Problem;
+use crate::problem::Problem;
 
 pub fn routes(access: &Access) -> Router {
     Router::new()

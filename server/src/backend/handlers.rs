@@ -19,7 +19,7 @@ use futures::{
 };
 
 use super::answering::Work;
-use crate::{api::Problem, auth::Caller, context::Context};
+use crate::{auth::Caller, context::Context, problem::Problem};
 
 /// The server, as one caller may use it.
 #[derive(Clone)]

@@ -53,7 +53,7 @@ async fn draw_sheet(site: Site, question: SheetQuestion, show: Show<Sheet>) -> R
         "backtest" => backtest::sheet(case).await,
         "tune" => tune::sheet(case, show).await,
         "report" => report::sheet(case, show).await,
-        "saved" => Ok(saved::sheet(case).await),
+        "saved" => saved::sheet(case).await,
         "segments" => segments::sheet(case).await,
         _ => Err(Error::NotFound("The server has no such tab; reload the page.".to_owned())),
     }

@@ -6,7 +6,7 @@ mod import;
 mod incidents;
 mod live;
 
-pub use self::import::{Uploads, routes};
+pub use self::import::routes;
 use super::handlers::Handlers;
 
 pub fn register(handlers: &mut Handlers) {

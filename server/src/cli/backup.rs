@@ -1,9 +1,9 @@
-//! `backup` and `restore`. A backup is itself a data folder, so restoring one also moves a SQLite
-//! store to PostgreSQL.
+//! `check`, `backup` and `restore`. A backup is itself a data folder, so restoring one also moves a
+//! SQLite store to PostgreSQL.
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use engine::Location;
 
 use super::Global;
@@ -13,6 +13,14 @@ pub struct Arguments {
     /// The backup's folder
     #[arg(value_name = "DIR")]
     folder: PathBuf,
+}
+
+pub async fn check(global: &Global) -> Result<()> {
+    let damage = store::check(&global.options()?.location()).await?;
+    damage.iter().for_each(|what| println!("{what}"));
+    ensure!(damage.is_empty(), "The store is damaged. Restore a backup into an empty store.");
+    eprintln!("The store is whole.");
+    Ok(())
 }
 
 pub async fn backup(global: &Global, Arguments { folder }: Arguments) -> Result<()> {

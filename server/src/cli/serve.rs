@@ -18,11 +18,12 @@ use tower_http::{catch_panic::CatchPanicLayer, timeout::RequestBodyTimeoutLayer}
 
 use super::{Cli, Global};
 use crate::{
-    api::{self, BODY_STALL, ResponseCache},
+    api::{self, BODY_STALL},
     auth::{self, Access},
     connections::{DRAIN, Listener},
     context::{Context, Duty, MAX_BODY_BYTES, MAX_SOCKETS, Parts},
     metrics::Metrics,
+    page_cache::PageCache,
     site,
 };
 
@@ -185,9 +186,8 @@ fn context(
         rankings: Rankings::new(engine.clone(), &connect(&arguments.redis_read_url, true)?),
         segments: engine::Segments::new(engine.clone(), &connect(&None, false)?),
         ingest: Ingest::start(engine.clone(), arguments.keep.retention()?.id_memory()),
-        cache: ResponseCache::new(Duration::from_secs(arguments.cache_seconds)),
+        cache: PageCache::new(Duration::from_secs(arguments.cache_seconds)),
         metrics: Metrics::default(),
-        uploads: Arc::default(),
         access: Access::new(engine.clone(), arguments.public_url.clone())?,
         sockets: Arc::new(Semaphore::new(MAX_SOCKETS)),
         body_bytes: Arc::new(Semaphore::new(MAX_BODY_BYTES)),

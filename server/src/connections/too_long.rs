@@ -13,7 +13,7 @@ use tokio::{
     net::TcpStream,
 };
 
-use crate::api::Problem;
+use crate::problem::Problem;
 
 pub struct Explained(pub TcpStream);
 

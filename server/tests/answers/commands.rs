@@ -29,8 +29,9 @@ fn assert_near(value: &Value, expected: f64, tolerance: f64) {
 }
 
 #[test]
+#[ignore = "needs the real orders in ../shared/data"]
 fn real_orders_give_the_published_figures_and_tuning_beats_them() {
-    let Some(orders) = testing::real_data("online-retail.csv.gz") else { return };
+    let orders = testing::real_data("online-retail.csv.gz");
     let app = App::in_zone("Europe/London");
     let columns =
         ["timestamp=InvoiceDate", "product_id=StockCode", "price=UnitPrice", "quantity=Quantity"];

@@ -39,6 +39,7 @@ const ROUTES: &[(&str, &str)] = &[
     ("POST /api/v1/voids", "editor"),
     ("DELETE /api/v1/voids/{id}", "editor"),
     ("POST /api/v1/voids/{id}/end", "editor"),
+    ("DELETE /api/v1/shoppers/{user_id}", "editor"),
     ("GET /healthz", "anyone"),
     ("GET /readyz", "anyone"),
 ];

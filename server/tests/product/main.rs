@@ -13,3 +13,4 @@ mod real_orders;
 mod reference;
 mod refusals;
 mod stores;
+mod structure;

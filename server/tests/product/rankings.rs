@@ -196,3 +196,43 @@ async fn named_rankings_etags_and_metrics() {
         assert!(metrics.contains(line), "{metrics}");
     }
 }
+
+#[tokio::test]
+async fn a_stock_update_ends_only_the_cached_pages_of_its_product() {
+    let app = App::new();
+    let (server, today, _) = shop(&app, &["--cache-seconds", "30"]).await;
+    let top = async || {
+        scores(&server.get(&format!("/api/v1/rankings?size=5&date={}", today.day())).await["items"])
+    };
+    let sell_out = async |id: &str| {
+        server
+            .send(Method::PUT, "/api/v1/products", &json!([{"product_id": id, "available": false}]))
+            .await
+    };
+    let (board, before) = (server.board(&format!("date={}", today.day())).await, top().await);
+    sell_out(&board[100].0).await;
+    assert_eq!(top().await, before);
+    assert!(server.text("/metrics").await.contains(r#"pages_total{source="cache"} 1"#));
+    sell_out(&board[0].0).await;
+    assert_eq!(top().await, board[1..6]);
+}
+
+#[tokio::test]
+async fn a_shopper_is_erased_through_the_api_or_the_command_line() {
+    let app = App::new();
+    let (server, today, _) = shop(&app, &["--cache-seconds", "0"]).await;
+    let (query, from) = (format!("date={}", today.day()), format!("{}T00:00:00Z", today.day() - 3));
+    let before = server.board(&query).await;
+    server.send(Method::DELETE, "/api/v1/shoppers/user-1", &Value::Null).await;
+    assert_eq!(app.run(&["erase", "user-2"]).0, "\"user-2\" is erased.\n");
+    assert_eq!(server.board(&query).await, before);
+    for (user, is_there) in [("user-1", false), ("user-2", false), ("user-3", true)] {
+        server.post("/api/v1/voids", &json!({"user_id": user, "from": from})).await;
+        let void = eventually(async || {
+            let void =
+                server.get("/api/v1/voids").await.as_array().unwrap().last().unwrap().clone();
+            (void["progress"] == 1.0).then_some(void).ok_or("the void is applied".to_owned())
+        });
+        assert_eq!(void.await["events"] != 0, is_there, "{user}");
+    }
+}

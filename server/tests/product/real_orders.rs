@@ -4,12 +4,9 @@ use testing::{TestRedis, real_data};
 use crate::app::*;
 
 #[tokio::test]
+#[ignore = "needs the real orders in ../shared/data"]
 async fn rank_previews_and_the_api_give_the_expected_top_tens() {
-    let Some((orders, expected)) =
-        real_data("online-retail.csv.gz").zip(real_data("online-retail-expected.json"))
-    else {
-        return;
-    };
+    let [orders, expected] = ["online-retail.csv.gz", "online-retail-expected.json"].map(real_data);
     let (app, redis) = (App::in_zone("Europe/London"), TestRedis::start().await);
     let maps = [
         "timestamp=InvoiceDate",

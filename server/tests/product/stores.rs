@@ -5,11 +5,16 @@
 //! named rankings, a running and a stopped experiment, a draft, a report and Kafka offsets.
 //! `stores/format-N.json` has what the release that wrote it answered.
 
-use std::fs;
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    process::Stdio,
+    time::Duration,
+};
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use testing::TestPostgres;
+use testing::{Process, TestPostgres};
 
 use crate::app::*;
 
@@ -57,6 +62,7 @@ async fn check(app: &App) {
         assert!(history.contains(action), "{action}");
     }
 
+    assert!(app.run(&["check"]).1.contains("The store is whole."));
     app.run(&["imports", "undo", "4"]);
     let formula = app.file("default.json", "{}");
     let board =
@@ -71,11 +77,52 @@ async fn the_store_of_format_1_opens_whole_on_sqlite() {
     check(&released()).await;
 }
 
-#[tokio::test]
-async fn the_store_of_format_1_opens_whole_on_postgres() {
-    let (database, backup) = (TestPostgres::start().await, released());
-    let app = App::new().with("DATABASE_URL", &database.url());
+/// In a database of its own, still in format 1.
+fn released_on(database: &TestPostgres) -> App {
+    database.run("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+    let (app, backup) = (App::new().with("DATABASE_URL", &database.url()), released());
     app.run(&["restore", &backup.path("data")]);
     assert_eq!(database.run("SELECT MAX(version) FROM _sqlx_migrations"), "1\n");
+    app
+}
+
+#[tokio::test]
+async fn the_store_of_format_1_opens_whole_on_postgres() {
+    check(&released_on(&TestPostgres::start().await)).await;
+}
+
+/// Kills the migration a little later each time, until one ends. Returns how many were cut short.
+fn interrupt(app: &App) -> usize {
+    let migrates = |attempt: &u64| {
+        let mut process =
+            Process::spawn(app.command(&["imports"]).stdout(Stdio::null()).stderr(Stdio::piped()));
+        let mut notices = BufReader::new(process.0.stderr.take().unwrap()).lines();
+        let has_begun = notices.any(|line| line.unwrap().contains("from format 1 to format 2"));
+        std::thread::sleep(Duration::from_millis(attempt * attempt));
+        _ = process.0.kill();
+        has_begun
+    };
+    (0..).take_while(migrates).count() - 1
+}
+
+#[tokio::test]
+async fn a_migration_that_is_killed_loses_nothing() {
+    let database = TestPostgres::start().await;
+    for make in [&released as &dyn Fn() -> App, &|| released_on(&database)] {
+        // On a busy machine the first kill can come too late.
+        let app = std::iter::repeat_with(make).take(10).find(|app| interrupt(app) > 0);
+        check(&app.expect("a migration is interrupted")).await;
+    }
+}
+
+#[tokio::test]
+async fn a_newer_format_is_refused_and_left_alone() {
+    let database = TestPostgres::start().await;
+    let app = released_on(&database);
+    database.run("UPDATE _sqlx_migrations SET version = 99");
+    for command in ["rank", "check"] {
+        assert!(app.fail(&[command]).contains("format 99, from a newer Ranking Lab"));
+    }
+    database.run("UPDATE _sqlx_migrations SET version = 1");
     check(&app).await;
 }

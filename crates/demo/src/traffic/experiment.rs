@@ -43,7 +43,7 @@ fn plan() -> Plan {
 
 /// Starts the experiment some days ago, unless the store has had one, and ingests those days' visits.
 pub async fn start(engine: &Engine, shop: &GeneratedShop) -> Result<()> {
-    if !engine.settings().experiments().is_empty() {
+    if !engine.settings().experiments.is_empty() {
         return Ok(());
     }
     let since = engine.clock.now() - SignedDuration::from_hours(PAST_HOURS);

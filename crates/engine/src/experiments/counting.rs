@@ -10,11 +10,11 @@ use scoring::{
 };
 use store::{codec, events::Batches, experiments};
 
-use super::Experiment;
 use crate::{
     catalog::Catalog,
     error::Result,
-    log::{Effect, Engine, Event, Snapshot, next_commits},
+    log::{ERASED, Effect, Engine, Event, Snapshot, next_commits},
+    settings::Experiment,
     work::compute,
 };
 
@@ -37,7 +37,7 @@ impl Engine {
     /// An experiment's results, with every event that this process has seen.
     pub async fn results(&self, name: &str) -> Result<Results> {
         let snapshot = self.exact_snapshot().await?;
-        let experiment = snapshot.settings.experiment(name)?;
+        let experiment = snapshot.settings.experiment(name)?.clone();
         let Counted { ledger, is_closed, .. } =
             Box::pin(self.count(&experiment, &snapshot)).await?;
         let analysis = Analysis::new(&experiment.plan, &ledger.totals(experiment.plan.arms.len()));
@@ -73,12 +73,12 @@ impl Engine {
             let mut connection = self.store.connect().await?;
             if let Some(stored) = experiments::counted(&mut connection, experiment.id).await? {
                 let experiments::Counted { position, is_closed, ledger } = stored;
-                return Ok(Counted { position, is_closed, ledger: codec::decode(&ledger)? });
+                return Ok(Counted { position, is_closed, ledger: codec::LEDGER.decode(&ledger)? });
             }
             let mut batches = batches(experiment, 0, through);
             batches.skip_early(&mut connection).await?;
             drop(connection);
-            let ledger = codec::encode(&Ledger::default());
+            let ledger = codec::LEDGER.encode(&Ledger::default());
             experiments::start(&self.store, experiment.id, batches.after, ledger).await?;
         }
     }
@@ -129,7 +129,7 @@ fn note(
     let (plan, activity) = (&experiment.plan, event.activity);
     let since = event.at - experiment.started_at.as_millisecond();
     let is_late = experiment.stopped_at.is_some_and(|at| event.at > at.as_millisecond());
-    if since < 0 || is_late || event.user.is_empty() {
+    if since < 0 || is_late || event.user.is_empty() || event.user.starts_with(ERASED) {
         return;
     }
     let count = match event.effect {
@@ -155,8 +155,7 @@ fn note(
         let price = activity.price().or_else(|| catalog.details(event.product).price);
         price.map_or(1.0, |price| (price * quantity).min(1e12))
     });
-    let user = xxhash_rust::xxh3::xxh3_64_with_seed(event.user.as_bytes(), experiment.id as u64);
-    let journey = news.entry(user as i64).or_default();
+    let journey = news.entry(experiment.user_key(&event.user)).or_default();
     journey.add((since / 1000) as u32, deed, count, amount);
 }
 
@@ -168,13 +167,14 @@ fn enter(
 ) -> Result<(Vec<u8>, Vec<experiments::User>)> {
     let mut journeys = Vec::new();
     for (user, new) in news {
-        let before: Journey =
-            stored.get(&user).map_or_else(|| Ok(Journey::default()), |it| codec::decode(it))?;
+        let before: Journey = stored
+            .get(&user)
+            .map_or_else(|| Ok(Journey::default()), |it| codec::JOURNEY.decode(it))?;
         let mut now = before.clone();
         now.merge(new);
         ledger.replace(&before, &now);
-        journeys.push((user, codec::encode(&now)));
+        journeys.push((user, codec::JOURNEY.encode(&now)));
     }
     journeys.sort_unstable_by_key(|row| row.0);
-    Ok((codec::encode(&ledger), journeys))
+    Ok((codec::LEDGER.encode(&ledger), journeys))
 }

@@ -5,30 +5,19 @@
 use std::collections::BTreeMap;
 
 use scoring::{Block, BlockBuilder, BlockSummary, Day, Signal};
-use serde::{Deserialize, Serialize};
 use store::blocks::LIVE;
 
-use super::{Import, Staging};
+use super::Staging;
 use crate::{
     error::{Error, Result},
     log::{Bucket, Snapshot},
-    settings::Settings,
+    settings::{Import, Replaced, Settings},
     work::compute,
 };
 
 /// Some signals of some days.
 #[derive(Debug, Clone, Default)]
 pub struct Cover(BTreeMap<Day, [bool; 4]>);
-
-/// What an import took out of one earlier import.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Replaced {
-    pub source: i64,
-    /// The blocks that ceased to count.
-    pub(super) parts: Vec<i64>,
-    /// The blocks that stand in for the rest of them.
-    pub(super) remains: Vec<i64>,
-}
 
 impl Cover {
     pub fn insert(&mut self, day: Day, signal: Signal) {

@@ -2,12 +2,16 @@
 
 use std::{collections::HashSet, sync::Arc};
 
+use store::{
+    catalog::{self, Layer},
+    documents::Record,
+};
+
 use super::{NewImport, Staging};
 use crate::{
     catalog::patch_rows,
     error::Result,
     log::{Changes, PartChange, Snapshot},
-    settings::{Action, Record},
     work::compute,
 };
 
@@ -28,19 +32,19 @@ impl Staging {
             counts: true,
         }));
 
-        let mut connection = self.engine.store.connect().await?;
-        let stored = store::catalog::patches(&mut connection, 0..=before.position).await?;
-        let place = stored.partition_point(|(fills, _)| *fills >= self.days.is_some());
-        let mut patches: Vec<Vec<u8>> = stored.into_iter().map(|(_, data)| data).collect();
+        let mut patches =
+            catalog::whole(&mut *self.engine.store.read().await?, before.position).await?;
+        let layer =
+            Layer { position: before.position, source: self.id, fills: self.days.is_some() };
+        let place = patches.partition_point(|(other, _)| other.fills >= layer.fills);
         let own: Vec<_> =
             new.catalog.iter().map(|(key, patch)| (self.keys[*key as usize], patch)).collect();
-        patches.splice(place..place, patch_rows(&own));
+        patches.splice(place..place, patch_rows(layer, &own));
 
         let mut settings = (*before.settings).clone();
-        for product_id in new.hidden.iter().cloned() {
-            let (author, action) = (new.author.clone(), Action::Hide { product_id });
-            settings.apply(Record { position: before.position, at: now, author, action })?;
-        }
+        let record = Record { position: before.position, at: now, author: new.author.clone() };
+        Arc::make_mut(&mut settings.hidden)
+            .extend(new.hidden.iter().map(|id| (id.clone(), record.clone())));
         let changes = Changes {
             position: before.position,
             checkpoint: before.checkpoint,

@@ -116,7 +116,7 @@ impl EventIds {
             if let Entry::Vacant(unknown) = self.runs.entry(run)
                 && let Some(data) = event_ids::filter(connection, run).await?
             {
-                let (descriptor, fingerprints) = codec::decode(&data)?;
+                let (descriptor, fingerprints) = codec::FILTER.decode(&data)?;
                 unknown.insert(BinaryFuse16 { descriptor, fingerprints });
             }
         }
@@ -172,7 +172,7 @@ impl EventIds {
             .await;
             let filter = filter.map_err(|problem| Error::Store(problem.to_owned()))?;
             let run = Run { number: position, sealed_at: now, pages };
-            let encoded = codec::encode(&(&filter.descriptor, &filter.fingerprints));
+            let encoded = codec::FILTER.encode(&(&filter.descriptor, &filter.fingerprints));
             event_ids::add_run(connection, run, encoded, filled).await?;
             self.runs.insert(run, filter);
         }

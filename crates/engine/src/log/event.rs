@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::log::{Bucket, Tally};
 
+/// How the id starts that stands in for an erased shopper's.
+pub(crate) const ERASED: &str = "erased-";
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     pub product: ProductKey,

@@ -3,8 +3,9 @@
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
+use scoring::ProductKey;
 use store::{
-    Connection, codec,
+    Connection, catalog, codec, documents,
     events::Batches,
     log::{self, Head},
 };
@@ -12,8 +13,8 @@ use tokio::time::Instant;
 
 use crate::{
     error::{Error, Result},
-    log::{Changes, Commit, Engine, Event, Snapshot, Tally, each_commit, part_changes},
-    settings::{Action, Record, Settings},
+    log::{Changes, Commit, Edits, Engine, Event, Snapshot, Tally, each_commit, part_changes},
+    settings::Settings,
     work::compute,
 };
 
@@ -26,8 +27,7 @@ pub(crate) struct Seen {
     /// Everything that was committed before this time has been read.
     confirmed: Option<Instant>,
     pub settings: Arc<Settings>,
-    /// The last position that held more than events. No answer may be older than this.
-    pub decided: i64,
+    pub edits: Edits,
     /// What no snapshot has taken in yet.
     pending: Changes,
     /// Recent positions, each with the time at which it was passed.
@@ -92,7 +92,7 @@ impl Engine {
         let (snapshot, made) = self.latest.read().clone();
         let (position, decided) = {
             let seen = self.seen.lock();
-            (seen.head.position, seen.decided)
+            (seen.head.position, seen.head.marks.decided)
         };
         let shelf_life = Duration::from_nanos(250 * snapshot.catalog.len().min(1_000_000) as u64);
         let is_recent = snapshot.position >= decided && made.elapsed() < shelf_life;
@@ -135,9 +135,16 @@ impl Engine {
         self.seen.lock().head.position
     }
 
-    /// The position of the newest publish, import, catalog change or other decision.
+    /// The position of the newest publish, import or other decision.
     pub fn decided(&self) -> i64 {
-        self.seen.lock().decided
+        self.seen.lock().head.marks.decided
+    }
+
+    /// Whether the details or stock of any of `products` may have changed after `position`. If not,
+    /// returns the later position up to which that is known.
+    pub(crate) fn unedited_until(&self, products: &[ProductKey], position: i64) -> Option<i64> {
+        let seen = self.seen.lock();
+        (!seen.edits.touch(products, position)).then_some(seen.head.position)
     }
 
     /// Wakes whenever [`Self::position`] rises.
@@ -175,6 +182,14 @@ impl Engine {
     /// again: open another.
     pub async fn forked(&self) {
         self.forked.cancelled().await
+    }
+
+    /// Recalls when each signal was last heard from, as of the last checkpoint.
+    pub(super) async fn recall_feeds(&self) -> Result<()> {
+        if let Some(stored) = log::feeds(&mut *self.store.read().await?).await? {
+            self.seen.lock().feeds.note_latest(codec::FEEDS.decode(&stored)?);
+        }
+        Ok(())
     }
 
     /// Reads what other processes have committed.
@@ -231,22 +246,20 @@ impl Engine {
         let afresh =
             known.position == 0 || known.position < head.blocks_pruned.max(head.events_pruned);
 
-        let mut records: Vec<Record> = Vec::new();
-        for json in log::actions_after(connection, known.position).await? {
-            let some: serde_json::Result<Vec<Record>> = serde_json::from_str(&json);
-            records.extend(some.map_err(|error| Error::Damaged(error.to_string()))?);
+        let written = documents::written_after(connection, known.position).await?;
+        let remaining = match has_read && head.marks.documents_deleted > known.position {
+            true => Some(documents::names(connection).await?.into_iter().collect()),
+            false => None,
+        };
+        if !written.is_empty() || remaining.is_some() {
+            Arc::make_mut(&mut settings).update(written, remaining)?;
         }
-        let all_patches = afresh
-            || records.iter().any(|record| {
-                matches!(record.action, Action::Import(_) | Action::UndoImport { .. })
-            });
-        let first_patch = if all_patches { 0 } else { known.position + 1 };
-        let patches = store::catalog::patches(connection, first_patch..=head.position).await?;
+        let all_patches = afresh || head.marks.catalog_reordered > known.position;
+        let patches = match all_patches {
+            true => catalog::whole(connection, head.position).await?,
+            false => catalog::patches(connection, known.position, head.position).await?,
+        };
         let parts = part_changes(connection, if afresh { 0 } else { known.position }).await?;
-        let decided = !records.is_empty() || !patches.is_empty();
-        for record in records {
-            Arc::make_mut(&mut settings).apply(record)?;
-        }
 
         let all_events = afresh || head.checkpoint != known.checkpoint;
         let from = match (afresh, all_events) {
@@ -271,7 +284,7 @@ impl Engine {
         if !lists.is_empty() {
             compute(move || -> Result<()> {
                 for list in &lists {
-                    let (list, mut ids) = (codec::decode::<Vec<&str>>(list)?, ids.write());
+                    let (list, mut ids) = (codec::IDS.decode::<Vec<&str>>(list)?, ids.write());
                     ids.reserve(list.len());
                     list.into_iter().for_each(|id| _ = ids.intern(id));
                 }
@@ -282,6 +295,12 @@ impl Engine {
 
         let products = self.ids.read().len();
         let mut seen = self.seen.lock();
+        if all_patches {
+            seen.edits = Edits::since(head.position);
+        } else {
+            let latest = self.latest.read().0.clone();
+            seen.edits.note(&latest, &patches, head.position)?;
+        }
         let pending = &mut seen.pending;
         if afresh {
             (pending.all_parts, pending.parts) = (true, Vec::new());
@@ -297,13 +316,10 @@ impl Engine {
             pending.events.append(&unsaved, |key| key);
         }
         pending.parts.extend(parts);
-        pending.patches.extend(patches.into_iter().map(|(_, data)| data));
+        pending.patches.extend(patches);
         seen.settings = settings;
         seen.feeds.events += if afresh { 0 } else { feeds.events };
         seen.feeds.note_latest(feeds.latest);
-        if decided {
-            seen.decided = head.position;
-        }
         seen.reach(head, commit_id, products);
         self.advanced.send_replace(head.position);
         Ok(())

@@ -35,7 +35,7 @@ pub(crate) async fn part_changes(
         let audience = Audience::from_code(audience as u8);
         Ok(PartChange {
             bucket: Bucket { day: Day(day as i32), hour: u8::try_from(hour).ok(), audience },
-            part: Part { id, source, summary: codec::decode(&summary)? },
+            part: Part { id, source, summary: codec::SUMMARY.decode(&summary)? },
             counts,
         })
     };
@@ -57,9 +57,9 @@ impl Engine {
                 day: bucket.day.0.into(),
                 hour: bucket.hour.map_or(-1, i64::from),
                 audience: bucket.audience.code().into(),
-                summary: codec::encode(&part.summary),
+                summary: codec::SUMMARY.encode(&part.summary),
             };
-            ((bucket, part), (label, codec::encode(&block)))
+            ((bucket, part), (label, codec::BLOCK.encode(&block)))
         };
         let (parts, rows) = compute(move || blocks.into_par_iter().map(encode).unzip()).await;
         blocks::stage(&self.store, rows, self.clock.now().as_millisecond()).await?;
@@ -71,13 +71,16 @@ impl Engine {
         let _reading = self.block_reads.acquire().await;
         let mut encoded = Vec::new();
         for part in parts {
-            let data = blocks::data(&mut self.store.connect().await?, part.id).await?;
+            let data = blocks::data(&mut self.store.connect().await?, part.id).await;
+            let data = data.map_err(|error| self.note_damage(error.into()))?;
             let gone = Error::Busy("The data changed while it was being read; try again.");
             encoded.push(data.ok_or(gone)?);
         }
         compute(move || {
-            let mut blocks: Vec<Block> =
-                encoded.iter().map(|data| codec::decode(data)).collect::<store::Result<_>>()?;
+            let mut blocks: Vec<Block> = encoded
+                .iter()
+                .map(|data| codec::BLOCK.decode(data))
+                .collect::<store::Result<_>>()?;
             Ok(if blocks.len() == 1 { blocks.remove(0) } else { Block::sum(&blocks) })
         })
         .await

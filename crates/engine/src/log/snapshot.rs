@@ -17,7 +17,7 @@ use crate::{
     work::{new_stamp, stamp_of},
 };
 
-/// How many snapshots back [`Snapshot::changed_since`] can see.
+/// How many changes back [`Snapshot::changed_since`] can see.
 const TOUCHES_KEPT: usize = 512;
 
 /// Holds which blocks exist, not their data; [`crate::Engine::block`] loads that.
@@ -63,7 +63,7 @@ pub(crate) struct Changes {
     pub parts: Vec<PartChange>,
     /// `patches` is the whole catalog, not only changes.
     pub all_patches: bool,
-    pub patches: Vec<Vec<u8>>,
+    pub patches: Vec<store::catalog::Row>,
     /// `events` holds everything after the checkpoint, not only what is new.
     pub all_events: bool,
     pub events: Tally,
@@ -180,17 +180,14 @@ impl Snapshot {
         if changes.all_patches {
             next.catalog.clear_details();
         }
-        for patches in &changes.patches {
-            let changed = next.catalog.patch(patches)?;
-            next.touch(every_day.clone(), changed);
+        let mut changed = Vec::new();
+        for (_, patches) in &changes.patches {
+            changed.extend(next.catalog.patch(patches)?);
         }
-        if changes.all_patches
-            || !changes.patches.is_empty()
-            || !Arc::ptr_eq(&next.settings, &self.settings)
-        {
-            let changed = next.catalog.exclude(next.settings.hidden.keys().map(String::as_str));
-            next.touch(every_day, changed);
+        if changes.all_patches || !Arc::ptr_eq(&next.settings.hidden, &self.settings.hidden) {
+            changed.extend(next.catalog.hide(next.settings.hidden.keys().map(String::as_str)));
         }
+        next.touch(every_day, changed);
 
         if changes.all_parts {
             next.days.clear();

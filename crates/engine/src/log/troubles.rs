@@ -28,6 +28,8 @@ pub(crate) struct Troubles {
     following: Option<String>,
     /// What this instance's last probe found.
     probed: Option<String>,
+    /// What was found damaged. The rest of the store goes on working.
+    damage: Option<String>,
     /// By part, from any instance.
     reported: Vec<(String, String)>,
 }
@@ -39,9 +41,20 @@ impl Engine {
         troubles.following.clone().or_else(|| troubles.probed.clone())
     }
 
-    /// The same, as any instance finds it.
+    /// The same as any instance finds it, or else what is damaged.
     pub(crate) fn store_problem_anywhere(&self) -> Option<String> {
-        self.store_problem().or_else(|| self.reported(STORE))
+        (self.store_problem().or_else(|| self.troubles.lock().damage.clone()))
+            .or_else(|| self.reported(STORE))
+    }
+
+    /// Keeps an error on show if it is one of damage, and returns it.
+    pub(crate) fn note_damage(&self, error: Error) -> Error {
+        if let Error::Damaged(what) = &error {
+            self.troubles.lock().damage = Some(format!(
+                "The store is damaged: {what}. Run `ranking-lab check`, and restore a backup or undo that import."
+            ));
+        }
+        error
     }
 
     pub(crate) fn reported(&self, part: &str) -> Option<String> {
@@ -82,6 +95,7 @@ impl Engine {
                 None if before.is_some() => tracing::info!("The store takes writes again."),
                 _ => {}
             }
+            let problem = problem.or_else(|| self.troubles.lock().damage.clone());
             if answers && (problem.is_some() || has_reported) {
                 self.report(STORE, problem.as_deref()).await;
                 has_reported = problem.is_some();

@@ -1,21 +1,24 @@
 //! One commit to the log. Every change to the store that readers must learn of goes through here.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::Timestamp;
 use scoring::ProductKey;
+use serde::Serialize;
 use store::{
-    Connection, Transaction, codec, events,
-    log::{self, Head},
+    Connection, Transaction,
+    documents::{self, Document, Record},
+    events, history,
+    log::{self, Head, Marks},
 };
 use tokio::sync::MutexGuard;
 
 use crate::{
-    catalog::{IdTable, ProductPatch, patch_rows},
+    catalog::IdTable,
     clock::Zone,
     error::{Error, Result},
-    log::{Commit, Engine, Event},
-    settings::{Action, Record, Settings},
+    log::{Engine, Event, encode_commit, new_commit},
+    settings::{Action, Settings, collections},
 };
 
 /// Holds the store's write lock, with this process caught up. Dropping it changes nothing.
@@ -31,7 +34,10 @@ pub(crate) struct Write<'a> {
     pub now: Timestamp,
     known_products: usize,
     new_products: IdTable,
-    records: Vec<Record>,
+    pub marks: Marks,
+    /// By collection and name; `None` deletes.
+    documents: BTreeMap<(String, String), Option<Document>>,
+    history: Vec<history::Entry>,
     events: Vec<Event>,
     /// Whether anything but events and ids was written, so that it must be read back.
     more_than_events: bool,
@@ -54,7 +60,9 @@ impl Engine {
             now: self.clock.now(),
             known_products,
             new_products: IdTable::default(),
-            records: Vec::new(),
+            marks: head.marks,
+            documents: BTreeMap::new(),
+            history: Vec::new(),
             events: Vec::new(),
             more_than_events: false,
         })
@@ -73,6 +81,11 @@ impl Write<'_> {
         &mut self.transaction
     }
 
+    /// For a commit that computes between its statements for longer than a stalled instance may.
+    pub async fn take_time(&mut self) -> Result<()> {
+        Ok(self.transaction.allow_pauses().await?)
+    }
+
     /// The key of each id, which is new if the id is.
     pub fn keys<'i>(&mut self, ids: impl Iterator<Item = &'i str>) -> Vec<ProductKey> {
         let known = self.engine.ids.read();
@@ -81,14 +94,45 @@ impl Write<'_> {
             .collect()
     }
 
+    /// Adds to the history. It makes this commit a decision, which every answer must then reflect.
     pub fn record(&mut self, author: &str, action: Action) {
-        self.more_than_events = true;
-        self.records.push(Record {
-            position: self.position,
-            at: self.now,
-            author: author.to_owned(),
-            action,
-        });
+        self.marks.decided = self.position;
+        let (record, part) = (self.signed(author), self.history.len() as i64);
+        self.history.push(history::Entry { record, part, action: json(&action) });
+    }
+
+    pub fn put(
+        &mut self,
+        author: &str,
+        collection: &str,
+        name: impl ToString,
+        body: &impl Serialize,
+    ) {
+        self.put_as(self.signed(author), collection, name.to_string(), body);
+    }
+
+    /// Changes the body of a document, if there is one, and leaves it its author's.
+    pub fn amend(&mut self, collection: &str, name: impl ToString, body: &impl Serialize) {
+        if let Some(record) = self.settings.record(collection, &name.to_string()) {
+            self.put_as(record.clone(), collection, name.to_string(), body);
+        }
+    }
+
+    pub fn delete(&mut self, collection: &str, name: impl ToString) {
+        self.marks.documents_deleted = self.position;
+        self.documents.insert((collection.to_owned(), name.to_string()), None);
+    }
+
+    fn put_as(&mut self, record: Record, collection: &str, name: String, body: &impl Serialize) {
+        let key = (collection.to_owned(), name);
+        let (collection, name) = key.clone();
+        let document =
+            Document { collection, name, position: self.position, record, body: json(body) };
+        self.documents.insert(key, Some(document));
+    }
+
+    pub fn signed(&self, author: &str) -> Record {
+        Record { position: self.position, at: self.now, author: author.to_owned() }
     }
 
     /// Stores `zone` with the store's first data, and refuses any other afterwards.
@@ -96,6 +140,7 @@ impl Write<'_> {
         if self.settings.zone.is_none() {
             Arc::make_mut(&mut self.settings).zone = Some(zone.clone());
             tracing::info!("This store's days now follow the time zone {}.", zone.name());
+            self.put(author, collections::SHOP, "zone", &zone.name());
             self.record(author, Action::SetZone { name: zone.name().to_owned() });
         }
         self.settings.check_zone(zone)
@@ -105,35 +150,29 @@ impl Write<'_> {
         self.events.extend(events);
     }
 
-    pub async fn patch_catalog(
-        &mut self,
-        source: i64,
-        fills: bool,
-        patches: &[(ProductKey, ProductPatch)],
-    ) -> Result<()> {
-        let position = self.position;
-        Ok(store::catalog::append(self.sql(), position, source, fills, patch_rows(patches)).await?)
-    }
-
     pub async fn commit(mut self) -> Result<()> {
         let (engine, connection) = (self.engine, &mut *self.transaction);
         let (position, received_at) = (self.position, self.now.as_millisecond());
         let commit_id = log::name_commit(connection, position).await?;
         let new_ids: Vec<&str> = self.new_products.iter().collect();
         store::product_ids::append(connection, self.known_products, &new_ids).await?;
-        if !self.records.is_empty() {
-            let json = serde_json::to_string(&self.records).expect("records are plain data");
-            log::append_actions(connection, position, json).await?;
+        let is_read_back =
+            self.more_than_events || !self.documents.is_empty() || self.marks != self.head.marks;
+        if self.marks != self.head.marks {
+            log::set_marks(connection, self.marks).await?;
         }
-        let times = || self.events.iter().map(|event| event.at);
-        if let Some((earliest, latest)) = times().min().zip(times().max()) {
-            let batch =
-                events::Batch { position, received_at, events: codec::encode(&self.events) };
-            events::append(connection, batch, earliest..=latest).await?;
+        for ((collection, name), _) in self.documents.iter().filter(|(_, it)| it.is_none()) {
+            documents::delete(connection, collection, name).await?;
+        }
+        documents::put(connection, self.documents.into_values().flatten().collect()).await?;
+        history::put(connection, self.history).await?;
+        let commit = new_commit(position, received_at, self.events);
+        if !commit.events.is_empty() {
+            events::append(connection, encode_commit(&commit)).await?;
         }
         self.transaction.commit().await?;
 
-        if self.more_than_events {
+        if is_read_back {
             // The commit stands either way, and the next refresh reads it if this cannot.
             if let Err(error) = engine.read_log().await {
                 tracing::warn!(%error, "could not read a commit back");
@@ -146,11 +185,14 @@ impl Write<'_> {
             self.new_products.iter().for_each(|id| _ = ids.intern(id));
         }
         let products = self.known_products + self.new_products.len();
-        let commit = Commit { position, received_at, events: self.events };
         engine.seen.lock().committed(Head { position, ..self.head }, commit_id, products, &commit);
         engine.advanced.send_replace(self.position);
         Ok(())
     }
+}
+
+fn json(value: &impl Serialize) -> serde_json::Value {
+    serde_json::to_value(value).expect("documents and actions are plain data")
 }
 
 impl Settings {

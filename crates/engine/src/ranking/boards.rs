@@ -1,11 +1,11 @@
-//! The one way to a board: load the window's blocks, fold them into columns, apply the weights.
+//! Feeds the pipeline: loads a window's blocks, and keeps the columns that are folded from them.
 
 use std::sync::Arc;
 
 use futures::future::try_join_all;
 use scoring::{
-    Audience, Board, Column, Contenders, Folded, Formula, Frame, Measure, Moment, ProductKey,
-    Segment, Signal, Window,
+    Audience, Board, BoardSpec, Column, Contenders, Entry, Folded, Frame, Measure, Members,
+    Pipeline, Segment, Signal, Window,
 };
 
 use crate::{
@@ -17,24 +17,9 @@ use crate::{
     work::{compute, stamp_of},
 };
 
-/// Everything that decides a board, given the data.
-#[derive(Debug, Clone, PartialEq)]
-pub struct BoardSpec {
-    pub formula: Formula,
-    pub moment: Moment,
-    pub segment: Segment,
-}
-
-impl BoardSpec {
-    /// The board for everyone and every product.
-    pub fn whole(formula: Formula, moment: Moment) -> Self {
-        Self { formula, moment, segment: Segment::default() }
-    }
-}
-
 impl ColumnKey {
     fn new(spec: &BoardSpec, signal: Signal) -> Self {
-        let window = Window::new(&spec.formula, spec.moment);
+        let window = spec.window();
         Self {
             measure: Measure::new(&spec.formula, signal),
             window: (window.grain, window.end, window.length, window.carry.to_bits()),
@@ -48,10 +33,44 @@ pub(crate) fn buckets(window: &Window, audience: Audience) -> impl Iterator<Item
     window.indexes().map(move |index| Bucket::at(grain, index).of(audience))
 }
 
+fn pipeline<'a>(snapshot: &'a Snapshot, spec: &'a BoardSpec) -> Pipeline<'a> {
+    Pipeline { formula: &spec.formula, products: snapshot.catalog.products() }
+}
+
 impl Engine {
     pub async fn board(&self, snapshot: &Snapshot, spec: &BoardSpec) -> Result<Board> {
+        Ok(pipeline(snapshot, spec).board_of(self.frame(snapshot, spec).await?))
+    }
+
+    /// The same board, for a caller who will soon ask again with other weights.
+    pub(crate) async fn board_to_reweigh(
+        &self,
+        snapshot: &Snapshot,
+        spec: &BoardSpec,
+    ) -> Result<Board> {
+        let frame = self.frame(snapshot, spec).await?;
+        let (key, whole) = (Signal::ALL.map(|signal| ColumnKey::new(spec, signal)), frame.clone());
+        let find = async { Ok(compute(move || Contenders::of(&whole).map(Arc::new)).await) };
+        let (stamp, budget) = (stamp_of(frame.identity()), budget(snapshot, CONTENDER_BYTES));
+        let few = self.caches.contenders.get(key, stamp, budget, find).await?;
+        Ok(pipeline(snapshot, spec).board_of(frame.with(Option::clone(&few))))
+    }
+
+    /// Runs the pipeline past the cache of columns, for what nobody will ask for again.
+    pub(crate) async fn rank_once(
+        &self,
+        snapshot: &Snapshot,
+        spec: &BoardSpec,
+        read: impl FnOnce(Pipeline, &[scoring::Term]) -> Vec<Entry> + Send + 'static,
+    ) -> Result<Vec<Entry>> {
+        let terms = self.terms(snapshot, &spec.window(), spec.segment.audience).await?;
+        let (formula, products) = (spec.formula, snapshot.catalog.products().clone());
+        Ok(compute(move || read(Pipeline { formula: &formula, products: &products }, &terms)).await)
+    }
+
+    async fn frame(&self, snapshot: &Snapshot, spec: &BoardSpec) -> Result<Frame> {
         spec.formula.validate()?;
-        let (window, catalog) = (Window::new(&spec.formula, spec.moment), &snapshot.catalog);
+        let (window, catalog) = (spec.window(), &snapshot.catalog);
         let selection = match &spec.segment.category {
             Some(name) => Some(self.category(snapshot, name).await?),
             None => None,
@@ -61,7 +80,7 @@ impl Engine {
             let segment = Segment { category: None, ..spec.segment };
             let key = ColumnKey { segment, ..ColumnKey::new(spec, signal) };
             let prices = key.measure.uses_prices().then_some(catalog.stamps.prices);
-            let stamp = stamp_of((data, prices, catalog.stamps.excluded, catalog.len()));
+            let stamp = stamp_of((data, prices, catalog.len()));
             let (columns, budget) = (&self.caches.columns, budget(snapshot, COLUMN_BYTES));
             let whole =
                 columns.get(key.clone(), stamp, budget, self.fold(snapshot, &window, &key, prices));
@@ -75,31 +94,11 @@ impl Engine {
         }))
         .await?;
         let columns = columns.try_into().expect("one column for each signal");
-        Ok(Board::new(Frame::new(columns, selection, catalog.products()), spec.formula.weights))
-    }
-
-    /// The same board, for a caller who will soon ask again with other weights.
-    pub(crate) async fn board_to_reweigh(
-        &self,
-        snapshot: &Snapshot,
-        spec: &BoardSpec,
-    ) -> Result<Board> {
-        let Board { frame, weights } = self.board(snapshot, spec).await?;
-        let (window, catalog) = (Window::new(&spec.formula, spec.moment), &snapshot.catalog);
-        let data = snapshot.stamp(buckets(&window, spec.segment.audience));
-        let (key, stamp) = (
-            Signal::ALL.map(|signal| ColumnKey::new(spec, signal)),
-            stamp_of((data, catalog.stamps, catalog.len())),
-        );
-        let whole = frame.clone();
-        let find = async { Ok(compute(move || Contenders::of(&whole).map(Arc::new)).await) };
-        let few =
-            self.caches.contenders.get(key, stamp, budget(snapshot, CONTENDER_BYTES), find).await?;
-        Ok(Board::new(frame.with(Option::clone(&few)), weights))
+        Ok(Frame::new(columns, selection))
     }
 
     /// The products of a category, in key order.
-    pub async fn category(&self, snapshot: &Snapshot, name: &str) -> Result<Arc<Vec<ProductKey>>> {
+    pub async fn category(&self, snapshot: &Snapshot, name: &str) -> Result<Members> {
         let find = async {
             let (catalog, name) = (snapshot.catalog.clone(), name.to_owned());
             Ok(compute(move || catalog.in_category(&name)).await)

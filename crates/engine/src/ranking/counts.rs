@@ -1,11 +1,10 @@
 //! The plain counts that the Lab shows beside a score.
 
-use scoring::{Formula, Measure, Mode, ProductKey, Signal, Subtract, Window};
+use scoring::{BoardSpec, Formula, Measure, Mode, ProductKey, Signal, Subtract, Window};
 
 use crate::{
     error::Result,
     log::{Engine, Snapshot},
-    ranking::BoardSpec,
     work::compute,
 };
 

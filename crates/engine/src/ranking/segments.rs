@@ -1,10 +1,8 @@
-//! Segments in bulk: the boards of all categories from one fold.
-//!
-//! Hundreds of boards at once would push the Lab's columns out of its cache, so these are folded past it.
+//! The segments that a shop has.
 
-use std::{collections::BTreeSet, ops::RangeBounds, sync::Arc};
+use std::{collections::BTreeSet, ops::RangeBounds};
 
-use scoring::{Audience, Board, Day, Formula, Frame, ProductKey, Products, Term};
+use scoring::{Audience, Day, Members};
 
 use crate::{
     error::Result,
@@ -55,22 +53,4 @@ impl Snapshot {
         let others = all.len() - names.len();
         (names, others)
     }
-}
-
-type Members = Arc<Vec<ProductKey>>;
-
-/// The board of all products, then that of each category. They know scores, and not their parts.
-pub(crate) fn segment_boards<'a>(
-    formula: &Formula,
-    terms: &[Term],
-    products: &'a Products,
-    categories: &'a [Members],
-) -> impl Iterator<Item = Board> + use<'a> {
-    // Categories are scattered over the rows, so one column is far quicker to cut up than four.
-    let scores =
-        Arc::new(Board::new(Frame::fold(formula, terms, products), formula.weights).scores());
-    let all = Board::of_scores(scores.clone(), None, products);
-    std::iter::once(all).chain(categories.iter().map(move |members| {
-        Board::of_scores(Arc::new(scores.select(members)), Some(members.clone()), products)
-    }))
 }

@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scoring::{Audience, Formula, Moment, Period, Segment, SegmentPlan, Window};
+use scoring::{Audience, Formula, Moment, Period, Pipeline, Segment, SegmentPlan, Window};
 
 use super::{schedule::Target, segment_mirror::Cut};
 
 use crate::{
     error::Result,
     log::{Engine, Snapshot},
-    ranking::segment_boards,
     redis::{schedule, segment_mirror},
     settings::Settings,
     work::compute,
@@ -19,17 +18,12 @@ use crate::{
 pub const MAX_CATEGORIES: usize = 200;
 /// Rankings × periods × audiences × categories stays below this, by leaving small categories out.
 const MAX_SEGMENTS: usize = 15_000;
-pub(crate) const SEGMENT_PLAN: (&str, &str) = ("segments", "plan");
 
 impl Settings {
-    pub fn segment_plan(&self) -> SegmentPlan {
-        self.document(SEGMENT_PLAN.0, SEGMENT_PLAN.1).map(|(plan, _)| plan).unwrap_or_default()
-    }
-
     /// Whether Redis may have boards of this segment and period.
     pub(crate) fn mirrors(&self, segment: &Segment, period: Period) -> bool {
         *segment == Segment::default() || {
-            let plan = self.segment_plan();
+            let plan = &self.segment_plan;
             plan.periods.contains(&period)
                 && plan.includes(segment.audience)
                 && (plan.category || segment.category.is_none())
@@ -96,12 +90,15 @@ impl Layout {
         let (products, depth) = (snapshot.catalog.products().clone(), self.depth);
         Ok(compute(move || {
             // Everyone's board of all products is the whole board, which has a key of its own.
-            (suffixes.into_iter().zip(segment_boards(&formula, &terms, &products, &members)))
-                .skip(usize::from(audience == Audience::ALL))
-                .map(|(suffix, board)| {
-                    (suffix, Cut { entries: board.top(depth), total: board.count() })
-                })
-                .collect()
+            (suffixes.into_iter().zip(
+                Pipeline { formula: &formula, products: &products }
+                    .with_categories(&terms, &members),
+            ))
+            .skip(usize::from(audience == Audience::ALL))
+            .map(|(suffix, board)| {
+                (suffix, Cut { entries: board.top(depth), total: board.count() })
+            })
+            .collect()
         })
         .await)
     }

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use jiff::SignedDuration;
 use redis::{Pipeline, Script, Value};
 use scoring::{Entry, Formula};
-use store::{codec, random_token};
+use store::random_token;
 
 use super::projector::Projector;
 use crate::{
@@ -151,7 +151,10 @@ pub(super) fn marker_key(redis: &Redis, key: &str) -> String {
 
 /// Names a formula in a marker, the same in every process.
 pub(crate) fn formula_mark(formula: &Formula) -> String {
-    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&codec::encode(formula)))
+    format!(
+        "{:016x}",
+        xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(formula).expect("a formula is plain data"))
+    )
 }
 
 /// Whether the key holds something that no Ranking Lab wrote.

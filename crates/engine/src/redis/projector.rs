@@ -9,7 +9,6 @@ use std::{
     time::Duration,
 };
 
-use scoring::{Board, Entry, Frame, Measure, ProductKey, Signal, Window, round_score};
 use tokio::{
     sync::{Semaphore, watch},
     time::{Instant, sleep, timeout},
@@ -26,9 +25,7 @@ use super::{
 use crate::{
     error::Result,
     log::{Engine, Lease, Snapshot},
-    ranking::BoardSpec,
     redis::{Redis, mirror, schedule},
-    work::compute,
 };
 
 /// Changes go out together at most this often.
@@ -206,11 +203,18 @@ impl Projector {
         let spec = target.spec(&snapshot.settings)?;
         let changed = (mirror.holds())
             .filter(|&(formula, _)| formula == formula_mark(&spec.formula))
-            .and_then(|(_, position)| {
-                snapshot.changed_since(position, &Window::new(&spec.formula, spec.moment))
-            });
+            .and_then(|(_, position)| snapshot.changed_since(position, &spec.window()));
         if let Some(products) = changed {
-            let scores = engine.rescore(&snapshot, &spec, products).await?;
+            let scores = match products.is_empty() {
+                true => Vec::new(),
+                false => {
+                    engine
+                        .rank_once(&snapshot, &spec, |it, terms| {
+                            it.scores(terms, Arc::new(products))
+                        })
+                        .await?
+                }
+            };
             mirror.update(&snapshot, &scores, lifetime()).await?;
             audit.note(&scores);
             if audited.elapsed() >= AUDIT_EVERY {
@@ -232,50 +236,10 @@ impl Projector {
         let _building = self.building.acquire().await;
         let snapshot = engine.exact_snapshot().await?;
         let spec = target.spec(&snapshot.settings)?;
-        let entries = engine.score_all(&snapshot, &spec).await?;
+        let entries =
+            engine.rank_once(&snapshot, &spec, |it, terms| it.board(terms).top(usize::MAX)).await?;
         mirror.replace(&snapshot, &spec.formula, &entries, lifetime()).await?;
         *audit = Audit::of(&entries);
         Ok(0)
-    }
-}
-
-impl Engine {
-    /// A whole board, in order. It is folded past the cache, since nobody will ask for it again.
-    async fn score_all(&self, snapshot: &Snapshot, spec: &BoardSpec) -> Result<Vec<Entry>> {
-        let (formula, products) = (spec.formula, snapshot.catalog.products().clone());
-        let window = Window::new(&formula, spec.moment);
-        let terms = self.terms(snapshot, &window, spec.segment.audience).await?;
-        let board = move || Board::new(Frame::fold(&formula, &terms, &products), formula.weights);
-        Ok(compute(move || board().top(usize::MAX)).await)
-    }
-
-    /// The scores of some products, in key order, from their integers. Not above zero is off the board.
-    async fn rescore(
-        &self,
-        snapshot: &Snapshot,
-        spec: &BoardSpec,
-        products: Vec<ProductKey>,
-    ) -> Result<Vec<Entry>> {
-        if products.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (formula, catalog) = (spec.formula, snapshot.catalog.clone());
-        let terms = self
-            .terms(snapshot, &Window::new(&formula, spec.moment), spec.segment.audience)
-            .await?;
-        Ok(compute(move || {
-            let prices = &catalog.products().prices;
-            let signals = Signal::ALL.map(|signal| {
-                Measure::new(&formula, signal).fold_products(&products, &terms, prices)
-            });
-            let entry = |(row, &product): (usize, &ProductKey)| {
-                let score = round_score(
-                    formula.weights.apply(signals.each_ref().map(|values| values[row])),
-                );
-                Entry { product, score: if catalog.is_excluded(product) { 0.0 } else { score } }
-            };
-            products.iter().enumerate().map(entry).collect()
-        })
-        .await)
     }
 }

@@ -1,11 +1,9 @@
 //! Which boards are in Redis at a given time, and under which keys.
 
 use jiff::{SignedDuration, Timestamp};
-use scoring::{Day, Formula, Hour, Moment, Period};
+use scoring::{BoardSpec, Day, Formula, Hour, Moment, Period};
 
-use crate::{
-    clock::Zone, error::Result, experiments::ServedArm, ranking::BoardSpec, settings::Settings,
-};
+use crate::{clock::Zone, error::Result, experiments::ServedArm, settings::Settings};
 
 /// A board is built this long before its time, and all but day boards stay this long after it.
 const MARGIN: SignedDuration = SignedDuration::from_mins(10);

@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use jiff::SignedDuration;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use redis::{Pipeline, Script, Value, from_redis_value};
-use scoring::{AgeBand, Audience, Entry, Formula, Gender};
+use scoring::{AgeBand, Audience, BoardSpec, Entry, Formula, Gender};
 
 use super::{
     audit::{Members, read_members},
@@ -18,7 +18,6 @@ use super::{
 use crate::{
     error::Result,
     log::{Engine, Snapshot},
-    ranking::BoardSpec,
     redis::{Redis, RedisProblem},
     work::stamp_of,
 };

@@ -67,7 +67,7 @@ impl Projector {
         let (engine, redis, latest) = (&self.engine, &self.redis, || snapshots.borrow().clone());
         let snapshot = latest();
         let layout =
-            Layout::new(engine, &snapshot, snapshot.settings.segment_plan(), redis.prefix());
+            Layout::new(engine, &snapshot, snapshot.settings.segment_plan.clone(), redis.prefix());
         drop(snapshot);
 
         let wanted = layout.shelves();

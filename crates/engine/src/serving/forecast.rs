@@ -93,7 +93,7 @@ impl Segments {
     pub async fn footprint(&self) -> Result<Option<Footprint>> {
         let measure = async {
             let snapshot = self.engine.snapshot().await?;
-            let plan = snapshot.settings.segment_plan();
+            let plan = snapshot.settings.segment_plan.clone();
             let layout = Layout::new(&self.engine, &snapshot, plan, self.redis.prefix());
             Ok(self.measure(&layout).await.ok())
         };

@@ -2,16 +2,9 @@
 
 use std::sync::Arc;
 
-use scoring::{Audience, Change, Formula, ProductKey, Signal, Term, Window};
+use scoring::{Audience, BoardSpec, Change, Formula, Pipeline, ProductKey, Signal, Term, Window};
 
-use store::codec;
-
-use crate::{
-    error::Result,
-    ranking::{BoardSpec, segment_boards},
-    serving::Segments,
-    work::compute,
-};
+use crate::{error::Result, serving::Segments, work::compute};
 
 /// With fewer events, counted as the board counts its days, a segment's order is mostly chance.
 pub const MIN_SEGMENT_EVENTS: f64 = 50.0;
@@ -43,7 +36,8 @@ impl Segments {
     /// Compares the `top` of `draft`, whatever its segment, with that of `live` in every segment.
     pub async fn grid(&self, draft: &BoardSpec, live: Formula, top: usize) -> Result<Arc<Grid>> {
         draft.formula.validate()?;
-        let key = codec::encode(&(draft.formula, live, draft.moment, top));
+        let key =
+            serde_json::to_vec(&(draft.formula, live, draft.moment, top)).expect("plain data");
         self.grids.get(key, self.stamp(10), 4 << 20, self.compare(draft, live, top)).await
     }
 
@@ -64,8 +58,9 @@ impl Segments {
             let cells = compute(move || {
                 let events = events_by_product(&terms, products.id_order.len());
                 let of_categories = members.iter().map(|members| sum_over(&events, members));
-                (segment_boards(&live, &live_terms, &products, &members))
-                    .zip(segment_boards(&formula, &terms, &products, &members))
+                let pipeline = |formula| Pipeline { formula, products: &products };
+                (pipeline(&live).with_categories(&live_terms, &members))
+                    .zip(pipeline(&formula).with_categories(&terms, &members))
                     .zip([events.iter().sum()].into_iter().chain(of_categories))
                     .map(|((live, draft), events)| Cell {
                         change: Change::between(&live.top(top), &draft.top(top)),

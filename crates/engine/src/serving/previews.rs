@@ -7,7 +7,7 @@ use std::{
 
 use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
 use redis::Script;
-use scoring::{Board, Entry, Formula, Moment, Movement};
+use scoring::{Board, BoardSpec, Entry, Formula, Moment, Movement, Weights};
 use store::codec;
 use tokio::sync::oneshot;
 use tokio_util::task::AbortOnDropHandle;
@@ -16,8 +16,7 @@ use crate::{
     error::{Error, Result},
     log::{Engine, Snapshot},
     publishing::check_name,
-    ranking::BoardSpec,
-    redis::{Redis, RedisProblem},
+    redis::{Redis, RedisProblem, mirror},
     settings::Version,
     work::{Turns, compute, stamp_of},
 };
@@ -100,7 +99,7 @@ impl Lab {
         }
         let depth = top.max(SCRATCH_DEPTH);
         let scratch = scratch.unwrap_or_else(|| {
-            let request = (codec::encode(&spec.formula), spec.moment, &spec.segment, depth);
+            let request = (mirror::formula_mark(&spec.formula), spec.moment, &spec.segment, depth);
             format!("{:016x}", stamp_of(request))
         });
         check_name("scratch", &scratch)?;
@@ -169,7 +168,9 @@ impl Engine {
     /// An id under which the ranking API serves a draft, by default at `moment`. It holds the
     /// draft itself, signed, so it works on every instance and without Redis.
     pub fn preview_id(&self, formula: &Formula, moment: Option<Moment>) -> String {
-        let draft = URL_SAFE_NO_PAD.encode(codec::encode(&(formula, moment)));
+        // As JSON, so that the id outlasts a new field.
+        let formula = serde_json::to_string(formula).expect("a formula is plain data");
+        let draft = URL_SAFE_NO_PAD.encode(codec::PREVIEW.encode(&(formula, moment)));
         format!("{}{draft}", self.signature(&draft))
     }
 
@@ -177,12 +178,28 @@ impl Engine {
         let signed = id
             .split_at_checked(SIGNATURE_CHARS)
             .filter(|(signature, draft)| *signature == self.signature(draft));
-        let draft =
-            signed.and_then(|(_, draft)| codec::decode(&URL_SAFE_NO_PAD.decode(draft).ok()?).ok());
+        let draft = signed.and_then(|(_, draft)| read_draft(&URL_SAFE_NO_PAD.decode(draft).ok()?));
         draft.ok_or_else(|| Error::NotFound("There is no preview with this id.".to_owned()))
     }
 
     fn signature(&self, draft: &str) -> String {
         self.hash_secret(&format!("preview {draft}"))[..SIGNATURE_CHARS].to_owned()
     }
+}
+
+fn read_draft(bytes: &[u8]) -> Option<(Formula, Option<Moment>)> {
+    if let Ok((formula, moment)) = codec::PREVIEW.decode(bytes) {
+        return Some((serde_json::from_str(formula).ok()?, moment));
+    }
+    let (mode, weights, carry, subtract, count_units, freshness, moment) =
+        codec::FIRST_PREVIEW.decode(bytes).ok()?;
+    let mut formula = Formula {
+        mode,
+        weights: Weights::from_array(weights),
+        carry,
+        subtract,
+        ..Formula::DEFAULT
+    };
+    (formula.count_units, formula.freshness) = (count_units, freshness);
+    Some((formula, moment))
 }

@@ -1,10 +1,16 @@
 //! Reads a ranking: from Redis while its marker vouches for a current board, else from the store.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering},
+    },
+    time::Duration,
+};
 
 use jiff::Timestamp;
 use redis::{Pipeline, Value, from_redis_value};
-use scoring::{Day, Entry, Formula, Moment, Period, Segment};
+use scoring::{BoardSpec, Day, Entry, Formula, Moment, Period, ProductKey, Segment};
 
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -13,7 +19,6 @@ use crate::{
     error::{Error, Result},
     experiments::ServedArm,
     log::{Engine, Snapshot},
-    ranking::BoardSpec,
     redis::{Redis, mirror, schedule, segment_mirror},
     work::{Turns, compute},
 };
@@ -25,8 +30,8 @@ const MAX_LAG: Duration = Duration::from_millis(700);
 const MAX_SEGMENT_LAG: Duration = Duration::from_secs(5);
 
 pub struct Rankings {
-    pub(crate) engine: Engine,
-    pub(crate) redis: Redis,
+    pub(super) engine: Engine,
+    pub(super) redis: Redis,
     turns: Turns,
 }
 
@@ -64,6 +69,23 @@ pub struct RankingPage {
     pub items: Vec<Item>,
     #[serde(skip)]
     pub from_redis: bool,
+    #[serde(skip)]
+    pub basis: Arc<Basis>,
+}
+
+/// The products that a page shows, and a log position at which it was right about them.
+#[derive(Debug)]
+pub struct Basis {
+    products: Vec<ProductKey>,
+    position: AtomicI64,
+}
+
+impl Basis {
+    /// Whether none of them has been sold out or otherwise changed in the catalog since.
+    pub fn holds(&self, engine: &Engine) -> bool {
+        let until = engine.unedited_until(&self.products, self.position.load(Ordering::Relaxed));
+        until.inspect(|&until| self.position.store(until, Ordering::Relaxed)).is_some()
+    }
 }
 
 /// Both are left out unless the answer is from an experiment's arm.
@@ -136,11 +158,26 @@ impl Rankings {
 
     /// The `page`-th `size` products, counting pages from 1.
     pub async fn page(&self, query: &BoardQuery, page: usize, size: usize) -> Result<RankingPage> {
+        let quick = self.read_page(query, page, size, false).await?;
+        if quick.basis.holds(&self.engine) {
+            Ok(quick)
+        } else {
+            Box::pin(self.read_page(query, page, size, true)).await
+        }
+    }
+
+    async fn read_page(
+        &self,
+        query: &BoardQuery,
+        page: usize,
+        size: usize,
+        is_exact: bool,
+    ) -> Result<RankingPage> {
         let pages_before =
             page.checked_sub(1).ok_or_else(|| Error::invalid("page", "counts from 1"))?;
         let skipped = pages_before.saturating_mul(size).min(u32::MAX as usize);
         let end = skipped.saturating_add(size).min(i64::MAX as usize);
-        let Reading { snapshot, spec, version, key } = self.prepare(query).await?;
+        let Reading { snapshot, spec, version, key } = self.prepare(query, is_exact).await?;
         let (engine, catalog) = (&self.engine, &snapshot.catalog);
 
         let range = |pipeline: &mut Pipeline, key: &str| {
@@ -180,6 +217,8 @@ impl Rankings {
             Ok((board, entries, compute(move || before.ranks(&products)).await))
         };
         let (board, entries, previous_ranks) = self.turns.take(Box::pin(read)).await?;
+        let products = entries.iter().map(|entry| entry.product).collect();
+        let basis = Basis { products, position: board.position.min(snapshot.position).into() };
 
         let items = (skipped + 1..).zip(entries).zip(previous_ranks).map(
             |((rank, entry), previous_rank)| {
@@ -209,16 +248,24 @@ impl Rankings {
             size,
             items: items.collect(),
             from_redis,
+            basis: Arc::new(basis),
         })
     }
 
     /// Where each of `ids` stands, in their order.
     pub async fn places(&self, query: &BoardQuery, ids: &[&str]) -> Result<Vec<Place>> {
-        let Reading { snapshot, spec, key, .. } = self.prepare(query).await?;
+        let products: Vec<ProductKey> = {
+            let known = self.engine.ids.read();
+            ids.iter().filter_map(|id| known.key(id)).collect()
+        };
+        let is_edited = |position| self.engine.unedited_until(&products, position).is_none();
+        let is_exact = is_edited(self.engine.snapshot().await?.position);
+        let Reading { snapshot, spec, key, .. } = self.prepare(query, is_exact).await?;
         let lookups = |pipeline: &mut Pipeline, key: &str| {
             ids.iter().for_each(|id| _ = pipeline.zrevrank(key, id).zscore(key, id))
         };
         let mirrored = self.read_redis(key.as_deref(), &spec, lookups).await;
+        let mirrored = mirrored.filter(|it| !is_edited(it.board.position));
         let mirrored = mirrored.and_then(|Mirrored { board, depth, answers }| {
             let found: Vec<(Option<u32>, Option<f64>)> =
                 from_redis_value(Value::Array(answers)).ok()?;
@@ -251,13 +298,16 @@ impl Rankings {
         Ok(ids.iter().zip(standings).map(place).collect())
     }
 
-    async fn prepare(&self, query: &BoardQuery) -> Result<Reading> {
-        let arm = query.arm.as_ref();
-        let (engine, snapshot) = (&self.engine, self.engine.snapshot().await?);
+    /// With `is_exact`, from the store and with every commit that this process has seen.
+    async fn prepare(&self, query: &BoardQuery, is_exact: bool) -> Result<Reading> {
+        let (engine, arm) = (&self.engine, query.arm.as_ref());
+        let snapshot =
+            if is_exact { engine.exact_snapshot().await } else { engine.snapshot().await }?;
         let live = snapshot.settings.live(&query.ranking)?;
         let formula = query.draft.or(arm.map(|arm| arm.formula)).unwrap_or(live.formula);
         let version = (query.draft.is_none() && arm.is_none()).then_some(live.version);
-        let is_mirrored = query.draft.is_none()
+        let is_mirrored = !is_exact
+            && query.draft.is_none()
             && (arm.is_none() || query.segment == Segment::default())
             && snapshot.settings.mirrors(&query.segment, query.moment.period())
             && schedule::expiry(query.moment, &engine.zone(), engine.clock.now()).is_some();

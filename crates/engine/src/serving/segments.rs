@@ -7,9 +7,9 @@ use scoring::SegmentPlan;
 use crate::{
     error::{Error, Result},
     log::Engine,
-    redis::{Redis, SEGMENT_PLAN},
+    redis::Redis,
     serving::{Cell, Footprint, Forecast, Grid},
-    settings::Action,
+    settings::collections,
     work::{Memo, stamp_of},
 };
 
@@ -55,7 +55,9 @@ pub(super) fn checked(mut plan: SegmentPlan) -> Result<SegmentPlan> {
 impl Engine {
     /// Chooses the segment boards that are kept in Redis.
     pub async fn plan_segments(&self, author: &str, plan: SegmentPlan) -> Result<()> {
-        let action = Action::put(SEGMENT_PLAN.0, SEGMENT_PLAN.1, Some(&checked(plan)?));
-        self.decide(author, |_| Ok(vec![action])).await
+        self.save_document(author, (collections::SEGMENTS, "plan"), Some(&checked(plan)?), |_| {
+            Ok(())
+        })
+        .await
     }
 }

@@ -46,16 +46,8 @@ impl Engine {
         }
         blocks::activate(write.sql(), &added, position).await?;
         blocks::retire(write.sql(), &replaced, position, now).await?;
-        let feeds = codec::encode(&self.feeds().latest);
+        let feeds = codec::FEEDS.encode(&self.feeds().latest);
         log::set_checkpoint(write.sql(), snapshot.position, feeds).await?;
         write.commit().await
-    }
-
-    /// Recalls when each signal was last heard from, as of the last checkpoint.
-    pub(crate) async fn recall_feeds(&self) -> Result<()> {
-        if let Some(stored) = log::feeds(&mut self.store.connect().await?).await? {
-            self.seen.lock().feeds.note_latest(codec::decode(&stored)?);
-        }
-        Ok(())
     }
 }

@@ -1,17 +1,13 @@
 //! Joins the many small rows that live traffic leaves. A follower that has read some of the rows
 //! reads the joined one too, which repeats what it knows and so does no harm.
 
-use std::collections::BTreeMap;
-
-use scoring::ProductKey;
-use store::{blocks::LIVE, catalog, codec, product_ids};
-
-use crate::{
-    catalog::{ProductPatch, patch_rows},
-    error::Result,
-    log::Engine,
-    work::compute,
+use store::{
+    blocks::LIVE,
+    catalog::{self, Layer, Size},
+    product_ids,
 };
+
+use crate::{catalog::join_rows, error::Result, log::Engine, work::compute};
 
 const SMALL_ROWS: usize = 200;
 
@@ -29,38 +25,78 @@ impl Engine {
         write.commit().await
     }
 
+    /// Keeps the cost of reading the catalog close to that of the catalog as it now is.
+    pub(crate) async fn compact_catalog(&self) -> Result<()> {
+        self.join_live_patches().await?;
+        self.checkpoint_catalog().await
+    }
+
     /// Joins the API's patches since the last import, whose own stay apart so that it can be undone.
-    pub(super) async fn compact_catalog(&self) -> Result<()> {
-        let sizes = catalog::live_sizes(&mut self.store.connect().await?).await?;
-        let Some((first, _)) = sizes.first() else { return Ok(()) };
-        let (joined, rest) = sizes.split_at(sizes.partition_point(|row| row.0 == *first));
-        let joined_before: i64 = joined.iter().map(|row| row.1).sum();
-        let (last, added) =
-            (rest.last().map_or(*first, |row| row.0), rest.iter().map(|row| row.1).sum::<i64>());
-        // What was joined before is rewritten only once enough has gathered behind it.
-        if added + 1000 * (rest.len() as i64) < (joined_before / 2).max(1000 * SMALL_ROWS as i64) {
+    async fn join_live_patches(&self) -> Result<()> {
+        let (mut reading, head) = self.read_with_head().await?;
+        let imported = catalog::last_import(&mut reading).await?;
+        let sizes = catalog::sizes_after(&mut reading, imported).await?;
+        let [(first, joined_before), .., (last, _)] = sizes[..] else { return Ok(()) };
+        if !outweighs(&sizes[1..], joined_before / 2) {
             return Ok(());
         }
-        let first = *first;
-        self.refresh().await?;
-        let rows = catalog::patches(&mut self.store.connect().await?, first..=last).await?;
-        let joined = compute(move || -> Result<Vec<Vec<u8>>> {
-            let mut joined = BTreeMap::<ProductKey, ProductPatch<&str>>::new();
-            for (_, row) in &rows {
-                for (product, patch) in codec::decode::<Vec<(ProductKey, ProductPatch<&str>)>>(row)?
-                {
-                    let older = joined.entry(product).or_default();
-                    *older = patch.over(older.clone());
-                }
-            }
-            Ok(patch_rows(&joined.into_iter().collect::<Vec<_>>()))
-        })
-        .await?;
+        let rows = catalog::patches(&mut reading, imported, last).await?;
+        drop(reading);
+        let layer = Layer { position: last, source: LIVE, fills: false };
+        let joined = compute(move || join_rows(layer, rows.iter())).await?;
         let mut write = self.write().await?;
-        if catalog::delete_between(write.side_sql(), first, last).await? == sizes.len() as u64 {
-            catalog::append(write.side_sql(), last, LIVE, false, joined).await?;
+        let still = catalog::sizes_after(write.side_sql(), imported).await?;
+        if write.marks.catalog_reordered == head.marks.catalog_reordered
+            && still.starts_with(&sizes)
+        {
+            catalog::delete_between(write.side_sql(), first, last).await?;
+            catalog::add(write.side_sql(), joined).await?;
             write.commit().await?;
         }
         Ok(())
     }
+
+    /// Joins every layer, once those that a start would read are well over one catalog's worth.
+    async fn checkpoint_catalog(&self) -> Result<()> {
+        let (mut reading, head) = self.read_with_head().await?;
+        let (position, mut base) = catalog::checkpoint_size(&mut reading).await?;
+        let mut later = catalog::sizes_after(&mut reading, position).await?;
+        if position == 0 {
+            later.sort_by_key(|(_, bytes)| *bytes);
+            base = later.pop().map_or(0, |(_, bytes)| bytes);
+        }
+        if !outweighs(&later, base * 3 / 2) {
+            return Ok(());
+        }
+        let rows = catalog::whole(&mut reading, head.position).await?;
+        drop(reading);
+        let join = move || -> Result<Vec<_>> {
+            let level = |fills| {
+                let layer = Layer { position: head.position, source: LIVE, fills };
+                join_rows(layer, rows.iter().filter(|(layer, _)| layer.fills == fills))
+            };
+            Ok([level(true)?, level(false)?].concat())
+        };
+        let joined = compute(join).await?;
+        let mut write = self.write().await?;
+        if write.marks.catalog_reordered == head.marks.catalog_reordered {
+            catalog::set_checkpoint(write.side_sql(), joined).await?;
+            write.commit().await?;
+        }
+        Ok(())
+    }
+
+    async fn read_with_head(&self) -> Result<(store::Transaction, store::log::Head)> {
+        let mut reading = self.store.read().await?;
+        self.check_log(&mut reading).await?;
+        let head = store::log::head(&mut reading).await?;
+        Ok((reading, head))
+    }
+}
+
+/// Whether reading these layers costs more than so many bytes would, and enough to matter.
+fn outweighs(layers: &[Size], bytes: i64) -> bool {
+    const ROW_BYTES: i64 = 1000;
+    layers.iter().map(|(_, bytes)| bytes + ROW_BYTES).sum::<i64>()
+        > bytes.max(ROW_BYTES * SMALL_ROWS as i64)
 }

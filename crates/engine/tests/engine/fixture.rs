@@ -4,7 +4,7 @@ use engine::*;
 use jiff::{SignedDuration, Timestamp};
 use scoring::{Formula, Moment, Period};
 use serde_json::Value;
-use sqlx::{ConnectOptions, sqlite::SqliteConnectOptions};
+use sqlx::{ConnectOptions, SqliteConnection, sqlite::SqliteConnectOptions};
 use tempfile::TempDir;
 use testing::{TestPostgres, TestRedis, eventually};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -54,13 +54,20 @@ impl Store {
 
     /// How many rows a table has.
     pub async fn count(&self, table: &str) -> i64 {
-        let sql = format!("SELECT COUNT(*) FROM {table}");
+        self.number(&format!("SELECT COUNT(*) FROM {table}")).await
+    }
+
+    pub async fn number(&self, sql: &str) -> i64 {
         if let Some(postgres) = &self.postgres {
-            return postgres.run(&sql).trim().parse().unwrap();
+            return postgres.run(sql).trim().parse().unwrap();
         }
-        let file = SqliteConnectOptions::new().filename(self.options.folder.join("store.sqlite"));
-        let mut connection = file.connect().await.unwrap();
+        let mut connection = self.connect().await;
         sqlx::query_scalar(sqlx::AssertSqlSafe(sql)).fetch_one(&mut connection).await.unwrap()
+    }
+
+    pub async fn connect(&self) -> SqliteConnection {
+        let file = SqliteConnectOptions::new().filename(self.options.folder.join("store.sqlite"));
+        file.connect().await.unwrap()
     }
 
     /// An instance without Redis or background work.
@@ -140,14 +147,7 @@ impl Instance {
 
     /// A whole board as the API gives it.
     pub async fn page(&self, ranking: &str, moment: Moment) -> RankingPage {
-        let query = BoardQuery {
-            ranking: ranking.to_owned(),
-            draft: None,
-            arm: None,
-            moment,
-            segment: Segment::default(),
-        };
-        self.rankings.page(&query, 1, 100_000).await.unwrap()
+        self.rankings.page(&whole(ranking, moment), 1, 100_000).await.unwrap()
     }
 
     /// The boards that every check covers: each period now, and yesterday's day board.
@@ -204,6 +204,16 @@ impl Instance {
                 .ok_or(format!("{health:?}"))
         })
         .await;
+    }
+}
+
+pub fn whole(ranking: &str, moment: Moment) -> BoardQuery {
+    BoardQuery {
+        ranking: ranking.to_owned(),
+        draft: None,
+        arm: None,
+        moment,
+        segment: Segment::default(),
     }
 }
 

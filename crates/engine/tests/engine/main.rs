@@ -17,7 +17,9 @@ macro_rules! on_both_stores {
     )+};
 }
 
+mod catalog;
 mod clock;
+mod damage;
 mod experiments;
 mod fixture;
 mod generated;
@@ -29,3 +31,4 @@ mod reference;
 mod segments;
 mod store;
 mod upgrade;
+mod voids;

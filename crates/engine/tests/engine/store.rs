@@ -7,8 +7,7 @@ use crate::{fixture::*, reference::*};
 on_both_stores!(
     any_mix_of_instances_checkpoints_and_restarts_gives_the_reference,
     an_instance_far_behind_starts_over,
-    many_small_changes_survive_compaction,
-    a_catalog_of_several_rows_keeps_its_order,
+    a_deleted_document_leaves_the_store_and_every_instance,
     retention_drops_only_what_it_is_asked_to,
     the_second_of_two_publishers_is_told,
     the_zone_is_fixed_by_the_first_data,
@@ -72,52 +71,19 @@ async fn an_instance_far_behind_starts_over(store: Store) {
     sleeper.check(&reference).await;
 }
 
-async fn many_small_changes_survive_compaction(store: Store) {
-    let (writer, follower) = (store.open().await, store.open().await);
-    for number in 0..230 {
-        let name = ProductPatch { name: Some(format!("Name {number}")), ..ProductPatch::default() };
-        let patches =
-            vec![(number.to_string(), name), ((number / 2).to_string(), priced(number.into()))];
-        writer.engine.update_products(patches).await.unwrap();
-        if number == 100 {
-            follower.engine.refresh().await.unwrap();
-        }
+async fn a_deleted_document_leaves_the_store_and_every_instance(store: Store) {
+    let (writer, other) = (store.open().await, store.open().await);
+    for body in [Some(&"A long report"), None] {
+        writer.engine.save_document("tester", ("reports", "May"), body, |_| Ok(())).await.unwrap();
+        other.engine.refresh().await.unwrap();
+        let settings = other.engine.settings();
+        let found = settings.document::<String>("reports", "May").unwrap();
+        assert_eq!(found.map(|it| it.0), body.map(|it| it.to_string()));
     }
-    writer.tidy().await;
-    if let Some(postgres) = &store.postgres {
-        assert_eq!(
-            postgres.run("SELECT (SELECT COUNT(*) FROM catalog), COUNT(*) FROM product_ids"),
-            "1|1\n"
-        );
+    for text in ["documents WHERE body", "history WHERE action"] {
+        assert_eq!(store.count(&format!("{text} LIKE '%long report%'")).await, 0);
     }
-    for instance in [follower, store.open().await] {
-        instance.engine.refresh().await.unwrap();
-        let catalog = &instance.engine.exact_snapshot().await.unwrap().catalog;
-        assert_eq!(catalog.len(), 230);
-        for number in 0..230 {
-            let details = catalog.details(catalog.key(&number.to_string()).unwrap());
-            assert_eq!(details.name.unwrap(), format!("Name {number}"));
-            assert_eq!(details.price, (number < 115).then(|| f64::from(2 * number + 1)));
-        }
-    }
-}
-
-async fn a_catalog_of_several_rows_keeps_its_order(store: Store) {
-    let instance = store.open().await;
-    // Each product is patched twice in one commit, and the later price stands.
-    let patches = |from: u32| {
-        let patch = |at: u32| ((at % 12_000).to_string(), priced((from + at).into()));
-        (0..24_000).map(patch).collect()
-    };
-    for from in [0, 100_000] {
-        instance.engine.update_products(patches(from)).await.unwrap();
-        instance.tidy().await;
-        let catalog = &store.open().await.engine.exact_snapshot().await.unwrap().catalog;
-        for id in 0..12_000 {
-            let price = catalog.details(catalog.key(&id.to_string()).unwrap()).price;
-            assert_eq!(price, Some(f64::from(from + 12_000 + id)));
-        }
-    }
+    assert_eq!(other.engine.history(0, 10).await.unwrap().len(), 2);
 }
 
 async fn retention_drops_only_what_it_is_asked_to(store: Store) {

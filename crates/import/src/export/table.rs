@@ -11,7 +11,7 @@ use parquet::{
 };
 use scoring::Day;
 
-use crate::{ImportError, csv_text, source::unambiguous, values};
+use crate::{ImportError, csv_text, values};
 
 const ROW_GROUP: usize = 1 << 16;
 
@@ -115,7 +115,7 @@ impl Table {
                         values::fixed_point(units.into(), decimals)
                     }
                     (Cell::Whole(number), _) => number.to_string(),
-                    (Cell::Float(number), _) => unambiguous(number),
+                    (Cell::Float(number), _) => values::unambiguous(number),
                     (Cell::Flag(flag), _) => flag.to_string(),
                 });
                 csv.write_record(cells).map_err(unwritable)

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use import_model::{DecimalMark, Field, Kind};
 use scoring::{EventType, Metric};
 
-use super::{Plan, Sample, names};
+use super::{Plan, Sample};
+use crate::names;
 use crate::{
     ImportError,
     values::{self, folded},

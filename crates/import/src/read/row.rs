@@ -12,7 +12,8 @@ use super::{Shop, details::TEXT_FIELDS};
 use crate::{
     error::shown,
     limits,
-    plan::{Plan, is_total_word},
+    names::is_total_word,
+    plan::Plan,
     source::Row,
     values::{self, Unread},
 };

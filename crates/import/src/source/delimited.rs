@@ -17,8 +17,8 @@ pub(super) fn separator_of(start: &str) -> u8 {
         split(start, 1, separator, |row| {
             if row.len() > 1 && widths.len() < 200 {
                 widths.push(row.len());
-                names =
-                    names.max(row.cells().filter(|cell| crate::plan::is_column_name(cell)).count());
+                names = names
+                    .max(row.cells().filter(|cell| crate::names::is_column_name(cell)).count());
             }
         });
         widths.sort_unstable();

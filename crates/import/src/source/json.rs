@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde_json::{Map, Value};
 
 use super::{Row, Rows, rows::float, text::Cutter};
-use crate::{ImportError, Progress, limits, plan};
+use crate::{ImportError, Progress, limits, names};
 
 /// Every key in the file, sorted.
 #[derive(Debug, Default)]
@@ -139,7 +139,7 @@ fn flatten(
 }
 
 fn is_item(value: &Value) -> bool {
-    value.as_object().is_some_and(|object| object.keys().any(|key| plan::is_product_column(key)))
+    value.as_object().is_some_and(|object| object.keys().any(|key| names::is_product_column(key)))
 }
 
 fn cell(value: &Value) -> String {

@@ -13,10 +13,7 @@ use parquet::{
 };
 use scoring::Day;
 
-use super::{
-    Chunk, Rows, Sink,
-    rows::{float, unambiguous},
-};
+use super::{Chunk, Rows, Sink, rows::float};
 use crate::{ImportError, Progress, limits};
 
 const BATCH_ROWS: usize = 4096;
@@ -92,7 +89,7 @@ fn read(reader: &mut ColumnReader, column: &ColumnDescriptor) -> Result<Vec<Stri
             cells(reader, column, |time| instant(time.to_seconds(), true))
         }
         ColumnReader::FloatColumnReader(reader) => {
-            cells(reader, column, |number| unambiguous(number))
+            cells(reader, column, |number| crate::values::unambiguous(number))
         }
         ColumnReader::DoubleColumnReader(reader) => cells(reader, column, |&number| float(number)),
         ColumnReader::ByteArrayColumnReader(reader) => {

@@ -98,17 +98,10 @@ impl Rows {
     }
 }
 
-/// A typed number as text in which the point cannot be taken for a thousands mark.
-pub(crate) fn unambiguous(number: impl Display) -> String {
-    let text = number.to_string();
-    let has_three_decimals = text.split_once('.').is_some_and(|(_, rest)| rest.len() == 3);
-    if has_three_decimals { text + "0" } else { text }
-}
-
 /// A float as text. One too large to be exact keeps an exponent, which marks it as no id.
 pub(super) fn float(number: f64) -> String {
     if number.abs() < 2_f64.powi(53) {
-        unambiguous(number)
+        crate::values::unambiguous(number)
     } else {
         format!("{number:.16E}").replace('E', "E+")
     }

@@ -8,7 +8,8 @@ use sqlx::{
     Row, TypeInfo,
 };
 
-use super::{Source, unambiguous};
+use super::Source;
+use crate::values::unambiguous;
 use crate::{ImportError, Progress};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);

@@ -38,7 +38,7 @@ pub(crate) fn fixed_point(value: i128, decimals: u32) -> String {
     let (unit, width) = (10_u128.pow(decimals), decimals as usize);
     let (whole, fraction) = (value.unsigned_abs() / unit, value.unsigned_abs() % unit);
     let text = format!("{}{whole}.{fraction:0width$}", if value < 0 { "-" } else { "" });
-    crate::source::unambiguous(text.trim_end_matches('0').trim_end_matches('.'))
+    unambiguous(text.trim_end_matches('0').trim_end_matches('.'))
 }
 
 /// Up to 15 plain digits: they and the power of ten are exact, so their quotient is rounded once.
@@ -144,6 +144,13 @@ fn is_unit(text: &str) -> bool {
             country.len() <= 2 && country.bytes().all(|byte| byte.is_ascii_uppercase())
         })
         || WORDS.split(' ').any(|known| known == word.to_lowercase())
+}
+
+/// A typed number as text in which the point cannot be taken for a thousands mark.
+pub(crate) fn unambiguous(number: impl std::fmt::Display) -> String {
+    let text = number.to_string();
+    let has_three_decimals = text.split_once('.').is_some_and(|(_, rest)| rest.len() == 3);
+    if has_three_decimals { text + "0" } else { text }
 }
 
 #[cfg(test)]

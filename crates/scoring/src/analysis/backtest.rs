@@ -8,8 +8,8 @@ use super::{Difference, mean};
 use crate::{
     formula::{Formula, Mode},
     names::named_enum,
-    products::ProductKey,
-    rank::{Board, Measure, Products, Term},
+    products::{ProductKey, Products},
+    rank::{Board, Measure, Term},
     signals::Signal,
     time::Day,
     totals::Block,
@@ -70,7 +70,7 @@ impl Outcomes {
         let mode = if outcome == Outcome::Orders { Mode::Count } else { Mode::Linear };
         let measure = Measure::new(&Formula { mode, ..Formula::DEFAULT }, Signal::Order);
         let mut keys = block.products(Signal::Order).to_vec();
-        keys.retain(|key| products.excluded.binary_search(key).is_err());
+        keys.retain(|key| !products.excluded.contains(*key));
         let values = measure.fold_products(&keys, &[Term { factor: 1.0, block }], &products.prices);
         let sold: Vec<_> = keys.into_iter().zip(values).filter(|row| row.1 > 0.0).collect();
         let mut best: Vec<f64> = sold.iter().map(|row| row.1).collect();

@@ -26,8 +26,7 @@ pub struct Flip {
 pub fn flip(board: &Board, product: ProductKey, rival: ProductKey, signal: Signal) -> Option<Flip> {
     let passes = ahead(board, signal, Some(product), Some(rival));
     let now = board.weights[signal];
-    let gains =
-        board.frame.values(product)[signal as usize] > board.frame.values(rival)[signal as usize];
+    let gains = board.values(product)[signal as usize] > board.values(rival)[signal as usize];
     let far = if gains { Weights::MAX } else { 0.0 };
     if passes(now) || !passes(far) {
         return None;
@@ -66,7 +65,7 @@ fn ahead(
 ) -> impl Fn(f64) -> bool {
     let weights = board.weights;
     let [first, second] = [first, second].map(|product| match product {
-        Some(product) => (board.frame.values(product), board.frame.id_order[product as usize]),
+        Some(product) => (board.values(product), board.products.id_order[product as usize]),
         None => ([0.0; 4], u32::MAX),
     });
     move |weight| {

@@ -4,8 +4,8 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use crate::{
     formula::Formula,
-    products::ProductKey,
-    rank::{Board, Frame, Products, Term, Window},
+    products::{ProductKey, Products},
+    rank::{Board, Pipeline, Term, Window},
     signals::Metric,
     time::Moment,
     totals::Block,
@@ -43,7 +43,7 @@ impl History {
     }
 
     pub fn board(&self, formula: &Formula, moment: Moment) -> Board {
-        let terms = self.terms(&Window::new(formula, moment));
-        Board::new(Frame::fold(formula, &terms, &self.products), formula.weights)
+        Pipeline { formula, products: &self.products }
+            .board(&self.terms(&Window::new(formula, moment)))
     }
 }

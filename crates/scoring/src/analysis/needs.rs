@@ -76,7 +76,7 @@ impl<'a> Ledger<'a> {
     /// The fewest more events of `signal`, in the newest day or hour, that put the product in the
     /// `top` of `board`. An order is one unit at [`Self::order_price`]. `None` is out of reach.
     pub fn events_needed(&self, board: &Board, signal: Signal, top: usize) -> Option<u64> {
-        if self.history.products.excluded.binary_search(&self.product).is_ok() {
+        if self.history.products.excluded.contains(self.product) {
             return None;
         }
         let order = |product: ProductKey| self.history.products.id_order[product as usize];

@@ -66,12 +66,12 @@ pub fn replay(
             let terms: Vec<Term> = terms.iter().map(weigh).collect();
             Measure::new(formula, signal).fold_onto(&mut sum, &terms, &history.products.prices);
         }
-        Arc::new(Column::new(sum, &history.products.excluded))
+        Arc::new(Column::new(sum))
     };
     let nothing = weighted(&[]);
     let sum_of = |carried: &Arc<Column>, fresh: &Arc<Column>| {
         let columns = [carried, fresh, &nothing, &nothing].map(Arc::clone);
-        Board::new(Frame::new(columns, None, &history.products), Weights::from_array([1.0; 4]))
+        Board::new(Frame::new(columns, None), Weights::from_array([1.0; 4]), &history.products)
     };
 
     let start = |&carry: &f64| {

@@ -20,7 +20,7 @@ pub struct Scale {
 
 impl Scale {
     pub fn of(board: &Board, top: usize) -> Self {
-        let has_data = |signal| board.frame.column(signal).peaks().iter().any(|&peak| peak > 0.0);
+        let has_data = |signal| !board.reweighted(only(signal)).top(1).is_empty();
         let weights =
             Signal::ALL.map(|signal| if has_data(signal) { board.weights[signal] } else { 0.0 });
         let total: f64 = weights.iter().sum();
@@ -84,7 +84,7 @@ pub fn balance(board: &Board, top: usize) -> Option<Balance> {
     // Start as if each signal's own best products were the top.
     let mut trial = board.clone();
     for &signal in &active {
-        let alone = Board::new(board.frame.clone(), only(signal)).top(top);
+        let alone = board.reweighted(only(signal)).top(top);
         trial.weights[signal] /= alone.iter().map(|entry| entry.score).sum::<f64>();
     }
     // New weights bring a new top, and that new shares, so close in by ever smaller steps.

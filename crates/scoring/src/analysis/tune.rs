@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Coverage, History, Outcomes, leaders, mean, only, typed};
 use crate::{
     formula::{Formula, Mode, Weights},
-    rank::{Board, Column, Folded, Frame, Measure, Window},
+    rank::{Board, Column, Folded, Frame, Measure, Pipeline, Window},
     signals::Signal,
     time::{Day, Moment},
 };
@@ -75,7 +75,7 @@ impl Plan {
 #[derive(Debug)]
 pub struct Rehearsal {
     /// One for each of [`WORTHS`].
-    frames: [Frame; 4],
+    boards: [Board; 4],
     outcomes: Outcomes,
 }
 
@@ -102,11 +102,12 @@ impl Rehearsal {
         let shortlist = Arc::new(shortlist);
         let select = |column: Arc<Column>| Arc::new(column.select(&shortlist));
         let [views, likes, carts] = attention.map(select);
-        let frames = orders.map(|orders| {
+        let boards = orders.map(|orders| {
             let columns = [views.clone(), likes.clone(), carts.clone(), select(orders)];
-            Frame::new(columns, Some(shortlist.clone()), &history.products)
+            Pipeline { formula: base, products: &history.products }
+                .board_of(Frame::new(columns, Some(shortlist.clone())))
         });
-        Self { frames, outcomes }
+        Self { boards, outcomes }
     }
 }
 
@@ -132,7 +133,7 @@ impl Candidate {
 pub fn search(days: &[Rehearsal], base: &Formula, tuned: &[Signal]) -> Candidate {
     let size = |worth: usize, signal| {
         mean(days.iter().map(|day| {
-            let alone = Board::new(day.frames[worth].clone(), only(signal));
+            let alone = day.boards[worth].reweighted(only(signal));
             alone.top(day.outcomes.top()).iter().map(|entry| entry.score).sum()
         }))
     };
@@ -151,7 +152,7 @@ pub fn search(days: &[Rehearsal], base: &Formula, tuned: &[Signal]) -> Candidate
     let best_for = |worth: usize| {
         let judge = |formula: Formula| {
             let capture = |day: &Rehearsal| {
-                day.outcomes.capture(&Board::new(day.frames[worth].clone(), formula.weights))
+                day.outcomes.capture(&day.boards[worth].reweighted(formula.weights))
             };
             Candidate { formula, capture: mean(days.iter().map(capture)) }
         };

@@ -1,4 +1,4 @@
-//! Ranks a frame under weights, without sorting more than is asked for.
+//! Orders the rows of a frame, without sorting more than is asked for.
 
 use std::sync::Arc;
 
@@ -6,18 +6,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     formula::Weights,
-    products::ProductKey,
-    rank::{Column, Folded, Frame, Products, RUN, places_where, round_score, rounding_bounds},
+    products::{Members, ProductKey, Products, ones},
+    rank::{Column, Folded, Frame, RUN, bits_where, round_score, rounding_bounds},
 };
 
 /// The smallest score above zero.
 const ON_BOARD: f64 = f64::from_bits(1);
 
-/// The products that score above zero: score descending, then id descending by bytes.
+/// The products that score above zero and are not excluded: score descending, then id descending by bytes.
 #[derive(Debug, Clone)]
 pub struct Board {
     pub frame: Frame,
     pub weights: Weights,
+    pub(crate) products: Products,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -37,40 +38,59 @@ impl SortKey {
 }
 
 impl Board {
-    pub fn new(frame: Frame, weights: Weights) -> Self {
-        Self { frame, weights }
+    /// For a question about a board, such as what other weights would do. A ranking comes from
+    /// [`Pipeline`](crate::Pipeline).
+    pub(crate) fn new(frame: Frame, weights: Weights, products: &Products) -> Self {
+        Self { frame, weights, products: products.clone() }
+    }
+
+    pub fn reweighted(&self, weights: Weights) -> Self {
+        Self { weights, ..self.clone() }
     }
 
     /// The board on which each row scores its value in `scores`. `selection` is as in [`Frame::new`].
-    pub fn of_scores(
+    pub(crate) fn of_scores(
         scores: Arc<Column>,
-        selection: Option<Arc<Vec<ProductKey>>>,
+        selection: Option<Members>,
         products: &Products,
     ) -> Self {
-        let frame = Frame::new([(); 4].map(|()| scores.clone()), selection, products);
-        Self::new(frame, Weights::from_array([1.0, 0.0, 0.0, 0.0]))
+        let frame = Frame::new([(); 4].map(|()| scores.clone()), selection);
+        Self::new(frame, Weights::from_array([1.0, 0.0, 0.0, 0.0]), products)
     }
 
     /// Each row's score, not yet rounded.
-    pub fn scores(&self) -> Column {
+    pub(crate) fn scores(&self) -> Column {
         let runs: Vec<_> = (0..self.frame.runs()).map(|run| self.run_scores(run)).collect();
-        Column::new(Folded { values: runs.into_flattened(), ..Folded::default() }, &[])
+        Column::new(Folded { values: runs.into_flattened(), ..Folded::default() })
     }
 
-    /// A product's score, whether or not it is on the board.
+    /// A product's unweighted signals; zeros if it is excluded.
+    pub fn values(&self, product: ProductKey) -> [f64; 4] {
+        if self.products.excluded.contains(product) { [0.0; 4] } else { self.frame.values(product) }
+    }
+
+    /// A product's score. It is on the board if that is above zero.
     pub fn score(&self, product: ProductKey) -> f64 {
-        round_score(self.weights.apply(self.frame.values(product)))
+        round_score(self.weights.apply(self.values(product)))
     }
 
     /// What each signal adds to a product's score.
     pub fn parts(&self, product: ProductKey) -> [f64; 4] {
-        self.weights.parts(self.frame.values(product))
+        self.weights.parts(self.values(product))
     }
 
     /// How many products are on the board.
     pub fn count(&self) -> usize {
-        let runs = 0..self.frame.runs();
-        runs.map(|run| self.run_scores(run).iter().filter(|&&score| score > 0.0).count()).sum()
+        let mut count = 0;
+        for run in 0..self.frame.runs() {
+            if self.frame.selection.is_some() {
+                self.each_from(run, ON_BOARD, |_, _| count += 1);
+            } else {
+                let scoring = bits_where(&self.run_scores(run), |score| score > 0.0);
+                count += (scoring & !self.products.excluded.word(run)).count_ones() as usize;
+            }
+        }
+        count
     }
 
     /// The best `count` products, in order.
@@ -163,7 +183,7 @@ impl Board {
     /// The board of the frame's contenders alone, and a score that no other product reaches.
     fn contest(&self) -> Option<(Self, f64)> {
         let contenders = self.frame.contenders.as_ref()?;
-        let few = Self::new(contenders.frame.clone(), self.weights);
+        let few = Self::new(contenders.frame.clone(), self.weights, &self.products);
         Some((few, contenders.ceiling(self.weights)))
     }
 
@@ -187,14 +207,17 @@ impl Board {
     #[inline(always)]
     fn each_from(&self, run: usize, floor: f64, mut visit: impl FnMut(ProductKey, f64)) {
         let scores = self.run_scores(run);
-        for at in places_where(&scores, |score| score >= floor) {
-            visit(self.frame.product_at(run * RUN + at), scores[at]);
+        for at in ones(bits_where(&scores, |score| score >= floor).into()) {
+            let product = self.frame.product_at(run * RUN + at);
+            if !self.products.excluded.contains(product) {
+                visit(product, scores[at]);
+            }
         }
     }
 
     #[inline(always)]
     fn sort_key(&self, product: ProductKey, rounded: f64) -> SortKey {
-        let order = self.frame.id_order[product as usize];
+        let order = self.products.id_order[product as usize];
         SortKey(u128::from(rounded.to_bits()) << 64 | u128::from(order) << 32 | u128::from(product))
     }
 }

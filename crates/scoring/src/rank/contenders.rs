@@ -1,8 +1,11 @@
 //! The few rows that decide the top of a board, whatever its weights.
 
+use std::sync::{Arc, Weak};
+
 use crate::{
     formula::Weights,
-    rank::{Column, Frame, RUN, places_where},
+    products::ones,
+    rank::{Column, Frame, RUN, bits_where},
 };
 
 /// The strong rows of a frame, packed so that they fit the processor's cache.
@@ -14,6 +17,8 @@ use crate::{
 pub struct Contenders {
     pub(crate) frame: Frame,
     highs: [f64; 4],
+    /// The columns of the whole frame.
+    source: [Weak<Column>; 4],
 }
 
 impl Contenders {
@@ -26,9 +31,20 @@ impl Contenders {
             // A value below zero makes up for nothing, since its weight may be zero.
             let gain = |value: f64| if value > 0.0 { value } else { 0.0 };
             let strengths = std::array::from_fn(|at| scales.apply(values.map(|it| gain(it[at]))));
-            rows.extend(places_where(&strengths, |it| it > 1.0).map(|at| (run * RUN + at) as u32));
+            rows.extend(
+                ones(bits_where(&strengths, |it| it > 1.0).into())
+                    .map(|at| (run * RUN + at) as u32),
+            );
         }
-        (4 * rows.len() <= frame.runs() * RUN).then(|| Self { frame: frame.select(&rows), highs })
+        (4 * rows.len() <= frame.runs() * RUN).then(|| Self {
+            frame: frame.select(&rows),
+            highs,
+            source: frame.columns.each_ref().map(Arc::downgrade),
+        })
+    }
+
+    pub(crate) fn are_of(&self, frame: &Frame) -> bool {
+        self.source.iter().map(Weak::as_ptr).eq(frame.columns.iter().map(Arc::as_ptr))
     }
 
     /// A score that no other row reaches, with room for rounding errors.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::{
     formula::Formula,
-    products::{ProductKey, ones},
+    products::{Members, ProductKey, Products},
     rank::{Contenders, Folded, Measure, Term},
     signals::Signal,
 };
@@ -12,24 +12,10 @@ use crate::{
 /// Rows share one upper bound in runs of this many, which lets a search skip most of them.
 pub(crate) const RUN: usize = 32;
 
-/// The places in a run whose value passes `test`, found without a branch for each.
+/// A bit for each place in a run whose value passes `test`, found without a branch for each.
 #[inline(always)]
-pub(crate) fn places_where(
-    run: &[f64; RUN],
-    test: impl Fn(f64) -> bool,
-) -> impl Iterator<Item = usize> {
-    ones((0..RUN).fold(0_u32, |bits, at| bits | u32::from(test(run[at])) << at).into())
-}
-
-/// What scoring needs to know of the catalog. Slices are indexed by product key.
-#[derive(Debug, Clone, Default)]
-pub struct Products {
-    /// Each product's place among all ids, ascending by bytes. Its length is the number of products.
-    pub id_order: Arc<Vec<u32>>,
-    /// NaN, or absent at the end, for a product without a price.
-    pub prices: Arc<Vec<f64>>,
-    /// Hidden and unavailable products, in key order.
-    pub excluded: Arc<Vec<ProductKey>>,
+pub(crate) fn bits_where(run: &[f64; RUN], test: impl Fn(f64) -> bool) -> u32 {
+    (0..RUN).fold(0, |bits, at| bits | u32::from(test(run[at])) << at)
 }
 
 /// One signal's value for each row of a frame.
@@ -43,11 +29,8 @@ pub struct Column {
 }
 
 impl Column {
-    /// Finishes a fold. Excluded products get no value, and so no score and no rank.
-    pub fn new(Folded { mut values, unvalued_orders }: Folded, excluded: &[ProductKey]) -> Self {
-        for &product in excluded {
-            values[product as usize] = 0.0;
-        }
+    /// Finishes a fold.
+    pub fn new(Folded { mut values, unvalued_orders }: Folded) -> Self {
         values.resize(values.len().next_multiple_of(RUN), 0.0);
         let peak = |run: &[f64; RUN]| {
             // Four lanes, and a comparison in place of `f64::max`, let this vectorise.
@@ -71,13 +54,13 @@ impl Column {
         values.resize(products.id_order.len(), 0.0);
         let mut folded = Folded { values, ..*older };
         measure.fold_onto(&mut folded, terms, &products.prices);
-        Self::new(folded, &products.excluded)
+        Self::new(folded)
     }
 
     /// The rows of some products only.
     pub fn select(&self, products: &[ProductKey]) -> Self {
         let values = products.iter().map(|&product| self.values[product as usize]).collect();
-        Self::new(Folded { values, unvalued_orders: self.unvalued_orders }, &[])
+        Self::new(Folded { values, unvalued_orders: self.unvalued_orders })
     }
 
     pub fn values(&self) -> &[f64] {
@@ -102,36 +85,15 @@ impl Column {
 #[derive(Debug, Clone)]
 pub struct Frame {
     pub(crate) columns: [Arc<Column>; 4],
-    /// The product of each row, in key order. Without it a row's number is its product.
-    selection: Option<Arc<Vec<ProductKey>>>,
-    pub(crate) id_order: Arc<Vec<u32>>,
+    /// The product of each row. Without it a row's number is its product.
+    pub(crate) selection: Option<Members>,
     pub(crate) contenders: Option<Arc<Contenders>>,
 }
 
 impl Frame {
     /// With a `selection`, the columns must be those that [`Column::select`] gives for it.
-    pub fn new(
-        columns: [Arc<Column>; 4],
-        selection: Option<Arc<Vec<ProductKey>>>,
-        products: &Products,
-    ) -> Self {
-        Self { columns, selection, id_order: products.id_order.clone(), contenders: None }
-    }
-
-    /// The same frame, quicker to rank. `contenders` must be [`Contenders::of`] these very columns.
-    pub fn with(self, contenders: Option<Arc<Contenders>>) -> Self {
-        Self { contenders, ..self }
-    }
-
-    /// Some rows only, in ascending order. In a frame of every product, a row's number is its product.
-    pub fn select(&self, rows: &[u32]) -> Self {
-        let products = rows.iter().map(|&row| self.product_at(row as usize));
-        Self {
-            columns: self.columns.each_ref().map(|column| Arc::new(column.select(rows))),
-            selection: Some(Arc::new(products.collect())),
-            id_order: self.id_order.clone(),
-            contenders: None,
-        }
+    pub fn new(columns: [Arc<Column>; 4], selection: Option<Members>) -> Self {
+        Self { columns, selection, contenders: None }
     }
 
     /// Folds `terms` for every product.
@@ -139,7 +101,39 @@ impl Frame {
         let column = |signal| {
             Column::fold(Measure::new(formula, signal), &Folded::default(), terms, products)
         };
-        Self::new(Signal::ALL.map(|signal| Arc::new(column(signal))), None, products)
+        Self::new(Signal::ALL.map(|signal| Arc::new(column(signal))), None)
+    }
+
+    /// The same rows for some products only, at a cost that follows their number.
+    pub fn fold_some(
+        formula: &Formula,
+        terms: &[Term],
+        products: &Products,
+        some: Members,
+    ) -> Self {
+        let column = |signal| {
+            let values =
+                Measure::new(formula, signal).fold_products(&some, terms, &products.prices);
+            Arc::new(Column::new(Folded { values, ..Folded::default() }))
+        };
+        Self::new(Signal::ALL.map(column), Some(some))
+    }
+
+    /// The same frame, quicker to rank. Contenders of any other columns are left aside.
+    pub fn with(self, contenders: Option<Arc<Contenders>>) -> Self {
+        Self { contenders: contenders.filter(|it| it.are_of(&self)), ..self }
+    }
+
+    /// Tells these very columns from all others that exist.
+    pub fn identity(&self) -> impl std::hash::Hash + use<> {
+        self.columns.each_ref().map(|column| Arc::as_ptr(column) as usize)
+    }
+
+    /// Some rows only, in ascending order. In a frame of every product, a row's number is its product.
+    pub fn select(&self, rows: &[u32]) -> Self {
+        let products = rows.iter().map(|&row| self.product_at(row as usize)).collect();
+        let columns = self.columns.each_ref().map(|column| Arc::new(column.select(rows)));
+        Self::new(columns, Some(Arc::new(products)))
     }
 
     pub fn column(&self, signal: Signal) -> &Arc<Column> {

@@ -50,7 +50,7 @@ proptest! {
                     }
                 }
                 None => {
-                    let [ours, theirs] = [product, rival].map(|key| board.frame.values(key)[signal as usize]);
+                    let [ours, theirs] = [product, rival].map(|key| board.values(key)[signal as usize]);
                     if ours > theirs && ours >= 0.0 {
                         prop_assert_eq!(passing_rank(Weights::MAX), None);
                     }
@@ -76,10 +76,10 @@ proptest! {
             // Where scores differ in their last digit only, ties come and go.
             let best = board.top(top + 1);
             let is_clear = |weight| {
-                let board = Board::new(board.frame.clone(), with_weight(&formula, signal, weight).weights);
+                let board = board.reweighted(with_weight(&formula, signal, weight).weights);
                 best.windows(2).all(|two| {
                     let [a, b] = [two[0].product, two[1].product];
-                    board.frame.values(a) == board.frame.values(b)
+                    board.values(a) == board.values(b)
                         || (board.score(a) - board.score(b)).abs() > 1e-10 * board.score(a).abs()
                 })
             };

@@ -46,7 +46,8 @@ proptest! {
         tail in 0.0..2.0_f64, seed in any::<u64>(), top in 1..60_usize, step in 1..4_usize,
         weights in prop::array::uniform4(prop_oneof![Just(0.0), Just(0.5), 0.0..1.0_f64]),
     ) {
-        let products = Shop { size: 6000, ..Shop::default() }.products();
+        let excluded = (0..6000).step_by(top + 1).collect();
+        let products = Shop { size: 6000, excluded, ..Shop::default() }.products();
         let mut state = seed;
         // Whole numbers, for ties; some below zero; from flat to very long-tailed.
         let mut draw = || {
@@ -55,13 +56,13 @@ proptest! {
         };
         let columns = [(); 4].map(|()| {
             let values = (0..6000).map(|_| draw()).collect();
-            Arc::new(Column::new(Folded { values, ..Folded::default() }, &[]))
+            Arc::new(Column::new(Folded { values, ..Folded::default() }))
         });
         let rows: Vec<u32> = (0..6000).step_by(step).collect();
-        let frame = Frame::new(columns, None, &products).select(&rows);
-        let (plain, contenders) =
-            (Board::new(frame.clone(), Weights::from_array(weights)), Contenders::of(&frame));
-        let quick = Board::new(frame.with(contenders.map(Arc::new)), plain.weights);
+        let frame = Frame::new(columns, None).select(&rows);
+        let formula = Formula { weights: Weights::from_array(weights), ..Formula::DEFAULT };
+        let (pipeline, contenders) = (Pipeline { formula: &formula, products: &products }, Contenders::of(&frame));
+        let (plain, quick) = (pipeline.board_of(frame.clone()), pipeline.board_of(frame.with(contenders.map(Arc::new))));
         let whole = plain.top(usize::MAX);
         prop_assert_eq!(&quick.top(usize::MAX), &whole);
         prop_assert_eq!(&quick.top(top)[..], &whole[..top.min(whole.len())]);
@@ -85,6 +86,27 @@ proptest! {
             prop_assert_eq!(in_two_steps.values(), whole.values());
             let selected = whole.select(&some);
             prop_assert_eq!(&measure.fold_products(&some, &terms, &products.prices)[..], &selected.values()[..some.len()]);
+        }
+    }
+
+    #[test]
+    fn every_shortcut_of_the_pipeline_gives_its_board(shop in shops(300), formula in formulas(), step in 1..9_usize) {
+        let (products, terms) = (shop.products(), shop.terms(&formula, Moment::of_day(Day(39))));
+        let pipeline = Pipeline { formula: &formula, products: &products };
+        let whole = pipeline.board(&terms).top(usize::MAX);
+        let some: Members = Arc::new((0..shop.size).step_by(step).collect());
+        let expected: Vec<Entry> = whole.iter().copied().filter(|it| some.contains(&it.product)).collect();
+
+        let mut scored = pipeline.scores(&terms, some.clone());
+        scored.retain(|entry| entry.score > 0.0);
+        prop_assert!(scored.len() == expected.len() && scored.iter().all(|it| expected.contains(it)));
+        let categories = [some.clone()];
+        let mut boards: Vec<Board> = pipeline.with_categories(&terms, &categories).collect();
+        prop_assert_eq!(boards.remove(0).top(usize::MAX), whole);
+        boards.push(pipeline.board_of(Frame::fold(&formula, &terms, &products).select(&some)));
+        boards.push(Pipeline { products: &products.within(&some), ..pipeline }.board(&terms));
+        for board in boards {
+            prop_assert_eq!((&board.top(usize::MAX), board.count()), (&expected, expected.len()));
         }
     }
 

@@ -67,7 +67,7 @@ impl Shop {
         Products {
             id_order: Arc::new(id_order),
             prices: Arc::new(self.prices.clone()),
-            excluded: Arc::new(self.excluded.clone()),
+            excluded: Arc::new(self.excluded.iter().copied().collect()),
         }
     }
 
@@ -80,10 +80,7 @@ impl Shop {
     }
 
     pub fn board_at(&self, formula: &Formula, moment: Moment) -> Board {
-        Board::new(
-            Frame::fold(formula, &self.terms(formula, moment), &self.products()),
-            formula.weights,
-        )
+        Pipeline { formula, products: &self.products() }.board(&self.terms(formula, moment))
     }
 
     pub fn board(&self, formula: &Formula, day: i32) -> Board {

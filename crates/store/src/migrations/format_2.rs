@@ -1,30 +1,195 @@
-//! What format 2 changes in the data of format 1.
+//! From format 1, which replayed every action at each start and had no checksums.
 
-use serde_json::Value;
+use std::collections::BTreeMap;
 
-use crate::{Connection, Error, Result, random_id, sql::values};
+use futures::TryStreamExt;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
 
-pub(super) async fn convert(connection: &mut Connection) -> Result<()> {
-    let first_commit = "INSERT INTO commits (position, id) SELECT position, $1 FROM log_head";
-    connection.execute(first_commit, values![random_id()]).await?;
+use crate::{
+    Connection, Error, Result, blocks, catalog,
+    documents::{self, Document, Record},
+    events, experiments, history, log, product_ids,
+    sql::{Sql, Value, values},
+    table::Table,
+};
 
-    let sql = "SELECT position, data FROM actions WHERE data LIKE '%experiments%'";
-    for (position, data) in connection.rows::<(i64, String)>(sql, values![]).await? {
-        let mut records: Vec<Value> = serde_json::from_str(&data).map_err(|error| {
-            Error::Damaged(format!("the actions of commit {position}: {error}"))
-        })?;
-        records.iter_mut().for_each(keep_assignment);
-        let update = "UPDATE actions SET data = $1 WHERE position = $2";
-        connection.execute(update, values![Value::from(records).to_string(), position]).await?;
+pub(super) async fn migrate(connection: &mut Connection, schema: &'static str) -> Result<()> {
+    let mut replay = Replay::default();
+    let mut actions = connection
+        .stream::<(i64, String)>("SELECT position, data FROM actions ORDER BY position", values![]);
+    while let Some((position, data)) = actions.try_next().await? {
+        let damaged =
+            |cause: String| Error::Damaged(format!("the actions of commit {position}: {cause}"));
+        let actions: Vec<Action> =
+            serde_json::from_str(&data).map_err(|it| damaged(it.to_string()))?;
+        for action in actions {
+            replay.take(action).ok_or_else(|| damaged("one is of no known kind".to_owned()))?;
+        }
+    }
+    drop(actions);
+    let head: Vec<(i64, i64, Option<Vec<u8>>)> =
+        connection.rows("SELECT position, checkpoint, feeds FROM head", values![]).await?;
+
+    connection.script(schema).await?;
+    for (position, checkpoint, feeds) in head {
+        log::name_commit(connection, position).await?;
+        if let Some(feeds) = feeds {
+            log::set_checkpoint(connection, checkpoint, feeds).await?;
+        }
+    }
+    documents::put(connection, replay.documents.into_values().collect()).await?;
+    history::put(connection, replay.history).await?;
+    let sum = format!("UPDATE log_head SET blocks_sum = ({})", blocks::SUM);
+    connection.script(sum).await?;
+    for table in [
+        &blocks::LABELS,
+        &blocks::DATA,
+        &catalog::PATCHES,
+        &events::TABLE,
+        &experiments::LEDGERS,
+        &experiments::USERS,
+        &product_ids::TABLE,
+    ] {
+        add_checksums(connection, table).await?;
     }
     Ok(())
 }
 
-/// An experiment of format 1 dealt its users to the arms in the order in which they are listed.
-fn keep_assignment(record: &mut Value) {
-    if let Some(body) = record.pointer_mut("/action/put/body")
-        && let Some(arms) = body.pointer("/plan/arms").and_then(Value::as_array)
-    {
-        body["arm_order"] = (0..arms.len()).collect();
+async fn add_checksums(connection: &mut Connection, table: &Table) -> Result<()> {
+    let (key, length) = (table.key.join(", "), table.key.len());
+    let places = (1..=length).map(|place| format!("${place}")).collect::<Vec<_>>().join(", ");
+    let next = format!("WHERE ({key}) > ({places}) ORDER BY {key} LIMIT 32");
+    let update =
+        format!("UPDATE {} SET checksum = ${} WHERE ({key}) = ({places})", table.name, length + 1);
+    let mut last = vec![Value::Integer(i64::MIN); length];
+    loop {
+        let rows = table.stream(connection, Sql::reused(next.clone()), last.clone());
+        let rows: Vec<_> =
+            rows.map_ok(|row| (row[..length].to_vec(), table.checksum(&row))).try_collect().await?;
+        if rows.is_empty() {
+            return Ok(());
+        }
+        for (key, checksum) in rows {
+            connection
+                .execute(Sql::reused(update.clone()), [&key[..], &[checksum.into()]].concat())
+                .await?;
+            last = key;
+        }
     }
+}
+
+#[derive(Deserialize)]
+struct Action {
+    #[serde(flatten)]
+    record: Record,
+    /// One field, whose name is the kind.
+    action: BTreeMap<String, Json>,
+}
+
+/// What the actions so far leave in force, and what the history says of them.
+#[derive(Default)]
+struct Replay {
+    documents: BTreeMap<(String, String), Document>,
+    history: Vec<history::Entry>,
+    imports: u32,
+}
+
+impl Replay {
+    fn take(&mut self, Action { record, action }: Action) -> Option<()> {
+        let (kind, mut facts) = action.into_iter().next()?;
+        let text = |field: &str| Some(facts[field].as_str()?.to_owned());
+        let id = facts["id"].to_string();
+        let mut kind = kind.as_str();
+        match kind {
+            "set_zone" => self.put(&record, "shop", "zone", facts["name"].clone()),
+            "publish" => {
+                let ranking = text("ranking")?;
+                let version = self.versions(&ranking).len() + 1 + usize::from(ranking == "all");
+                let body = json!({"formula": facts["formula"], "note": facts["note"]});
+                self.put(&record, "formulas", &format!("{ranking}/{version:06}"), body);
+            }
+            "remove_ranking" => self
+                .versions(&text("ranking")?)
+                .iter()
+                .for_each(|name| _ = self.delete("formulas", name)),
+            "hide" => self.put(&record, "hidden", &text("product_id")?, Json::Null),
+            "show" => _ = self.delete("hidden", &text("product_id")?),
+            "import" => {
+                self.imports += 1;
+                self.put(&record, "shop", "imports", self.imports.into());
+                self.put(&record, "imports", &id, facts.clone());
+                facts = json!({"name": facts["name"], "summary": facts["summary"]});
+            }
+            "undo_import" => facts = json!({"name": self.delete("imports", &id)?["name"]}),
+            "void" => {
+                self.put(&record, "voids", &id, facts.clone());
+                facts = scope(&facts);
+            }
+            "reverse_void" => facts = scope(&self.delete("voids", &id)?),
+            "add_key" => {
+                self.put(&record, "keys", &text("name")?, facts.clone());
+                facts = json!({"name": facts["name"], "role": facts["role"]});
+            }
+            "revoke_key" => _ = self.delete("keys", &text("name")?),
+            "put" => {
+                let (collection, name) = (text("collection")?, text("name")?);
+                match (collection.as_str(), facts["body"].take()) {
+                    ("running experiments", Json::Null) => return Some(()),
+                    ("running experiments" | "stopped experiments", experiment) => {
+                        (kind, facts) = self.experiment(&record, experiment)?
+                    }
+                    (_, Json::Null) => (kind, _) = ("delete", self.delete(&collection, &name)),
+                    (_, body) => (kind, ()) = ("save", self.put(&record, &collection, &name, body)),
+                }
+                facts.as_object_mut()?.remove("body");
+            }
+            _ => return None,
+        }
+        let before = self.history.last().filter(|it| it.record.position == record.position);
+        let part = before.map_or(0, |before| before.part + 1);
+        self.history.push(history::Entry { record, part, action: json!({kind: facts}) });
+        Some(())
+    }
+
+    /// Keeps an experiment as it now stands, and returns what was done to it.
+    fn experiment(
+        &mut self,
+        record: &Record,
+        mut experiment: Json,
+    ) -> Option<(&'static str, Json)> {
+        // It dealt its users to the arms in the order in which they are listed.
+        experiment["arm_order"] = (0..experiment["plan"]["arms"].as_array()?.len()).collect();
+        let name = experiment["plan"]["name"].as_str()?.to_owned();
+        let done = match (&experiment["published"]["arm"], &experiment["stopped_at"]) {
+            (Json::String(arm), _) => ("publish_arm", json!({"name": name, "arm": arm})),
+            (_, Json::String(_)) => ("stop_experiment", json!({"name": name})),
+            _ => ("start_experiment", json!({"name": name})),
+        };
+        self.put(record, "experiments", &name, experiment);
+        Some(done)
+    }
+
+    fn versions(&self, ranking: &str) -> Vec<String> {
+        let [first, end] =
+            ["/", "0"].map(|next| ("formulas".to_owned(), format!("{ranking}{next}")));
+        self.documents.range(first..end).map(|(key, _)| key.1.clone()).collect()
+    }
+
+    fn put(&mut self, record: &Record, collection: &str, name: &str, body: Json) {
+        let (collection, name) = (collection.to_owned(), name.to_owned());
+        let key = (collection.clone(), name.clone());
+        let document =
+            Document { collection, name, position: record.position, record: record.clone(), body };
+        self.documents.insert(key, document);
+    }
+
+    fn delete(&mut self, collection: &str, name: &str) -> Option<Json> {
+        Some(self.documents.remove(&(collection.to_owned(), name.to_owned()))?.body)
+    }
+}
+
+fn scope(void: &Json) -> Json {
+    let fields = ["user_id", "product_id", "from", "to", "note"];
+    fields.into_iter().map(|field| (field, void[field].clone())).collect()
 }

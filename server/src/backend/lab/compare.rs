@@ -37,9 +37,9 @@ pub fn chosen_formulas(case: &Case<'_>) -> Result<Vec<(String, Formula)>> {
     known.extend(PRESETS.map(|preset| {
         (format!("preset:{}", preset.name), format!("Preset {}", preset.name), preset.formula)
     }));
-    known.extend(settings.documents::<Selection>(DRAFTS).filter_map(|(name, draft, _)| {
-        Some((format!("saved:{name}"), format!("“{name}”"), draft.formula?))
-    }));
+    known.extend(settings.documents::<Selection>(DRAFTS)?.into_iter().filter_map(
+        |(name, draft, _)| Some((format!("saved:{name}"), format!("“{name}”"), draft.formula?)),
+    ));
     let versions =
         settings.versions(&case.reader.url.selection.ranking)?.iter().rev().take(VERSIONS);
     known.extend(versions.map(|it| {

@@ -17,7 +17,7 @@ use super::{
     saved,
     sheet::{Case, read_link},
 };
-use crate::{api::Problem, backend::handlers::Site, context::Context};
+use crate::{backend::handlers::Site, context::Context, problem::Problem};
 
 pub fn routes() -> Router<Context> {
     Router::new()

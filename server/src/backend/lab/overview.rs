@@ -22,7 +22,7 @@ pub async fn overview(site: Site, OverviewQuestion(ranking): OverviewQuestion) -
         generated: site.context.demo || snapshot.settings.is_generated(),
         categories: snapshot.largest_categories(MAX_CATEGORIES).0,
         audiences,
-        experiment: snapshot.settings.running_experiment(&ranking).map(|it| it.plan.name),
+        experiment: snapshot.settings.running_experiment(&ranking).map(|it| it.plan.name.clone()),
     })
 }
 

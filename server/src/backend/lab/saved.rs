@@ -6,8 +6,11 @@ use app::lab::{
     saved::{self, Saved},
     sheet::{Sheet, saving::Saving},
 };
-use engine::{Action, Engine, Error, Record, Result, Settings};
-use serde::{Serialize, de::IgnoredAny};
+use engine::{Engine, Error, Record, Result, Settings};
+use serde::{
+    Serialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 
 use super::{
     report::finished_report,
@@ -34,8 +37,8 @@ const REPORTS: Collection =
 pub fn report(engine: &Engine, name: &str) -> Result<(Report, String)> {
     let settings = engine.settings();
     let found = settings
-        .document(REPORTS.collection, name)
-        .map(|(review, record)| (review, byline(engine, record)));
+        .document(REPORTS.collection, name)?
+        .map(|(report, record)| (report, byline(engine, record)));
     found.ok_or_else(|| {
         Error::NotFound("There is no report with this name. It may have been deleted.".to_owned())
     })
@@ -45,31 +48,11 @@ fn byline(engine: &Engine, record: &Record) -> String {
     format!("{}, {}", record.author, engine.zone().wall_clock(record.at))
 }
 
-pub async fn sheet(case: &Case<'_>) -> Sheet {
-    fn newest_first<'a, T>(
-        engine: &Engine,
-        documents: impl Iterator<Item = (&'a str, T, &'a Record)>,
-    ) -> Vec<Saved<T>> {
-        let mut documents: Vec<_> = documents.collect();
-        documents.sort_by_key(|(.., record)| -record.position);
-        documents
-            .into_iter()
-            .map(|(name, body, record)| Saved {
-                name: name.to_owned(),
-                byline: byline(engine, record),
-                body,
-            })
-            .collect()
-    }
-    let (engine, settings) = (case.engine.clone(), case.study.snapshot.settings.clone());
-    case.draw(move |reader| {
-        let reports = newest_first(&engine, settings.documents(REPORTS.collection));
-        vec![
-            saved::drafts(reader, &newest_first(&engine, settings.documents(DRAFTS.collection))),
-            saved::reports(reader, &reports),
-        ]
-    })
-    .await
+pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
+    let (drafts, reports) = (DRAFTS.newest_first(case)?, REPORTS.newest_first(case)?);
+    Ok(case
+        .draw(move |reader| vec![saved::drafts(reader, &drafts), saved::reports(reader, &reports)])
+        .await)
 }
 
 pub async fn change(site: Site, saving: Saving) -> Result<String> {
@@ -97,8 +80,15 @@ pub async fn change(site: Site, saving: Saving) -> Result<String> {
 }
 
 impl Collection {
-    fn has(&self, settings: &Settings, name: &str) -> bool {
-        settings.document::<IgnoredAny>(self.collection, name).is_some()
+    fn newest_first<T: DeserializeOwned>(&self, case: &Case<'_>) -> Result<Vec<Saved<T>>> {
+        let mut documents = case.study.snapshot.settings.documents(self.collection)?;
+        documents.sort_by_key(|(.., record)| -record.position);
+        let saved = |(name, body, record): (&str, T, &Record)| Saved {
+            name: name.to_owned(),
+            byline: byline(case.engine, record),
+            body,
+        };
+        Ok(documents.into_iter().map(saved).collect())
     }
 
     /// Whether something new can be saved under `name`. Nothing is ever overwritten.
@@ -110,11 +100,11 @@ impl Collection {
                 "name",
                 format!("must be one line of 1 to {MAX_NAME_CHARS} characters"),
             ))
-        } else if self.has(settings, name) {
+        } else if settings.record(collection, name).is_some() {
             Err(Error::Conflict(format!(
                 "There is a {noun} called “{name}” already. Choose another name, or delete that one first."
             )))
-        } else if settings.documents::<IgnoredAny>(collection).count() >= *most {
+        } else if settings.documents::<IgnoredAny>(collection)?.len() >= *most {
             Err(Error::Conflict(format!(
                 "A store keeps at most {most} {collection}. Delete one first."
             )))
@@ -131,19 +121,16 @@ impl Collection {
             ));
         }
         let (name, engine) = (name.trim(), &site.context.engine);
-        let put = |settings: &Settings| {
-            self.check(settings, name)
-                .map(|()| vec![Action::put(self.collection, name, Some(body))])
-        };
-        engine.decide(&site.caller.name, put).await?;
+        let check = |settings: &Settings| self.check(settings, name);
+        engine.save_document(&site.caller.name, (self.collection, name), Some(body), check).await?;
         Ok(String::new())
     }
 
     async fn remove(&self, site: &Site, name: &str) -> Result<String> {
-        let removal = Action::put(self.collection, name, None::<&()>);
-        let remove =
-            |settings: &Settings| Ok(Vec::from_iter(self.has(settings, name).then_some(removal)));
-        site.context.engine.decide(&site.caller.name, remove).await?;
+        let (engine, document) = (&site.context.engine, (self.collection, name));
+        if engine.settings().record(self.collection, name).is_some() {
+            engine.save_document(&site.caller.name, document, None::<&()>, |_| Ok(())).await?;
+        }
         Ok(format!("The {} “{name}” is deleted.", self.noun))
     }
 }

@@ -44,7 +44,7 @@ pub async fn storage(
     Site { context, .. }: Site,
     StorageQuestion(plan): StorageQuestion,
 ) -> Result<SegmentStorage> {
-    let in_force = context.engine.settings().segment_plan();
+    let in_force = context.engine.settings().segment_plan.clone();
     let chosen = plan.unwrap_or_else(|| in_force.clone());
     let is_applied = chosen == in_force;
     let forecast = context.lab.in_turn(context.segments.forecast(chosen)).await?;

@@ -17,7 +17,7 @@ pub async fn report(
     ExperimentQuestion(name): ExperimentQuestion,
 ) -> Result<Report> {
     let engine = &context.engine;
-    let all = engine.settings().experiments();
+    let all = engine.settings().experiments.clone();
     let Some(name) = name.or_else(|| Some(all.first()?.plan.name.clone())) else {
         return Ok(Report::default());
     };

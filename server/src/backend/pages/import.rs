@@ -9,7 +9,7 @@ use app::pages::import::{ImportStep, ImportsQuestion, Phase, Status, UndoImport,
 use engine::{Error, Result, Role};
 use import::Listed;
 
-pub use self::uploads::{Uploads, routes};
+pub use self::uploads::routes;
 use crate::backend::handlers::{Show, Site};
 
 /// How often the progress of an import is shown.
@@ -24,7 +24,7 @@ pub async fn status(
         return Err(Error::NotFound("Importing needs a key with the editor role.".to_owned()));
     }
     loop {
-        let status = site.context.uploads.find(&id)?.status().await?;
+        let status = uploads::UPLOADS.find(&id)?.status().await?;
         if !matches!(status.phase, Phase::Working(_) | Phase::Finishing) {
             return Ok(status);
         }
@@ -34,7 +34,7 @@ pub async fn status(
 }
 
 pub async fn step(site: Site, ImportStep { upload, step }: ImportStep) -> Result<String> {
-    site.context.uploads.find(&upload)?.step(&site.caller.name, step).await?;
+    uploads::UPLOADS.find(&upload)?.step(&site.caller.name, step).await?;
     Ok(String::new())
 }
 

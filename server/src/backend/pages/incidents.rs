@@ -34,6 +34,7 @@ pub async fn incidents(site: Site, _: IncidentsQuestion) -> Result<Incidents> {
         range: range(&void.scope, zone),
         note: void.scope.note.clone(),
         events: void.events,
+        percent_applied: (100.0 * settings.void_progress(void.id)) as u8,
         ends_later: void.scope.to > now,
         signature: signature(record, zone),
     });
@@ -56,6 +57,9 @@ pub async fn change_void(site: Site, change: VoidChange) -> Result<String> {
             let void = engine.void(author, scope).await.map_err(|error| relabel(error, LABELS))?;
             let subject = subject(&void.scope);
             Ok(match void.events {
+                _ if engine.settings().void_progress(void.id) < 1.0 => format!(
+                    "The void is in force. The earlier events of {subject} are being taken back."
+                ),
                 0 => format!(
                     "The void is in force, but found no event of {subject} to take back. Check the id and the times."
                 ),

@@ -9,7 +9,7 @@ use import::{Advice, Field, ImportError, Options, Preview, Progress, Shop, Sourc
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
-use crate::api::Problem;
+use crate::problem::Problem;
 
 pub struct Job {
     engine: Engine,

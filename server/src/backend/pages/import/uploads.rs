@@ -1,9 +1,19 @@
 //! Receives files, and keeps a few of them for a while. They have no name on disk, so none is left
 //! behind however the server ends.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
-use axum::{Router, body::Body, extract::Query, http::StatusCode, routing::post};
+use axum::{
+    Router,
+    body::Body,
+    extract::Query,
+    http::{HeaderMap, StatusCode, header::CONTENT_LENGTH},
+    routing::post,
+};
 use engine::{Error, Role, compute};
 use futures::StreamExt;
 use import::{Source, limits};
@@ -11,29 +21,24 @@ use parking_lot::Mutex;
 use tokio::{
     io::{AsyncWriteExt, BufWriter},
     sync::Semaphore,
-    time::{Instant, sleep_until, timeout},
+    time::{Instant, sleep_until},
 };
 
 use super::job::Job;
-use crate::{api::Problem, backend::handlers::Site, context::Context};
+use crate::{backend::handlers::Site, context::Context, problem::Problem};
 
 /// How many files are kept, and how many more may be arriving.
 const KEPT: usize = 4;
 const KEPT_FOR: Duration = Duration::from_secs(60 * 60);
-/// An upload that sends nothing for this long is dropped.
-const PATIENCE: Duration = Duration::from_secs(60);
 
-pub struct Uploads {
+pub(super) struct Uploads {
     /// By id, each with the time at which it was last asked for.
     jobs: Mutex<HashMap<String, (Arc<Job>, Instant)>>,
     arriving: Semaphore,
 }
 
-impl Default for Uploads {
-    fn default() -> Self {
-        Self { jobs: Mutex::default(), arriving: Semaphore::new(KEPT) }
-    }
-}
+pub(super) static UPLOADS: LazyLock<Uploads> =
+    LazyLock::new(|| Uploads { jobs: Mutex::default(), arriving: Semaphore::new(KEPT) });
 
 pub fn routes() -> Router<Context> {
     Router::new().route(app::pages::import::UPLOAD_PATH, post(receive))
@@ -47,14 +52,16 @@ struct Named {
 async fn receive(
     Site { context, caller }: Site,
     Query(Named { name }): Query<Named>,
+    headers: HeaderMap,
     body: Body,
 ) -> Result<String, Problem> {
     caller.require(Role::Editor)?;
     let too_large = || Problem::new(StatusCode::PAYLOAD_TOO_LARGE, limits::too_large_to_upload());
-    if axum::body::HttpBody::size_hint(&body).lower() > limits::UPLOAD_BYTES {
+    let length = headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
+    if length > Some(limits::UPLOAD_BYTES) {
         return Err(too_large());
     }
-    let _arriving = context.uploads.arriving.try_acquire().map_err(|_| busy())?;
+    let _arriving = UPLOADS.arriving.try_acquire().map_err(|_| busy())?;
     let unkept = |error: std::io::Error| {
         Problem::new(
             StatusCode::INSUFFICIENT_STORAGE,
@@ -65,7 +72,7 @@ async fn receive(
     let file = tokio::fs::File::from_std(tempfile::tempfile().map_err(unkept)?);
     let (mut file, mut size) = (BufWriter::with_capacity(1 << 20, file), 0);
     let mut parts = body.into_data_stream();
-    while let Some(part) = timeout(PATIENCE, parts.next()).await.map_err(|_| broke_off())? {
+    while let Some(part) = parts.next().await {
         let part = part.map_err(|_| broke_off())?;
         size += part.len() as u64;
         if size > limits::UPLOAD_BYTES {
@@ -77,7 +84,7 @@ async fn receive(
     let file = file.into_inner().into_std().await;
     let source = compute(move || Source::new(name, file)).await;
     let source = source.map_err(|error| Problem::new(StatusCode::UNPROCESSABLE_ENTITY, error))?;
-    Ok(context.uploads.clone().keep(Job::new(context.engine.clone(), source))?)
+    Ok(UPLOADS.keep(Job::new(context.engine.clone(), source))?)
 }
 
 impl Uploads {
@@ -91,7 +98,7 @@ impl Uploads {
     }
 
     /// Makes room by forgetting the idle file that has been left alone longest.
-    fn keep(self: Arc<Self>, job: Job) -> engine::Result<String> {
+    fn keep(&'static self, job: Job) -> engine::Result<String> {
         let mut jobs = self.jobs.lock();
         if jobs.len() >= KEPT {
             let idle = jobs.iter().filter(|(_, (job, _))| !job.is_working());
@@ -101,11 +108,11 @@ impl Uploads {
         }
         let id = engine::random_token();
         jobs.insert(id.clone(), (Arc::new(job), Instant::now()));
-        tokio::spawn(self.clone().expire(id.clone()));
+        tokio::spawn(self.expire(id.clone()));
         Ok(id)
     }
 
-    async fn expire(self: Arc<Self>, id: String) {
+    async fn expire(&'static self, id: String) {
         let end = || self.jobs.lock().get(&id).map(|(_, asked_for)| *asked_for + KEPT_FOR);
         while let Some(end) = end().filter(|&end| end > Instant::now()) {
             sleep_until(end).await;
