@@ -4,6 +4,7 @@ import { expect, type Locator, type Page } from "@playwright/test";
 
 import * as find from "./find";
 import type { Server } from "./processes";
+import { ORDER } from "./shop";
 
 export async function api<T>(server: Server, method: string, path: string, body?: unknown): Promise<T> {
   const headers = { authorization: `Bearer ${server.key}`, "content-type": "application/json" };
@@ -26,6 +27,7 @@ export async function openShop(server: Server): Promise<void> {
   await send(server, 3, { type: "order", product_id: "lamp", price: 100 });
   await send(server, 5, { type: "order", product_id: "pen", price: 2 });
   await api(server, "PUT", "/api/v1/products", [{ product_id: "lamp", name: "Desk <b>lamp</b>" }]);
+  await expect.poll(async () => ids(await served(server))).toEqual(ORDER.log);
 }
 
 /** Hours ahead of UTC. No test then runs into the shop's midnight. */

@@ -70,7 +70,9 @@ test("a void takes back exactly its range in shop time, and is reversed", async 
   expectedErrors.push(/^Failed to load resource: .* 4\d\d/);
   await shop.openShop(server);
   const bot = { type: "cart", product_id: "pen", user_id: "bot-7" };
+  const opening = await shop.served(server);
   await shop.send(server, 2, { ...bot, timestamp: `${shop.shopTime(-90)}:00` });
+  await expect.poll(() => shop.served(server)).not.toEqual(opening);
   const clean = await shop.served(server);
   await shop.send(server, 300, { ...bot, timestamp: `${shop.shopTime(-10)}:00` });
   await expect.poll(async () => shop.ids(await shop.served(server))[0]).toBe("pen");
@@ -90,7 +92,7 @@ test("a void takes back exactly its range in shop time, and is reversed", async 
   await expect(page.getByText("No void is in force.")).toBeVisible();
   await shop.serves(server, skewed);
   await page.getByRole("link", { name: "History" }).click();
-  await expect(page.getByRole("row")).toContainText(["Reversed the void of user bot-7", "Voided 300 events of user bot-7"]);
+  await expect(page.getByRole("row")).toContainText(["Reversed the void of user bot-7", "Voided the events of user bot-7"]);
 });
 
 test("a void whose end lies ahead is ended now, and keeps what it took back", async ({ page, server }) => {
