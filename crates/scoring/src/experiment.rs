@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    analysis::{Analysis, ArmResult, Interval, MIN_USERS, Outcome, Verdict},
+    analysis::{Analysis, ArmResult, Interval, MIN_EVENTS, MIN_USERS, Outcome, Verdict},
     ledger::{Deed, Journey, Ledger, Sums},
 };
 use crate::{

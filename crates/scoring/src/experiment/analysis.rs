@@ -1,16 +1,16 @@
 //! Lifts with confidence sequences, which hold at every moment at once and so may be read at any time.
 
-use libm::{expm1, log, log1p, sqrt};
+mod sequence;
+
+use libm::sqrt;
 use serde::Serialize;
 
 use super::{Goal, Plan, Sums};
 
-/// The chance that any arm's interval ever leaves out its true lift.
-const ALPHA: f64 = 0.05;
-/// The normal quantile of 80% power.
-const POWER: f64 = 0.841_621_233_572_914;
 /// An arm has no interval with fewer users, since the intervals rest on the normal approximation.
 pub const MIN_USERS: u64 = 100;
+/// Nor has a pair of arms with fewer clicks or buyers between them.
+pub const MIN_EVENTS: u64 = 10;
 /// Chi-squared at p = 0.001, for two arms and more.
 const UNEVEN_SPLIT: [f64; Plan::MAX_ARMS - 1] = [10.828, 13.816, 16.266, 18.467];
 
@@ -21,6 +21,8 @@ pub struct Analysis {
     pub verdict: Verdict,
     /// The arm that the verdict favours.
     pub winner: Option<String>,
+    /// The other metrics on which the winner is worse than the control, beyond chance.
+    pub harmed: Vec<Goal>,
     /// Exposed users, in all arms.
     pub users: u64,
     /// How many more give an 80% chance of finding `min_lift`. Null until the metric has a value.
@@ -41,7 +43,7 @@ pub enum Verdict {
     /// No arm beats the control by `min_lift` or more.
     NoGain,
     Undecided,
-    /// Some arm has too few users, or nothing to measure.
+    /// Some arm has too few users, or there is too little to measure.
     TooEarly,
 }
 
@@ -66,7 +68,7 @@ pub struct Outcome {
     pub lift: Option<Interval>,
 }
 
-/// 0.1 is 10% more than the control.
+/// 0.1 is 10% more than the control. Over a control with nothing, it is the largest number.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Lift))]
 pub struct Interval {
@@ -107,7 +109,12 @@ impl Analysis {
         let users = arms.iter().map(|arm| arm.users).sum();
         let (verdict, winner) = judge(plan, &arms, users);
         let users_needed = sample_size(plan, sums).map(|size| size.saturating_sub(users));
-        Self { verdict, winner: winner.map(|arm| arm.name.clone()), users, users_needed, arms }
+        let is_harmed = |goal: &Goal| {
+            winner.and_then(|arm| arm.outcome(*goal).lift).is_some_and(|lift| lift.high < 0.0)
+        };
+        let harmed = Goal::ALL.into_iter().filter(is_harmed).collect();
+        let winner = winner.map(|arm| arm.name.clone());
+        Self { verdict, winner, harmed, users, users_needed, arms }
     }
 }
 
@@ -133,41 +140,50 @@ fn judge<'a>(plan: &Plan, arms: &'a [ArmResult], users: u64) -> (Verdict, Option
     }
 }
 
-/// Works on the logarithm of the ratio, whose variance is the sum of the two arms' relative ones.
+/// Wilson's interval on the arm's part of both arms' events, as a ratio of their rates. Unlike one
+/// on the logarithm of the ratio, it holds when an arm has next to no events.
 fn lift(plan: &Plan, goal: Goal, control: &Sums, arm: &Sums) -> Option<Interval> {
-    let variance = |sums: &Sums| {
-        (sums.users >= MIN_USERS.into()).then_some(sums.spread(goal)? / sums.users as f64)
-    };
-    let variance = Some(variance(control)? + variance(arm)?).filter(|&sum| sum > 1e-14)?;
-    let (centre, reach) = (log(arm.value(goal) / control.value(goal)), reach(plan, variance));
-    let high = expm1(centre + reach).min(f64::MAX);
-    Some(Interval { estimate: expm1(centre), low: expm1(centre - reach), high })
+    let both = together([control, arm]);
+    let seen = if goal == Goal::ClickThrough { both.clicks } else { both.buyers };
+    if control.users.min(arm.users) < MIN_USERS.into() || seen < MIN_EVENTS.into() {
+        return None;
+    }
+    // What one independent event adds to an arm's total. A few events understate how much users
+    // differ, so an arm is never taken to be steadier than both together.
+    let own_size = |sums: &Sums| Some(sums.total(goal) * sums.spread(goal)? / sums.users as f64);
+    let usual_size = own_size(&both).filter(|&size| size > 1e-12)?;
+    let [(events_before, room_before), (events, room)] = [control, arm].map(|sums| {
+        let size = own_size(sums).unwrap_or(0.0).max(usual_size);
+        (sums.total(goal) / size, sums.base(goal) / size)
+    });
+
+    let all = events_before + events;
+    let even = room / (room_before + room);
+    let errors = sequence::critical_value(plan, 1.0 / (all * even * (1.0 - even)));
+    let centre = events + errors * errors / 2.0;
+    let reach = errors * sqrt(events * events_before / all + errors * errors / 4.0);
+    let bound = |edge: f64| edge / (all + errors * errors);
+    let lift_at = |part: f64| (part / (1.0 - part) * room_before / room - 1.0).min(f64::MAX);
+    let found = events / all;
+    Some(Interval {
+        estimate: lift_at(found),
+        low: lift_at(bound(centre - reach).clamp(0.0, found)),
+        high: lift_at(bound(centre + reach).clamp(found, 1.0)),
+    })
 }
 
-/// Half the width of Robbins's normal-mixture confidence sequence, around an estimate with this
-/// `variance`. The mixture's spread is the lift that the plan looks for, and the arms share `ALPHA`.
-fn reach(plan: &Plan, variance: f64) -> f64 {
-    let (mixture, alpha) = (log1p(plan.min_lift).powi(2), ALPHA / (plan.arms.len() - 1) as f64);
-    sqrt(variance * (1.0 + variance / mixture) * log((1.0 + mixture / variance) / (alpha * alpha)))
+fn together<'a>(arms: impl IntoIterator<Item = &'a Sums>) -> Sums {
+    let mut everyone = Sums::default();
+    arms.into_iter().for_each(|arm| everyone.add(arm, 1));
+    everyone
 }
 
 /// The users, in all arms, at which a true `min_lift` in the smallest arm shows four times in five.
 fn sample_size(plan: &Plan, sums: &[Sums]) -> Option<u64> {
-    let mut everyone = Sums::default();
-    sums.iter().for_each(|arm| everyone.add(arm, 1));
+    let everyone = together(sums);
     let spread = everyone.spread(plan.metric).filter(|_| everyone.users >= MIN_USERS.into())?;
     let smallest = (1..sums.len()).map(|arm| plan.share(arm)).fold(1.0, f64::min);
-
-    let wanted = log1p(plan.min_lift);
-    let (mut enough, mut too_noisy) = (0.0, wanted);
-    for _ in 0..40 {
-        let error = (enough + too_noisy) / 2.0;
-        if reach(plan, error * error) + POWER * error <= wanted {
-            enough = error;
-        } else {
-            too_noisy = error;
-        }
-    }
-    let size = spread * (1.0 / plan.share(0) + 1.0 / smallest) / (enough * enough);
+    let error = sequence::error_needed(plan);
+    let size = spread * (1.0 / plan.share(0) + 1.0 / smallest) / (error * error);
     Some(size.max(MIN_USERS as f64 / smallest.min(plan.share(0))).ceil() as u64)
 }

@@ -125,6 +125,17 @@ impl Sums {
         if base > 0.0 { total / base / scale } else { 0.0 }
     }
 
+    /// What a metric adds up: clicks, buyers or money.
+    pub(super) fn total(&self, goal: Goal) -> f64 {
+        let ([total, ..], scale) = self.ratio(goal);
+        total / scale
+    }
+
+    /// What a metric divides by: impressions or users.
+    pub(super) fn base(&self, goal: Goal) -> f64 {
+        self.ratio(goal).0[1]
+    }
+
     /// One user's variance over the square of the value, or `None` while the value is zero. For
     /// click-through this is the delta method, since one user's impressions are not independent.
     pub(super) fn spread(&self, goal: Goal) -> Option<f64> {

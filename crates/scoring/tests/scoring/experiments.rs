@@ -75,14 +75,19 @@ fn false_winners(plan: &Plan, runs: u64, days: u32, day: impl Fn(&mut [Sums], &m
 
 #[test]
 fn daily_peeking_at_equal_arms_seldom_names_a_winner() {
-    for (weights, users) in
-        [(&[1, 1][..], 500), (&[1, 1], 20_000), (&[9, 1], 5000), (&[1; 4], 8000)]
-    {
-        let plan = plan("aa", weights, Goal::Conversion);
-        let day = |sums: &mut [Sums], rng: &mut Rng| add_users(&plan, sums, users, &[0.05; 4], rng);
+    for (weights, users, rate, min_lift) in [
+        (&[1, 1][..], 500, 0.05, 0.1),
+        (&[1, 1], 20_000, 0.05, 0.1),
+        (&[9, 1], 5000, 0.05, 0.1),
+        (&[1; 4], 8000, 0.05, 0.1),
+        (&[1, 1], 20_000, 0.05, 0.01),
+        (&[19, 1], 500, 0.003, 1.0),
+    ] {
+        let plan = Plan { min_lift, ..plan("aa", weights, Goal::Conversion) };
+        let day = |sums: &mut [Sums], rng: &mut Rng| add_users(&plan, sums, users, &[rate; 4], rng);
         let found = false_winners(&plan, 1000, 90, day);
-        println!("A/A, weights {weights:?}, {users} users a day: {found} of 1,000");
-        assert!(found <= 60, "{weights:?} {users}: {found}");
+        println!("A/A, {weights:?}, {users} users a day, {rate} buy, {min_lift}: {found} of 1,000");
+        assert!(found < 50, "{weights:?} {users}: {found}");
     }
 }
 
@@ -102,7 +107,8 @@ fn so_does_peeking_at_clicks_and_revenue_of_unequal_users() {
             }
         };
         let found = false_winners(&plan("aa", &[1, 1], metric), 200, 30, day);
-        assert!(found <= 12, "{metric}: {found} of 200");
+        println!("A/A on {metric}: {found} of 200");
+        assert!(found < 10, "{metric}: {found} of 200");
     }
 }
 
@@ -111,7 +117,7 @@ fn a_true_lift_is_found_at_the_forecast_size() {
     for weights in [[1, 1], [4, 1]] {
         let (plan, rates) = (plan("ab", &weights, Goal::Conversion), [0.05, 0.055]);
         let finds_it = |seed: &u64| {
-            let (mut rng, mut sums) = (Rng::seed_from_u64(*seed), [Sums::default(); 2]);
+            let (mut rng, mut sums) = (Rng::seed_from_u64(*seed), vec![Sums::default(); 2]);
             add_users(&plan, &mut sums, 5000, &rates, &mut rng);
             let needed = Analysis::new(&plan, &sums).users_needed.unwrap();
             add_users(&plan, &mut sums, needed, &rates, &mut rng);
@@ -124,17 +130,69 @@ fn a_true_lift_is_found_at_the_forecast_size() {
     }
 }
 
+/// An arm in which each of `buyers` spends 20.
+fn arm(users: i128, buyers: i128) -> Sums {
+    let mut sums = Sums::default();
+    sums.add(&Sums::of_user(1, 0, true, 200_000), buyers);
+    sums.add(&Sums::of_user(1, 0, false, 0), users - buyers);
+    sums
+}
+
+#[test]
+fn plain_harm_keeps_the_control_whatever_lift_was_planned_for() {
+    for min_lift in [0.005, 0.01, 0.1, 1.0] {
+        for metric in [Goal::Conversion, Goal::Revenue] {
+            let plan = Plan { min_lift, ..plan("ab", &[1, 1], metric) };
+            for arms in [[arm(3000, 300), arm(3000, 0)], [arm(10_000, 1000), arm(10_000, 510)]] {
+                let verdict = Analysis::new(&plan, &arms).verdict;
+                assert_eq!(verdict, Verdict::ControlWins, "{min_lift} {metric}");
+                let [better, worse] = arms;
+                assert_eq!(Analysis::new(&plan, &[worse, better]).verdict, Verdict::Winner);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_winner_is_told_with_the_metrics_that_it_harms() {
+    let with_clicks = |mut sums: Sums, clicks: i128| {
+        sums.add(&Sums::of_user(1, 0, false, 0), -clicks);
+        sums.add(&Sums::of_user(1, 1, false, 0), clicks);
+        sums
+    };
+    let harmed = |buyers| {
+        let arms = [with_clicks(arm(10_000, 1000), 3000), with_clicks(arm(10_000, buyers), 3600)];
+        let analysis = Analysis::new(&plan("ab", &[1, 1], Goal::ClickThrough), &arms);
+        assert_eq!(analysis.verdict, Verdict::Winner);
+        analysis.harmed
+    };
+    assert_eq!(harmed(980), []);
+    assert_eq!(harmed(590), [Goal::Conversion, Goal::Revenue]);
+}
+
+#[test]
+fn a_range_holds_the_true_lift_at_every_look() {
+    for rates in [[0.05, 0.055], [0.1, 0.02], [0.002, 0.006]] {
+        let (plan, truth) = (plan("ab", &[1, 1], Goal::Conversion), rates[1] / rates[0] - 1.0);
+        let ever_misses = |seed: &u64| {
+            let (mut rng, mut sums) = (Rng::seed_from_u64(*seed), vec![Sums::default(); 2]);
+            (0..30).any(|_| {
+                add_users(&plan, &mut sums, 2000, &rates, &mut rng);
+                let lift = Analysis::new(&plan, &sums).arms[1].conversion.lift;
+                lift.is_some_and(|lift| !(lift.low..=lift.high).contains(&truth))
+            })
+        };
+        let missed = (0..400).filter(ever_misses).count();
+        assert!(missed < 20, "{rates:?}: {missed} of 400");
+    }
+}
+
 #[test]
 fn each_verdict_follows_from_its_numbers() {
     let check = |arms: &[(i128, i128)], verdict, winner: Option<&str>| {
-        let sums = |&(users, buyers): &(i128, i128)| {
-            let mut sums = Sums::default();
-            sums.add(&Sums::of_user(1, 0, true, 0), buyers);
-            sums.add(&Sums::of_user(1, 0, false, 0), users - buyers);
-            sums
-        };
         let plan = plan("ab", &vec![1; arms.len()], Goal::Conversion);
-        let analysis = Analysis::new(&plan, &arms.iter().map(sums).collect::<Vec<_>>());
+        let sums: Vec<_> = arms.iter().map(|&(users, buyers)| arm(users, buyers)).collect();
+        let analysis = Analysis::new(&plan, &sums);
         assert_eq!((analysis.verdict, analysis.winner.as_deref()), (verdict, winner), "{arms:?}");
     };
     check(&[(0, 0), (0, 0)], Verdict::TooEarly, None);
