@@ -72,12 +72,38 @@ impl Actions {
 
     /// Calls `done` if the change is made and its view is still on show.
     pub fn run_then(self, action: impl Into<Action>, done: impl Fn() + Send + Sync + 'static) {
-        let Action { change, confirmation } = action.into();
-        let done = Arc::new(move || {
-            if !self.hydrated.is_disposed() {
-                done();
-            }
+        self.send(action.into(), move |answer| {
+            done();
+            answer
         });
+    }
+
+    /// As [`Self::run_then`], for a change whose answer the view shows by itself.
+    pub fn run_for_answer(
+        self,
+        action: impl Into<Action>,
+        show: impl Fn(String) + Send + Sync + 'static,
+    ) {
+        self.send(action.into(), move |answer| {
+            show(answer);
+            String::new()
+        });
+    }
+
+    /// A small button for a row of a table. `label` says which row it is on.
+    pub fn row_button(self, text: &'static str, label: String, action: Action) -> AnyView {
+        view! {
+            <button class="button small" aria-label=label disabled=move || self.is_blocked() on:click=move |_| self.run(action.clone())>
+                {text}
+            </button>
+        }
+        .into_any()
+    }
+
+    fn send(self, action: Action, done: impl Fn(String) -> String + Send + Sync + 'static) {
+        let Action { change, confirmation } = action;
+        let done =
+            Arc::new(move |answer| if self.hydrated.is_disposed() { answer } else { done(answer) });
         let pending = Pending { change, done };
         match confirmation {
             Some(confirmation) => self.queue.unconfirmed.set(Some((confirmation, pending))),
@@ -108,7 +134,8 @@ impl Actions {
 #[derive(Clone)]
 struct Pending {
     change: Envelope,
-    done: Arc<dyn Fn() + Send + Sync>,
+    /// Takes the server's answer, and gives what is left to show as the outcome.
+    done: Arc<dyn Fn(String) -> String + Send + Sync>,
 }
 
 #[derive(Clone, Copy)]
@@ -151,10 +178,7 @@ impl Queue {
         while let Some(Pending { change, done }) =
             self.pending.with_untracked(|all| all.front().cloned())
         {
-            let outcome = make_change(change).await;
-            if outcome.is_ok() {
-                done();
-            }
+            let outcome = make_change(change).await.map(&*done);
             // A later success must not hide a failure.
             if !matches!(*self.outcome.read_untracked(), Some(Err(_))) {
                 self.outcome.set(Some(outcome));

@@ -32,6 +32,22 @@ impl Destination {
     }
 }
 
+/// Destinations that share one entry of a navigation, which leads to the first.
+pub struct Group {
+    pub label: &'static str,
+    pub destinations: &'static [Destination],
+}
+
+impl Group {
+    pub fn path(&self) -> String {
+        self.destinations[0].path()
+    }
+
+    pub fn holds(&self, path: &str) -> bool {
+        self.destinations.iter().any(|it| it.path() == path)
+    }
+}
+
 pub fn use_address() -> Address {
     expect_context()
 }
@@ -92,9 +108,15 @@ impl Address {
         self.step(joined(&self.path.get_untracked(), query), false);
     }
 
-    /// Goes to the top of another page, as a link does.
+    /// As [`Self::set_query`], in place of the current step of the history.
+    pub fn replace_query(self, query: &str) {
+        self.show.run((joined(&self.path.get_untracked(), query), false));
+    }
+
+    /// Follows a link. Another page starts at its top, and the same one stays where it is.
     pub fn open(self, address: String) {
-        self.step(address, true);
+        let is_elsewhere = address.split('?').next() != Some(&*self.path.read_untracked());
+        self.step(address, is_elsewhere);
     }
 
     /// As [`Self::open`], in place of the current step of the history.

@@ -41,7 +41,7 @@ use crate::{address::Destination, prelude::*};
 
 /// The views of the draft, which they find through [`use_draft`].
 #[rustfmt::skip]
-pub(crate) const TABS: &[Destination] = &[
+const TABS: &[Destination] = &[
     tab("", "Ranking", ranking::tab),
     tab("compare", "Compare", || sheet::tab("compare", Follows::Drag, own::none)),
     tab("scale", "Scale", || sheet::tab("scale", Follows::Drag, |_| own::lead("Does each signal count as much as its slider suggests?"))),
@@ -54,6 +54,10 @@ pub(crate) const TABS: &[Destination] = &[
     tab("segments", "Segments", segments::tab),
     tab("ab-test", "A/B test", ab_test::tab),
 ];
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Destination> {
+    TABS.iter()
+}
 
 const fn tab(segment: &'static str, label: &'static str, view: fn() -> AnyView) -> Destination {
     Destination { segment, label, view }

@@ -1,17 +1,47 @@
-//! The whole pages that follow the Lab in the top navigation.
+//! The places that follow the Lab in the top navigation, each with its pages.
 
 pub mod experiments;
 pub mod history;
 pub mod import;
 pub mod incidents;
 pub mod live;
+pub mod settings;
 
-use crate::address::Destination;
+use crate::address::{Destination, Group};
 
-pub(crate) const PAGES: &[Destination] = &[
-    Destination { segment: "live", label: "Live", view: live::page },
-    Destination { segment: "history", label: "History", view: history::page },
-    Destination { segment: "incidents", label: "Incidents", view: incidents::page },
-    Destination { segment: "experiments", label: "Experiments", view: experiments::page },
-    Destination { segment: "import", label: "Import", view: import::page },
+pub(crate) const PLACES: &[Group] = &[
+    Group {
+        label: "Live",
+        destinations: &[
+            Destination { segment: "live", label: "Serving now", view: live::page },
+            Destination { segment: "history", label: "History", view: history::page },
+        ],
+    },
+    Group {
+        label: "Experiments",
+        destinations: &[Destination {
+            segment: "experiments",
+            label: "Experiments",
+            view: experiments::page,
+        }],
+    },
+    Group {
+        label: "Data",
+        destinations: &[
+            Destination { segment: "import", label: "Import", view: import::page },
+            Destination { segment: "incidents", label: "Hides and voids", view: incidents::page },
+        ],
+    },
+    Group {
+        label: "Settings",
+        destinations: &[Destination {
+            segment: "settings",
+            label: "Settings",
+            view: settings::page,
+        }],
+    },
 ];
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Destination> {
+    PLACES.iter().flat_map(|place| place.destinations)
+}

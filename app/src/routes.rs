@@ -5,20 +5,21 @@ use leptos_router::{MatchNestedRoutes, NestedRoute, StaticSegment};
 
 use crate::{
     address::Destination,
-    lab::{self, TABS},
-    pages::{PAGES, import},
+    lab,
+    pages::{self, import},
 };
 
 /// The paths at which the server renders a page.
 pub fn paths() -> impl Iterator<Item = String> {
-    TABS.iter().chain(PAGES).map(Destination::path)
+    lab::all().chain(pages::all()).map(Destination::path)
 }
 
 pub(crate) fn definitions() -> impl MatchNestedRoutes + Clone + Send + 'static {
-    let routes = |list: &[Destination]| {
+    let routes = |list: Vec<&Destination>| {
         let route = |to: &Destination| NestedRoute::new(StaticSegment(to.segment), to.view);
-        StaticVec::from(list.iter().map(route).collect::<Vec<_>>())
+        StaticVec::from(list.into_iter().map(route).collect::<Vec<_>>())
     };
     let lab = || lab::page(import::debrief, import::drop_zone);
-    (routes(PAGES), NestedRoute::new(StaticSegment(""), lab).child(routes(TABS)))
+    let lab = NestedRoute::new(StaticSegment(""), lab).child(routes(lab::all().collect()));
+    (routes(pages::all().collect()), lab)
 }

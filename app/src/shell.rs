@@ -1,14 +1,16 @@
 //! What surrounds every page: the document, the top bar and the router.
 
+pub mod navigation;
+
 use leptos::{children::ToChildren, prelude::*};
 use leptos_meta::{MetaTags, Title, provide_meta_context};
 use leptos_router::components::{RouteChildren, Router, Routes, RoutesProps};
 
 use crate::{
     action::{Overlay, provide_actions},
-    address::{Address, Destination},
-    backend::{Session, use_session},
-    lab, pages, routes,
+    address::Address,
+    backend::Session,
+    pages, routes,
     socket::Connection,
     ui::EmptyState,
 };
@@ -57,7 +59,7 @@ fn Page() -> impl IntoView {
     let address = Address::provide();
     let connection = Connection::provide();
     provide_actions(connection);
-    let title = move || match pages::PAGES.iter().find(|page| page.path() == *address.path.read()) {
+    let title = move || match pages::all().find(|page| page.path() == *address.path.read()) {
         Some(page) => format!("{} · Ranking Lab", page.label),
         None => "Ranking Lab".to_owned(),
     };
@@ -67,7 +69,7 @@ fn Page() -> impl IntoView {
     };
     view! {
         <Title text=title />
-        <TopBar address />
+        <navigation::TopBar />
         <main>{pages()}</main>
         <Overlay>{connection.notice()}</Overlay>
     }
@@ -92,32 +94,4 @@ fn current_session() -> Session {
         return backend.session();
     }
     Session::default()
-}
-
-#[component]
-fn TopBar(address: Address) -> impl IntoView {
-    let path = address.path;
-    let in_lab = move || lab::TABS.iter().any(|tab| tab.path() == *path.read());
-    // Coming back from another page finds the draft as it was left.
-    let lab = Memo::new(move |last: Option<&String>| {
-        if in_lab() { address.get() } else { last.cloned().unwrap_or_else(|| "/".to_owned()) }
-    });
-    let link = |page: &'static Destination| {
-        let current = move || (page.path() == *path.read()).then_some("page");
-        view! { <a href=page.path() aria-current=current>{page.label}</a> }
-    };
-    view! {
-        <header class="top-bar">
-            <span class="brand"><img src="/favicon.svg" alt="" width="22" height="22" /><span>"Ranking Lab"</span></span>
-            <nav aria-label="Pages">
-                <a href=lab aria-current=move || in_lab().then_some("page")>"Lab"</a>
-                {pages::PAGES.iter().map(link).collect_view()}
-            </nav>
-            <form method="post" action="/sign-out">
-                <span class="muted">{use_session().name}</span>
-                <button class="button quiet">"Sign out"</button>
-            </form>
-        </header>
-    }
-    .into_any()
 }

@@ -3,6 +3,7 @@
 
 pub mod board;
 pub mod chart;
+mod copyable;
 pub(crate) mod events;
 pub mod format;
 mod inputs;
@@ -11,6 +12,7 @@ mod movement;
 pub(crate) mod plot;
 mod slide;
 
+pub use copyable::Copyable;
 pub use inputs::{Checkbox, Field, PeriodChoice, RankingChoice, Segmented, Select};
 use leptos::prelude::*;
 pub use movement::Movement;

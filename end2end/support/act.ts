@@ -25,6 +25,25 @@ export async function open(page: Page, server: Site, address = "/"): Promise<voi
   await hydrated(page);
 }
 
+/** Follows a link of the navigation that has this label. */
+async function follow(page: Page, navigation: string, name: string): Promise<void> {
+  const link = page.getByRole("navigation", { name: navigation, exact: true }).getByRole("link", { name, exact: true });
+  await link.click();
+  await expect(link).toHaveAttribute("aria-current", "page");
+}
+
+/** Goes to one of the five places, and perhaps on to one of its pages. */
+export async function go(page: Page, place: string, name?: string): Promise<void> {
+  await follow(page, "Places", place);
+  if (name !== undefined) await follow(page, place, name);
+}
+
+/** Goes to a tab of the Lab, and perhaps on to one of its views. */
+export async function tab(page: Page, tab: string, name?: string): Promise<void> {
+  await follow(page, "Tabs", tab);
+  if (name !== undefined) await follow(page, tab, name);
+}
+
 export async function hydrated(page: Page): Promise<void> {
   await expect(page.locator("body[data-hydrated]")).toBeAttached();
 }

@@ -2,13 +2,15 @@
 
 import { test as base } from "@playwright/test";
 
-import { Nginx, Server } from "./processes";
+import { Nginx, Postgres, Server } from "./processes";
 
 interface TestFixtures {
   /** An empty store and a running Redis for this test alone. The test starts the server. */
   server: Server;
   /** The test starts it. */
   nginx: Nginx;
+  /** An empty database. Name it before the servers that use it, so that it outlives them. */
+  postgres: Postgres;
   /** A second instance on the store of `server`. The test starts it. */
   twin: Server;
   /** Add a pattern here for a message that the browser itself prints in this test. */
@@ -49,6 +51,16 @@ export const test = base.extend<TestFixtures, WorkerFixtures>({
     await use(nginx);
     await Promise.all(context.pages().map((page) => page.close()));
     await nginx.dispose();
+  },
+
+  postgres: async ({}, use) => {
+    const postgres = new Postgres();
+    try {
+      await postgres.start();
+      await use(postgres);
+    } finally {
+      await postgres.dispose();
+    }
   },
 
   demo: [

@@ -1,9 +1,9 @@
-/** The real server, a real Redis and a real nginx, each in a folder of its own. */
+/** The real server, and a real Redis, PostgreSQL and nginx, each in a folder of its own. */
 
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -83,19 +83,58 @@ async function freePort(): Promise<number> {
   return port;
 }
 
+export class Postgres {
+  private readonly folder = mkdtempSync(join(tmpdir(), "postgres-"));
+  private child?: ChildProcess;
+  url = "";
+
+  /** Debian keeps PostgreSQL's programs off the `PATH`. */
+  private static program(name: string): string {
+    const versions = existsSync("/usr/lib/postgresql") ? readdirSync("/usr/lib/postgresql").sort().reverse() : [];
+    return versions.map((version) => `/usr/lib/postgresql/${version}/bin/${name}`).find((path) => existsSync(path)) ?? name;
+  }
+
+  async start(): Promise<void> {
+    // PostgreSQL refuses to run as root.
+    const user = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined;
+    if (user) chownSync(this.folder, user.uid, user.gid);
+    const options = { cwd: this.folder, ...user };
+    await promisify(execFile)(Postgres.program("initdb"), ["-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"], options);
+    const port = String(await freePort());
+    this.child = spawn(Postgres.program("postgres"), ["-D", "data", "-h", "127.0.0.1", "-p", port, "-k", ""], options);
+    await announced(this.child, /ready to accept connections/);
+    this.url = `postgres://postgres@127.0.0.1:${port}/postgres`;
+  }
+
+  async dispose(): Promise<void> {
+    await end(this.child, "SIGINT");
+    rmSync(this.folder, { recursive: true });
+  }
+}
+
 export class Nginx {
   static readonly credentials = { username: "shop", password: "front-door" };
   private readonly folder = mkdtempSync(join(tmpdir(), "nginx-"));
   private child?: ChildProcess;
   url = "";
 
-  /** Stands in front of `upstream`. `directives` may name the password file `users`. */
-  async start(upstream: string, directives = ""): Promise<void> {
-    const address = `127.0.0.1:${await freePort()}`;
+  /** Chooses an address with TLS and makes its certificate, before the instances need to know it. */
+  async useTls(): Promise<void> {
+    const request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -days 1 -keyout key.pem -out certificate.pem";
+    await promisify(execFile)("openssl", request.split(" "), { cwd: this.folder });
+    this.url = `https://127.0.0.1:${await freePort()}`;
+  }
+
+  /** Hands requests to `upstreams` in turn. `directives` may name the password file `users`. */
+  async start(upstreams: string[], directives = ""): Promise<void> {
+    this.url ||= `http://127.0.0.1:${await freePort()}`;
+    const { host, protocol } = new URL(this.url);
+    const listen = protocol === "https:" ? `${host} ssl; ssl_certificate certificate.pem; ssl_certificate_key key.pem` : host;
+    const servers = upstreams.map((url) => `server ${new URL(url).host};`);
     const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((name) => `${name}_temp_path ${name};`);
     const configuration = `daemon off; master_process off; pid nginx.pid; error_log stderr notice; events {}
-      http { access_log off; ${temporary.join(" ")} server { listen ${address}; location / {
-        proxy_pass ${upstream}; proxy_http_version 1.1; proxy_set_header Host $http_host;
+      http { access_log off; ${temporary.join(" ")} upstream lab { ${servers.join(" ")} } server { listen ${listen}; location / {
+        proxy_pass http://lab; proxy_http_version 1.1; proxy_set_header Host $http_host;
         proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection $http_connection; ${directives}
       } } }`;
     writeFileSync(join(this.folder, "nginx.conf"), configuration);
@@ -103,7 +142,6 @@ export class Nginx {
     const env = { PATH: `${process.env.PATH}:/usr/sbin` };
     this.child = spawn("nginx", ["-e", "stderr", "-p", this.folder, "-c", "nginx.conf"], { env });
     await announced(this.child, /event method/);
-    this.url = `http://${address}`;
   }
 
   async dispose(): Promise<void> {
@@ -120,6 +158,8 @@ export class Server {
   /** Like `http://127.0.0.1:41234`, once started. A restart keeps it. */
   url = "";
   zone = "Europe/London";
+  /** Further variables, for the server and the other subcommands. */
+  settings: NodeJS.ProcessEnv = {};
   private child?: ChildProcess;
 
   private environment(): NodeJS.ProcessEnv {
@@ -129,6 +169,7 @@ export class Server {
       RANKING_LAB_TIMEZONE: this.zone,
       RANKING_LAB_ADMIN_KEY: this.key,
       RANKING_LAB_REDIS_URL: this.redis.url,
+      ...this.settings,
     };
   }
 

@@ -75,7 +75,7 @@ test.describe("behind nginx", () => {
     "a token of its own": 'proxy_set_header Authorization "Bearer from-the-proxy";',
   })) {
     test(`with ${kind}, signing in works`, async ({ page, server, nginx }) => {
-      await nginx.start(server.url, directives);
+      await nginx.start([server.url], directives);
       await act.open(page, { url: nginx.url, key: server.key });
       await act.choose(page, "COUNT");
       await check.order(page, ORDER.count);
@@ -84,7 +84,7 @@ test.describe("behind nginx", () => {
 
   test("a server that cannot be reached is said to be so", async ({ page, server, nginx, expectedErrors }) => {
     expectedErrors.push(/502/);
-    await nginx.start(server.url);
+    await nginx.start([server.url]);
     await act.open(page, { url: nginx.url, key: server.key }, "/incidents");
     await server.stop();
     await expect(page.getByText("Reconnecting")).toBeVisible();

@@ -1,6 +1,8 @@
 //! Who is calling, and whether they may.
 
+mod invitation;
 mod origin;
+mod page;
 mod sign_in;
 
 use std::{sync::Arc, time::Duration};
@@ -121,7 +123,7 @@ impl Access {
 
     fn caller_with(&self, key_hash: String) -> Option<Caller> {
         let (name, role) = if key_hash == self.0.admin {
-            (ADMIN.to_owned(), Role::Editor)
+            (ADMIN.to_owned(), Role::Admin)
         } else {
             self.0.engine.settings().keys.get(&key_hash).map(|key| (key.name.clone(), key.role))?
         };

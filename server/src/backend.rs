@@ -5,6 +5,7 @@ mod answering;
 mod handlers;
 mod lab;
 mod pages;
+mod shell;
 
 use std::sync::{Arc, LazyLock};
 
@@ -25,6 +26,7 @@ static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
     let mut handlers = Handlers::default();
     lab::register(&mut handlers);
     pages::register(&mut handlers);
+    handlers.following(shell::rankings);
     handlers
 });
 

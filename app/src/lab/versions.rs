@@ -22,6 +22,12 @@ pub struct Signature {
     pub time: String,
 }
 
+impl Signature {
+    pub(crate) fn cell(self) -> AnyView {
+        view! { <td class="when">{self.author}<small>{self.time}</small></td> }.into_any()
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Publish {
     pub ranking: String,

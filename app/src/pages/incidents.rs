@@ -1,4 +1,4 @@
-//! The Incidents page: hiding products and voiding events, and taking either back.
+//! Hides and voids: hiding products and voiding events, and taking either back.
 
 use leptos::ev::SubmitEvent;
 
@@ -69,23 +69,10 @@ pub fn page() -> AnyView {
     let live = use_live(Memo::new(|_| IncidentsQuestion));
     view! {
         <div class="page">
-            <header class="page-head"><h1>"Incidents"</h1></header>
+            <header class="page-head"><h1>"Hides and voids"</h1></header>
             <EditorsOnly what="hide products or void events" />
             {live.view(|incidents| view! { <Hiding incidents /><Voiding incidents /> }.into_any())}
         </div>
-    }
-    .into_any()
-}
-
-fn signed(signature: Signature) -> AnyView {
-    view! { <td class="when">{signature.author}<small>{signature.time}</small></td> }.into_any()
-}
-
-fn row_button(actions: Actions, text: &'static str, label: String, action: Action) -> AnyView {
-    view! {
-        <button class="button small" aria-label=label disabled=move || actions.is_blocked() on:click=move |_| actions.run(action.clone())>
-            {text}
-        </button>
     }
     .into_any()
 }
@@ -106,8 +93,8 @@ fn Hiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
         view! {
             <tr>
                 <th scope="row" class="words">{title.clone()}<small>{name.map(|_| id)}</small></th>
-                {signed(signature)}
-                <td class="num">{row_button(actions, "Show again", format!("Show again: {title}"), show)}</td>
+                {signature.cell()}
+                <td class="num">{actions.row_button("Show again", format!("Show again: {title}"), show)}</td>
             </tr>
         }
     };
@@ -119,7 +106,7 @@ fn Hiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
     };
     let nothing = || view! { <p class="muted">"No product is hidden."</p> };
     view! {
-        <Card title="Hidden products" hint="A hidden product is on no board, under any formula. Its events are kept." class="incident">
+        <Card title="Hidden products" hint="A hidden product is on no board, under any formula. Its events are kept." class="form-card">
             <form on:submit=hide>
                 <fieldset disabled=move || actions.is_blocked()>
                     <Field label="Product id" value=id required=true />
@@ -167,8 +154,7 @@ fn Voiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
                 (percent_applied < 100).then(|| format!("so far, {percent_applied}% done"));
             Some(view! { {format::count(events as i64)}<small>{progress}</small> })
         };
-        let end = row_button(
-            actions,
+        let end = actions.row_button(
             "End now",
             format!("End now: the void of {subject}"),
             VoidChange::End(id).into(),
@@ -178,8 +164,8 @@ fn Voiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
             <tr>
                 <th scope="row" class="words">{format::capitalised(&subject)}<small>{range}</small><small>{note}</small></th>
                 <td class="num">{voided}</td>
-                {signed(signature)}
-                <td class="num">{ends_later.then_some(end)}{row_button(actions, "Reverse", label, VoidChange::Reverse(id).into())}</td>
+                {signature.cell()}
+                <td class="num">{ends_later.then_some(end)}{actions.row_button("Reverse", label, VoidChange::Reverse(id).into())}</td>
             </tr>
         }
     };
@@ -189,7 +175,7 @@ fn Voiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
     );
     let nothing = || view! { <p class="muted">"No void is in force."</p> };
     view! {
-        <Card title="Voided events" hint="Takes a bot’s or a faulty feed’s live events out of every ranking. Imported files are not touched." class="incident">
+        <Card title="Voided events" hint="Takes a bot’s or a faulty feed’s live events out of every ranking. Imported files are not touched." class="form-card">
             <form on:submit=submit>
                 <fieldset disabled=move || actions.is_blocked()>
                     <Field label="User" value=user placeholder="User id" />

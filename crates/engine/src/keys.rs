@@ -1,13 +1,14 @@
-//! Access keys and browser sessions. The store holds only their hashes.
+//! Access keys, invitations and browser sessions. The store holds only their hashes.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use store::{random_token, sessions};
+use store::{documents::Record, random_token, sessions};
 
 use crate::{
     error::{Error, Result},
-    log::Engine,
-    settings::{Action, Key, Role, collections},
+    log::{Engine, Write},
+    settings::{Action, Key, Role, Settings, collections},
 };
 
 /// A token that stands in for a key for a while.
@@ -31,6 +32,43 @@ impl Pass {
 /// The name under which the administrator's actions are recorded.
 pub const ADMIN: &str = "admin";
 
+/// A key that is made when somebody opens a link. Its JSON is part of the stored format.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Invitation {
+    pub name: String,
+    pub role: Role,
+    pub expires_at: Timestamp,
+    hash: String,
+}
+
+impl Invitation {
+    pub const DAYS: i64 = 7;
+}
+
+impl Settings {
+    /// The keys in force by name, each with who made it.
+    pub fn key_records(&self) -> Result<Vec<(&str, Key, &Record)>> {
+        self.documents(collections::KEYS)
+    }
+
+    /// The same of the invitations that nobody has accepted, expired ones too.
+    pub fn invitations(&self) -> Result<Vec<(&str, Invitation, &Record)>> {
+        self.documents(collections::INVITATIONS)
+    }
+}
+
+/// `name` as a new key would have it.
+fn free_name<'a>(settings: &Settings, name: &'a str) -> Result<&'a str> {
+    let name = name.trim();
+    if !(1..=60).contains(&name.chars().count()) || name.chars().any(char::is_control) {
+        return Err(Error::invalid("name", "must be 1 to 60 characters on one line"));
+    }
+    if name == ADMIN || settings.record(collections::KEYS, name).is_some() {
+        return Err(Error::Conflict(format!("The name {name:?} is taken.")));
+    }
+    Ok(name)
+}
+
 impl Engine {
     /// The stored form of a key or token. Salted by the store; keys are too random to need more.
     pub fn hash_secret(&self, secret: &str) -> String {
@@ -41,27 +79,96 @@ impl Engine {
 
     /// Makes a key, and returns it for the only time.
     pub async fn add_key(&self, author: &str, name: &str, role: Role) -> Result<String> {
-        let name = name.trim();
-        if !(1..=60).contains(&name.chars().count()) || name.chars().any(char::is_control) {
-            return Err(Error::invalid("name", "must be 1 to 60 characters on one line"));
-        }
+        let mut write = self.write().await?;
+        let secret = self.put_key(&mut write, author, name, role)?;
+        write.commit().await.map(|()| secret)
+    }
+
+    /// The key takes the place of any invitation under its name.
+    fn put_key(&self, write: &mut Write, author: &str, name: &str, role: Role) -> Result<String> {
+        let name = free_name(&write.settings, name)?;
         let secret = format!("rl_{}", random_token());
         let key = Key { name: name.to_owned(), role, hash: self.hash_secret(&secret) };
-        let mut write = self.write().await?;
-        if name == ADMIN || write.settings.record(collections::KEYS, name).is_some() {
-            return Err(Error::Conflict(format!("The name {name:?} is taken.")));
+        if write.settings.record(collections::INVITATIONS, name).is_some() {
+            write.delete(collections::INVITATIONS, name);
         }
         write.put(author, collections::KEYS, name, &key);
         write.record(author, Action::AddKey { name: key.name, role });
-        write.commit().await?;
         Ok(secret)
     }
 
-    /// Ends a key, and every session that was opened with it.
+    /// Returns an invitation's token for the only time. An earlier one under the name ends.
+    pub async fn invite(&self, author: &str, name: &str, role: Role) -> Result<String> {
+        if !role.allows(Role::Viewer) {
+            return Err(Error::invalid("role", "must be viewer, editor or admin"));
+        }
+        let mut write = self.write().await?;
+        let name = free_name(&write.settings, name)?;
+        let token = random_token();
+        let invitation = Invitation {
+            name: name.to_owned(),
+            role,
+            expires_at: write.now + SignedDuration::from_hours(24 * Invitation::DAYS),
+            hash: self.hash_secret(&token),
+        };
+        write.put(author, collections::INVITATIONS, name, &invitation);
+        write.record(author, Action::Invite { name: invitation.name, role });
+        write.commit().await.map(|()| token)
+    }
+
+    pub async fn withdraw_invitation(&self, author: &str, name: &str) -> Result<()> {
+        let mut write = self.write().await?;
+        if write.settings.record(collections::INVITATIONS, name).is_none() {
+            return Err(Error::NotFound(format!(
+                "No invitation of {name:?} is open. It may have been accepted."
+            )));
+        }
+        write.delete(collections::INVITATIONS, name);
+        write.record(author, Action::WithdrawInvitation { name: name.to_owned() });
+        write.commit().await
+    }
+
+    /// The invitation that a token stands for, with who made it, while it can be accepted.
+    pub async fn invitation(&self, token: &str) -> Result<Option<(Invitation, String)>> {
+        // Another process may have made it a moment ago.
+        self.refresh().await?;
+        self.find_invitation(&self.settings(), token)
+    }
+
+    /// Ends an invitation and makes its key, which is returned for the only time.
+    pub async fn accept_invitation(&self, token: &str) -> Result<Option<String>> {
+        // A stranger's guess must not take the store's write lock.
+        if self.invitation(token).await?.is_none() {
+            return Ok(None);
+        }
+        let mut write = self.write().await?;
+        let Some((invitation, author)) = self.find_invitation(&write.settings, token)? else {
+            return Ok(None);
+        };
+        let secret = self.put_key(&mut write, &author, &invitation.name, invitation.role)?;
+        write.commit().await.map(|()| Some(secret))
+    }
+
+    fn find_invitation(
+        &self,
+        settings: &Settings,
+        token: &str,
+    ) -> Result<Option<(Invitation, String)>> {
+        let (hash, now) = (self.hash_secret(token), self.clock.now());
+        let mut all = settings.invitations()?.into_iter();
+        let found = all.find(|(_, it, _)| it.hash == hash && it.expires_at > now);
+        Ok(found.map(|(_, invitation, record)| (invitation, record.author.clone())))
+    }
+
+    /// Ends a key, every session that was opened with it, and the invitations that it left open.
     pub async fn revoke_key(&self, author: &str, name: &str) -> Result<()> {
         let mut write = self.write().await?;
         if write.settings.record(collections::KEYS, name).is_none() {
             return Err(Error::NotFound(format!("There is no key named {name:?}.")));
+        }
+        let settings = write.settings.clone();
+        for (invited, ..) in settings.invitations()?.iter().filter(|it| it.2.author == name) {
+            write.delete(collections::INVITATIONS, invited);
         }
         write.delete(collections::KEYS, name);
         write.record(author, Action::RevokeKey { name: name.to_owned() });

@@ -4,7 +4,7 @@ use axum::{
     Form, Json, Router,
     extract::{Query, State},
     http::{HeaderMap, Method, StatusCode, header},
-    response::{Html, IntoResponse, Redirect, Response},
+    response::{IntoResponse, Redirect, Response},
     routing::{get, post},
 };
 use axum_extra::extract::{
@@ -14,12 +14,13 @@ use axum_extra::extract::{
 use engine::{Pass, Role};
 use serde::Deserialize;
 
-use super::{Access, origin};
+use super::{Access, invitation, origin, page::page};
 use crate::problem::Problem;
 
 pub fn routes(access: &Access) -> Router {
     Router::new()
         .route("/sign-in", get(show).post(submit))
+        .route("/invitation", get(invitation::show).post(invitation::accept))
         .route("/signed-in", get(is_signed_in))
         .route("/sign-out", post(sign_out))
         .with_state(access.clone())
@@ -65,12 +66,12 @@ async fn show(
         return Ok(if may_return {
             destination.go().into_response()
         } else {
-            page(StatusCode::OK, "")
+            form(StatusCode::OK, "")
         });
     };
     match access.0.engine.check_pass(Pass::Link, token, true).await? {
         Some(key_hash) => start_session(&access, &key_hash, &destination).await,
-        None => Ok(page(
+        None => Ok(form(
             StatusCode::FORBIDDEN,
             "This link was already used, or has expired. Each start prints a new one.",
         )),
@@ -84,17 +85,17 @@ async fn submit(
     Form(submitted): Form<Submitted>,
 ) -> Result<Response, Problem> {
     if !origin::is_ours(&headers, access.public_origin()) {
-        return Ok(page(StatusCode::FORBIDDEN, origin::FOREIGN));
+        return Ok(form(StatusCode::FORBIDDEN, origin::FOREIGN));
     }
     match access.caller_with_key(&submitted.key).await {
         Some(caller) if caller.role.allows(Role::Viewer) => {
             start_session(&access, &caller.key_hash, &destination).await
         }
-        Some(_) => Ok(page(
+        Some(_) => Ok(form(
             StatusCode::FORBIDDEN,
-            "This key is for the API. The Lab needs a viewer or editor key.",
+            "This key is for the API. The Lab needs a viewer, editor or admin key.",
         )),
-        None => Ok(page(StatusCode::FORBIDDEN, "This key is unknown, or was revoked.")),
+        None => Ok(form(StatusCode::FORBIDDEN, "This key is unknown, or was revoked.")),
     }
 }
 
@@ -103,6 +104,10 @@ async fn start_session(
     key_hash: &str,
     destination: &Destination,
 ) -> Result<Response, Problem> {
+    Ok((session_cookie(access, key_hash).await?, destination.go()).into_response())
+}
+
+pub(super) async fn session_cookie(access: &Access, key_hash: &str) -> Result<CookieJar, Problem> {
     let cookie = Cookie::build((
         access.0.cookie.clone(),
         access.0.engine.issue_pass(Pass::Session, key_hash).await?,
@@ -112,7 +117,7 @@ async fn start_session(
     .same_site(SameSite::Lax)
     .secure(access.public_origin().is_some_and(|origin| origin.starts_with("https:")))
     .max_age(Pass::Session.lifetime().unsigned_abs().try_into().unwrap_or_default());
-    Ok((CookieJar::new().add(cookie), destination.go()).into_response())
+    Ok(CookieJar::new().add(cookie))
 }
 
 async fn sign_out(
@@ -135,16 +140,22 @@ async fn is_signed_in(State(access): State<Access>, headers: HeaderMap) -> impl 
     ([(header::CACHE_CONTROL, "no-store")], Json(!is_refused))
 }
 
-/// `error` is our own text, never the visitor's. `status` is never 401, which would make a browser
-/// forget the password of a proxy in front.
-fn page(status: StatusCode, error: &'static str) -> Response {
+/// `error` is our own text, never the visitor's.
+fn form(status: StatusCode, error: &'static str) -> Response {
     let error = if error.is_empty() {
         String::new()
     } else {
         format!(r#"<p class="error" role="alert">{error}</p>"#)
     };
-    let policy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; frame-ancestors 'none'";
-    let headers = [(header::CONTENT_SECURITY_POLICY, policy), (header::CACHE_CONTROL, "no-store")];
-    (status, headers, Html(include_str!("sign_in.html").replace("<!-- error -->", &error)))
-        .into_response()
+    let content = format!(
+        r#"<form class="sign-in" method="post">
+        <h1>Ranking Lab</h1>
+        <p>Sign in with your access key, or open an invitation or the link that the server printed when it started.</p>
+        {error}
+        <label for="key">Access key</label>
+        <input id="key" name="key" type="password" autocomplete="current-password" required autofocus />
+        <button type="submit">Sign in</button>
+      </form>"#
+    );
+    page(status, "Sign in", &content)
 }

@@ -45,7 +45,7 @@ type Handler<Output> = Box<dyn Fn(Site, &Json) -> Result<Output, Failure> + Send
 #[derive(Default)]
 pub struct Handlers {
     questions: HashMap<&'static str, Handler<Work>>,
-    changes: HashMap<&'static str, Handler<BoxFuture<'static, engine::Result<String>>>>,
+    changes: HashMap<&'static str, Handler<BoxFuture<'static, Result<String, Problem>>>>,
 }
 
 impl Handlers {
@@ -70,7 +70,22 @@ impl Handlers {
     where
         F: Future<Output = engine::Result<String>> + Send + 'static,
     {
-        let handler = move |site, json: &Json| Ok(make(site, json.read()?).boxed());
+        self.change_by(Role::Editor, make);
+    }
+
+    /// As [`Self::change`], for a role above the editor's.
+    pub fn change_by<C: Change, F>(&mut self, role: Role, make: fn(Site, C) -> F)
+    where
+        F: Future<Output = engine::Result<String>> + Send + 'static,
+    {
+        let handler = move |site: Site, json: &Json| {
+            let change = json.read()?;
+            let making = async move {
+                site.caller.require(role)?;
+                Ok(make(site, change).await?)
+            };
+            Ok(making.boxed())
+        };
         assert!(self.changes.insert(C::NAME, Box::new(handler)).is_none(), "{} is taken", C::NAME);
     }
 
@@ -107,9 +122,8 @@ impl Handlers {
     }
 
     pub async fn make(&self, site: Site, change: &Envelope) -> Result<String, Problem> {
-        site.caller.require(Role::Editor)?;
         let making = call(&self.changes, site, change);
-        Ok(making.map_err(|failure| Problem::new(StatusCode::BAD_REQUEST, failure))?.await?)
+        making.map_err(|failure| Problem::new(StatusCode::BAD_REQUEST, failure))?.await
     }
 }
 

@@ -5,6 +5,7 @@ mod history;
 mod import;
 mod incidents;
 mod live;
+mod settings;
 
 pub use self::import::routes;
 use super::handlers::Handlers;
@@ -18,6 +19,7 @@ pub fn register(handlers: &mut Handlers) {
     handlers.change(incidents::change_void);
     handlers.following(experiments::report);
     handlers.change(experiments::end);
+    settings::register(handlers);
     handlers.following(import::list);
     handlers.once(import::status);
     handlers.change(import::step);

@@ -12,7 +12,7 @@ pub enum Command {
     Add {
         /// Whose it is; their actions are recorded under this name
         name: String,
-        /// read: rankings; ingest: events and products; viewer: the Lab and previews; editor: everything
+        /// read: rankings; ingest: events and products; viewer: the Lab and previews; editor: everything but keys; admin: everything
         #[arg(long, value_parser = role_parser())]
         role: Role,
     },

@@ -56,8 +56,9 @@ async fn every_endpoint_admits_exactly_its_roles() {
     for kind in [Kind::Page, Kind::Socket, Kind::Edit] {
         assert!(endpoints.iter().any(|it| it.1 == kind), "the registry lists a {kind:?}");
     }
-    let keys = ["read", "ingest", "viewer", "editor"]
-        .map(|role| (role, app.run(&["key", "add", role, "--role", role]).0.trim().to_owned()));
+    let keys = ["read", "ingest", "viewer", "editor", "admin"].map(|role| {
+        (role, app.run(&["key", "add", &format!("a {role}"), "--role", role]).0.trim().to_owned())
+    });
     let server = app.serve(&[]).await;
 
     for (path, kind) in endpoints {
@@ -150,4 +151,47 @@ async fn a_socket_past_the_limit_is_refused_until_another_closes() {
         other => Err(format!("a place is free, but the answer is {other}")),
     })
     .await;
+}
+
+#[tokio::test]
+async fn only_an_admin_manages_keys_and_an_invitation_works_once() {
+    let app = App::new();
+    let editor = app.run(&["key", "add", "eddie", "--role", "editor"]).0.trim().to_owned();
+    let server = app.serve(&[]).await;
+    let send = |key: &str, body: Value| {
+        let post = server.anonymous(Method::POST, "/fn/edit/change");
+        post.bearer_auth(key).json(&change("keys", body))
+    };
+    let answer = async |key: &str, body: Value| {
+        send(key, body).send().await.unwrap().json::<String>().await.unwrap()
+    };
+    let invite = |name: &str, role: &str| json!({"Invite": {"name": name, "role": role}});
+    let add = json!({"Add": {"name": "boss", "role": "admin"}});
+    for body in [add.clone(), invite("mina", "admin"), json!({"Revoke": "eddie"})] {
+        assert_eq!(status(send(&editor, body)).await, 403);
+    }
+    let page = server.anonymous(Method::GET, "/settings").bearer_auth(&editor).send().await;
+    assert!(page.unwrap().text().await.unwrap().contains("Only an admin can see"));
+    assert_eq!(status(send(ADMIN_KEY, invite("eddie", "viewer"))).await, 409);
+    assert_eq!(status(send(ADMIN_KEY, invite("feed", "ingest"))).await, 400);
+
+    let boss = answer(ADMIN_KEY, add).await;
+    let replaced = answer(&boss, invite("<mina>", "editor")).await;
+    let link = answer(&boss, invite("<mina>", "viewer")).await;
+    let open = |method, link: &str| server.anonymous(method, link);
+    assert_eq!(status(open(Method::POST, &replaced)).await, 403);
+    let page = open(Method::GET, &link).send().await.unwrap().text().await.unwrap();
+    assert!(page.contains("boss has invited you as <b>&lt;mina></b>, with the viewer role"));
+    let token = link.split('=').nth(1).unwrap();
+    assert_eq!(status(open(Method::GET, "/api/v1/rankings").bearer_auth(token)).await, 401);
+    let foreign = open(Method::POST, &link).header("origin", "https://other.example");
+    assert_eq!(status(foreign).await, 403);
+    let accepted =
+        tokio::join!(status(open(Method::POST, &link)), status(open(Method::POST, &link)));
+    assert!(matches!(accepted, (200, 403) | (403, 200)), "{accepted:?}");
+    assert!(app.run(&["key", "list"]).0.contains("<mina>"));
+
+    let left_open = answer(&boss, invite("friend", "admin")).await;
+    answer(ADMIN_KEY, json!({"Revoke": "boss"})).await;
+    assert_eq!(status(open(Method::POST, &left_open)).await, 403);
 }

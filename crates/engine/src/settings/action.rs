@@ -22,6 +22,8 @@ pub enum Action {
     EraseShopper {},
     AddKey { name: String, role: Role },
     RevokeKey { name: String },
+    Invite { name: String, role: Role },
+    WithdrawInvitation { name: String },
     StartExperiment { name: String },
     StopExperiment { name: String },
     PublishArm { name: String, arm: String },

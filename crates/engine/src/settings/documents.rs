@@ -21,6 +21,8 @@ pub(crate) mod collections {
     pub const JOBS: &str = "jobs";
     /// Its name.
     pub const KEYS: &str = "keys";
+    /// The name of the key that it will make.
+    pub const INVITATIONS: &str = "invitations";
     /// Its name.
     pub const EXPERIMENTS: &str = "experiments";
     /// `plan`.
@@ -42,12 +44,14 @@ pub enum Role {
     Ingest,
     /// The Lab and previews, and so rankings too.
     Viewer,
-    /// Everything.
+    /// Everything but keys.
     Editor,
+    /// Everything.
+    Admin,
 }
 
 impl Role {
-    pub const ALL: [Self; 4] = [Self::Read, Self::Ingest, Self::Viewer, Self::Editor];
+    pub const ALL: [Self; 5] = [Self::Read, Self::Ingest, Self::Viewer, Self::Editor, Self::Admin];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -55,11 +59,17 @@ impl Role {
             Self::Ingest => "ingest",
             Self::Viewer => "viewer",
             Self::Editor => "editor",
+            Self::Admin => "admin",
         }
     }
 
     pub fn allows(self, needed: Self) -> bool {
-        self == needed || self == Self::Editor || (self, needed) == (Self::Viewer, Self::Read)
+        match self {
+            Self::Admin => true,
+            Self::Editor => needed != Self::Admin,
+            Self::Viewer => matches!(needed, Self::Viewer | Self::Read),
+            Self::Read | Self::Ingest => needed == self,
+        }
     }
 }
 

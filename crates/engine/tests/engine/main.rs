@@ -24,6 +24,7 @@ mod experiments;
 mod fixture;
 mod generated;
 mod ingest;
+mod keys;
 mod lab;
 mod projector;
 mod redis_keys;

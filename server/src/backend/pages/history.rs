@@ -57,6 +57,8 @@ fn in_words(action: &Action, zone: &Zone) -> String {
         Action::EraseShopper {} => "Erased a shopper’s id".to_owned(),
         Action::AddKey { name, role } => format!("Added the {} key “{name}”", role.name()),
         Action::RevokeKey { name } => format!("Revoked the key “{name}”"),
+        Action::Invite { name, role } => format!("Invited “{name}” as {}", role.name()),
+        Action::WithdrawInvitation { name } => format!("Withdrew the invitation of “{name}”"),
         Action::StartExperiment { name } => format!("Started the experiment “{name}”"),
         Action::StopExperiment { name } => format!("Stopped the experiment “{name}”"),
         Action::PublishArm { name, arm } => {

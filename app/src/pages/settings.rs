@@ -1,0 +1,15 @@
+//! The Settings page: one card for each thing that is set once for the whole shop.
+
+pub mod keys;
+
+use crate::prelude::*;
+
+pub fn page() -> AnyView {
+    view! {
+        <div class="page">
+            <header class="page-head"><h1>"Settings"</h1></header>
+            {keys::section()}
+        </div>
+    }
+    .into_any()
+}

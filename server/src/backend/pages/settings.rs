@@ -1,0 +1,12 @@
+//! The sections of the Settings page.
+
+mod keys;
+
+use engine::Role;
+
+use crate::backend::handlers::Handlers;
+
+pub fn register(handlers: &mut Handlers) {
+    handlers.following(keys::keys);
+    handlers.change_by(Role::Admin, keys::change);
+}
