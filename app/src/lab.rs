@@ -17,9 +17,12 @@ pub mod ranking;
 pub mod report;
 #[cfg(feature = "ssr")]
 pub mod saved;
+pub mod saved_menu;
 #[cfg(feature = "ssr")]
 pub mod scale;
+mod search;
 mod segment_picker;
+#[cfg(feature = "ssr")]
 pub mod segments;
 pub mod sheet;
 mod slider;
@@ -37,29 +40,42 @@ use overview::Overview;
 use sheet::{Follows, controls as own, saving};
 pub use url::{LabUrl, Selection};
 
-use crate::{address::Destination, prelude::*};
+use crate::{
+    address::{Destination, Group},
+    prelude::*,
+};
 
 /// The views of the draft, which they find through [`use_draft`].
 #[rustfmt::skip]
-const TABS: &[Destination] = &[
-    tab("", "Ranking", ranking::tab),
-    tab("compare", "Compare", || sheet::tab("compare", Follows::Drag, own::none)),
-    tab("scale", "Scale", || sheet::tab("scale", Follows::Drag, |_| own::lead("Does each signal count as much as its slider suggests?"))),
-    tab("why", "Why", || sheet::tab("why", Follows::Drag, own::search)),
-    tab("carry-over", "Carry-over", || sheet::tab("carry-over", Follows::Release, |_| own::lead("How soon does a new day replace the day before?"))),
-    tab("backtest", "Backtest", || sheet::tab("backtest", Follows::Release, own::none)),
-    tab("tune", "Tune", || sheet::tab("tune", Follows::LiveFormula, own::run_or_cancel)),
-    tab("report", "Report", || sheet::tab("report", Follows::Release, |_| saving::report_form())),
-    tab("saved", "Saved", || sheet::tab("saved", Follows::Release, |_| saving::draft_form())),
-    tab("segments", "Segments", segments::tab),
-    tab("ab-test", "A/B test", ab_test::tab),
+const TABS: &[Group] = &[
+    Group { label: "Ranking", destinations: &[
+        at("", "Ranking", ranking::tab),
+        at("why", "Why", ranking::tab),
+    ] },
+    Group { label: "Compare", destinations: &[
+        at("compare", "Formulas", || sheet::tab("compare", Follows::Drag, own::none)),
+        at("scale", "Scale", || sheet::tab("scale", Follows::Drag, own::none)),
+    ] },
+    Group { label: "Check", destinations: &[
+        at("report", "Report", || sheet::tab("report", Follows::Release, saving::report_form)),
+        at("backtest", "Backtest", || sheet::tab("backtest", Follows::Release, own::none)),
+        at("tune", "Tune", || sheet::tab("tune", Follows::LiveFormula, own::run_or_cancel)),
+        at("carry-over", "Carry-over", || sheet::tab("carry-over", Follows::Release, own::none)),
+        at("segments", "Segments", || sheet::tab("segments", Follows::Release, own::none)),
+    ] },
+];
+
+/// These are reached from the draft's own buttons, and show no board.
+const OFF_THE_TABS: &[Destination] = &[
+    at("saved", "Saved", || sheet::tab("saved", Follows::Release, own::none)),
+    at("ab-test", "A/B test", ab_test::tab),
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Destination> {
-    TABS.iter()
+    TABS.iter().flat_map(|tab| tab.destinations).chain(OFF_THE_TABS)
 }
 
-const fn tab(segment: &'static str, label: &'static str, view: fn() -> AnyView) -> Destination {
+const fn at(segment: &'static str, label: &'static str, view: fn() -> AnyView) -> Destination {
     Destination { segment, label, view }
 }
 
@@ -70,17 +86,19 @@ pub(crate) fn page(above_tab: fn() -> AnyView, first_import: fn() -> AnyView) ->
     let nothing = |_| ().into_any();
     let ignored =
         |problem: &String| format!("Part of this link was ignored. {}", format::sentence(problem));
+    // On a phone the controls are a sheet at the foot of the window.
+    let is_open = RwSignal::new(false);
+    let path = use_address().path;
+    let shows_board = Memo::new(move |_| TABS.iter().any(|tab| tab.holds(&path.read())));
     view! {
-        <div class="lab">
+        <div class="lab" class:adjusting=is_open>
             <h1 class="visually-hidden">"Lab"</h1>
             <section class="lab-controls" aria-label="Formula">
-                {draft.overview.view_or(controls::controls, nothing)}
+                {draft.overview.view_or(move |overview| controls::controls(overview, is_open), nothing)}
             </section>
             <div class="lab-views">
-                <div class="lab-bar">
-                    <Tabs />
-                    {draft.overview.view_or(toolbar::toolbar, nothing)}
-                </div>
+                <div class="lab-bar"><Tabs /><search::Search /></div>
+                {draft.overview.view_or(move |overview| toolbar::toolbar(overview, shows_board), nothing)}
                 {notices(Tone::Error, move || draft.problems.read().iter().map(ignored).collect())}
                 {above_tab()}
                 <Outlet />
@@ -94,12 +112,27 @@ pub(crate) fn page(above_tab: fn() -> AnyView, first_import: fn() -> AnyView) ->
 #[component]
 fn Tabs() -> impl IntoView {
     let (draft, path) = (use_draft(), use_address().path);
-    let tab = move |tab: &'static Destination| {
-        let current = move || (tab.path() == *path.read()).then_some("page");
+    let tab = move |tab: &'static Group| {
+        let current = move || tab.holds(&path.read()).then_some("page");
         view! { <a href=move || draft.url.read().at(&tab.path()) aria-current=current>{tab.label}</a> }
     };
-    view! { <nav class="tabs" aria-label="Views">{TABS.iter().map(tab).collect_view()}</nav> }
-        .into_any()
+    let link = move |to: &'static Destination| {
+        let current = move || (to.path() == *path.read()).then_some("page");
+        view! { <a href=move || draft.url.read().at(&to.path()) aria-current=current>{to.label}</a> }
+    };
+    let views = move |tab: &'static Group| {
+        view! {
+            <nav class="views" aria-label=tab.label hidden=move || !tab.holds(&path.read())>
+                {tab.destinations.iter().map(link).collect_view()}
+            </nav>
+        }
+    };
+    // The first tab is one view: Why opens beside the ranking.
+    view! {
+        <nav class="tabs" aria-label="Tabs">{TABS.iter().map(tab).collect_view()}</nav>
+        {TABS[1..].iter().map(views).collect_view()}
+    }
+    .into_any()
 }
 
 /// Takes the place of the whole Lab while the store is empty.

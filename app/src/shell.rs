@@ -10,7 +10,7 @@ use crate::{
     action::{Overlay, provide_actions},
     address::Address,
     backend::Session,
-    pages, routes,
+    lab, pages, routes,
     socket::Connection,
     ui::EmptyState,
 };
@@ -59,6 +59,7 @@ fn Page() -> impl IntoView {
     let address = Address::provide();
     let connection = Connection::provide();
     provide_actions(connection);
+    lab::ab_test::Entered::provide();
     let title = move || match pages::all().find(|page| page.path() == *address.path.read()) {
         Some(page) => format!("{} · Ranking Lab", page.label),
         None => "Ranking Lab".to_owned(),

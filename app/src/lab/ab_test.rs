@@ -1,4 +1,4 @@
-//! The A/B test tab: starts an experiment from the draft.
+//! The A/B test form: starts an experiment from the draft.
 
 use scoring::{
     Audience, Formula, PRESETS,
@@ -26,6 +26,46 @@ struct ArmFields {
 
 const LIFTS: [f64; 5] = [0.01, 0.02, 0.05, 0.1, 0.2];
 
+/// What has been entered. It lives as long as the page, so a look at another view loses nothing.
+#[derive(Clone, Copy)]
+pub(crate) struct Entered {
+    name: RwSignal<String>,
+    arms: [ArmFields; Plan::MAX_ARMS],
+    arms_used: RwSignal<usize>,
+    traffic: RwSignal<String>,
+    /// `None` follows the Lab's segment.
+    audience: RwSignal<Option<Audience>>,
+    /// Places among the choices.
+    metric: RwSignal<usize>,
+    lift: RwSignal<usize>,
+}
+
+impl Entered {
+    pub(crate) fn provide() {
+        let text = |text: &str| RwSignal::new(text.to_owned());
+        let arms = [
+            ("control", "live"),
+            ("draft", "draft"),
+            ("steady", "Steady"),
+            ("real-time", "Real-time"),
+            ("nightly", "Nightly batch"),
+        ];
+        provide_context(Self {
+            name: text(""),
+            arms: arms.map(|(name, source)| ArmFields {
+                name: text(name),
+                source: text(source),
+                share: text("50"),
+            }),
+            arms_used: RwSignal::new(2),
+            traffic: text("100"),
+            audience: RwSignal::new(None),
+            metric: RwSignal::new(1),
+            lift: RwSignal::new(3),
+        });
+    }
+}
+
 pub fn tab() -> AnyView {
     use_draft().overview.view(|overview| {
         let running = Memo::new(move |_| overview.read().experiment.clone());
@@ -47,23 +87,11 @@ pub fn tab() -> AnyView {
 
 fn form(overview: Memo<Arc<Overview>>) -> AnyView {
     let (draft, actions, address) = (use_draft(), use_actions(), use_address());
-    let text = |text: &str| RwSignal::new(text.to_owned());
-    let arms: [ArmFields; Plan::MAX_ARMS] = [
-        ("control", "live"),
-        ("draft", "draft"),
-        ("steady", "Steady"),
-        ("real-time", "Real-time"),
-        ("nightly", "Nightly batch"),
-    ]
-    .map(|(name, source)| ArmFields {
-        name: text(name),
-        source: text(source),
-        share: text("50"),
+    let Entered { name, arms, arms_used: count, traffic, audience: chosen, metric, lift } =
+        expect_context();
+    let audience = Signal::derive(move || {
+        chosen.get().unwrap_or_else(|| draft.url.read().selection.segment.audience)
     });
-    let (name, traffic, count) = (text(""), text("100"), RwSignal::new(2));
-    let audience = RwSignal::new(draft.url.read_untracked().selection.segment.audience);
-    let metric = RwSignal::new(1);
-    let lift = RwSignal::new(3);
 
     let formula = move |arm: ArmFields| -> Formula {
         let (source, live) = (arm.source.get(), overview.read().live);
@@ -104,7 +132,10 @@ fn form(overview: Memo<Arc<Overview>>) -> AnyView {
             return actions.refuse(format!("The arms’ shares add up to {total}%, not to 100%."));
         }
         let results = results_link(&plan.name);
-        actions.run_then(plan, move || address.open(results.clone()));
+        actions.run_then(plan, move || {
+            name.set(String::new());
+            address.open(results.clone());
+        });
     };
 
     let row = move |place: usize| {
@@ -130,6 +161,15 @@ fn form(overview: Memo<Arc<Overview>>) -> AnyView {
             </fieldset>
         }
     };
+    let whole_ranking = move || {
+        let category = draft.url.read().selection.segment.category.clone();
+        Vec::from_iter(category.map(|name| {
+            format!(
+                "The test covers every category of this ranking, not only {name}. To test one \
+                 category alone, serve it from a ranking of its own."
+            )
+        }))
+    };
     let hint = "Each user is given one arm and keeps it. Everyone else sees the live formula.";
     view! {
         <Card title="Test the draft on real shoppers" hint class="start">
@@ -147,7 +187,8 @@ fn form(overview: Memo<Arc<Overview>>) -> AnyView {
                     </Row>
                     <Row title="Who takes part">
                         {percent_field("Traffic", traffic, "1")}
-                        {audience_lists(overview, audience.into(), Callback::new(move |it| audience.set(it)))}
+                        {audience_lists(overview, audience, Callback::new(move |it| chosen.set(Some(it))))}
+                        {notices(Tone::Warning, whole_ranking)}
                     </Row>
                     <Row title="What decides">
                         <Segmented
@@ -192,7 +233,7 @@ fn name_field(label: &'static str, text: RwSignal<String>) -> AnyView {
                 title="Up to 40 lower-case letters, digits, dashes or underscores"
                 autocapitalize="none"
                 value=text.get_untracked()
-                on:input=move |event| text.set(event_target_value(&event))
+                bind:value=text
             />
         </label>
     }

@@ -1,6 +1,9 @@
 //! A formula against the live one, on days that have passed.
 
-use scoring::analysis::{Backtest, Difference, JudgedDay, Outcome, Verdict};
+use scoring::{
+    Period,
+    analysis::{Backtest, Difference, JudgedDay, Outcome, Verdict},
+};
 
 use super::sheet::{notice, parts::*};
 use crate::{
@@ -22,13 +25,28 @@ pub struct Contest {
     pub outcome: Outcome,
     pub top: usize,
     pub at: Option<u8>,
+    #[serde(default)]
+    pub period: Period,
 }
 
 impl Contest {
     pub fn sections(&self) -> Vec<AnyView> {
+        vec![self.verdict(), self.headline(), self.over_time()]
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        let days = |backtest: &Backtest| backtest.days.iter().map(|it| it.day).collect::<Vec<_>>();
+        !self.live.days.is_empty() && days(&self.live) == days(&self.challenger)
+    }
+
+    pub(super) fn verdict(&self) -> AnyView {
         let gain = self.gain();
         let size = points(gain.mean.abs()).replace('+', "");
-        let verdict = match gain.verdict() {
+        match gain.verdict() {
+            _ if self.challenger.capture() == 0.0 && self.live.capture() == 0.0 => notice(
+                Tone::Info,
+                "Neither formula’s top held anything that was then sold, so they cannot be compared. Try a longer period or a wider segment.",
+            ),
             _ if self.challenger == self.live => notice(
                 Tone::Info,
                 "The draft and the live formula do exactly as well on each of these days. Change the draft to compare them.",
@@ -58,8 +76,7 @@ impl Contest {
                     Difference::FEWEST_DAYS
                 ),
             ),
-        };
-        vec![verdict, self.headline(), self.over_time()]
+        }
     }
 
     pub(super) fn gain(&self) -> Difference {
@@ -89,7 +106,7 @@ impl Contest {
         ])
     }
 
-    pub(super) fn over_time(&self) -> AnyView {
+    fn over_time(&self) -> AnyView {
         let days = || self.challenger.days.iter().zip(&self.live.days);
         let x =
             || Axis::of_days(self.live.days[0].day, self.live.days[self.live.days.len() - 1].day);
@@ -158,14 +175,14 @@ impl Contest {
         )));
         body.push(footnote("A backtest measures prediction. Only an experiment measures what a ranking causes shoppers to do."));
 
+        let board = format!("The {} board’s top {}", self.period, self.top);
         let judged = match self.at {
-            None => format!(
-                "The top {} at the end of each day, against the next day’s {}.",
-                self.top, self.outcome
-            ),
+            None => {
+                format!("{board} at the end of each day, against the next day’s {}.", self.outcome)
+            }
             Some(hour) => format!(
-                "The top {} at {hour:02}:00, against the {} of the rest of that day.",
-                self.top, self.outcome
+                "{board} at {hour:02}:00, against the {} of the rest of that day.",
+                self.outcome
             ),
         };
         card(

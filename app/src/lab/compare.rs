@@ -1,7 +1,7 @@
 //! Several formulas on the same data, side by side.
 
 use plotters::prelude::{Color, PathElement};
-use scoring::{Formula, Moment};
+use scoring::{Formula, Mode, Moment, Signal as Kind};
 
 use super::sheet::{Product, Reader, nothing_scores, parts::*};
 use crate::{
@@ -58,7 +58,12 @@ impl Comparison {
             .count()
     }
 
-    pub fn sections(&self, reader: &Reader) -> Vec<AnyView> {
+    pub fn file_name(&self, what: &str) -> String {
+        format!("{what}-{}.csv", self.moment.day())
+    }
+
+    /// `keys` name the formulas in an address.
+    pub fn sections(&self, reader: &Reader, keys: &[String], csv: &[u8]) -> Vec<AnyView> {
         if self.rows.is_empty() {
             return vec![nothing_scores()];
         }
@@ -82,9 +87,9 @@ impl Comparison {
             overlaps.push(overlap("All three".to_owned(), &all));
         }
         let body = vec![
-            self.joined_columns(Some(reader)),
+            self.joined_columns(reader, keys),
             as_table(self.table()),
-            actions(vec![download(reader.url.at("/comparison.csv"), "Download CSV")]),
+            actions(vec![download(self.file_name("comparison"), csv)]),
         ];
         let hint = "A line joins the same product. Point at one to follow it; choose it to see why it ranks there.";
         vec![
@@ -111,8 +116,7 @@ impl Comparison {
         table("Ranks under each formula", &headings, self.rows.iter().map(row))
     }
 
-    /// Without a reader, nothing is a link.
-    pub(super) fn joined_columns(&self, reader: Option<&Reader>) -> AnyView {
+    fn joined_columns(&self, reader: &Reader, keys: &[String]) -> AnyView {
         let mut pieces = Vec::new();
         for (column, (name, formula)) in self.formulas.iter().enumerate() {
             if column > 0 {
@@ -127,10 +131,8 @@ impl Comparison {
                     .zip(&row.ranks)
                     .map(|((name, _), &place)| format!("\n{name}: rank {}", rank(place)));
                 let title = row.product.title() + &ranks.collect::<String>();
-                let name = reader.map_or_else(
-                    || view! { <span>{row.product.title()}</span> }.into_any(),
-                    |reader| link(reader.url.explaining(&row.product.id), row.product.title()),
-                );
+                let why = reader.url.explaining_under(&row.product.id, &keys[column]);
+                let name = link(why, row.product.title());
                 view! {
                     <li class=format!("p{number}") title=title data-product=row.product.id.clone()>
                         <b>{rank(row.ranks[column])}</b>
@@ -150,7 +152,7 @@ impl Comparison {
         };
         let style: String = (0..self.rows.len()).map(follow).collect();
         view! {
-            <div class="joined" role="group" aria-label="Rankings side by side" tabindex="0">
+            <div class="joined" role="group" aria-label="Rankings side by side">
                 <style inner_html=style></style>
                 {pieces}
             </div>
@@ -159,13 +161,18 @@ impl Comparison {
     }
 
     fn caption(&self, formula: &Formula) -> String {
-        match (self.formulas.len(), formula.mode) {
-            (3, scoring::Mode::Linear) => "An order is worth its amount".to_owned(),
-            (3, scoring::Mode::Log) => "An order is worth the log of its amount".to_owned(),
-            (3, _) if formula.count_units => "A unit sold is worth 1".to_owned(),
-            (3, _) => "An order is worth 1".to_owned(),
-            _ => describe(formula),
+        let worth = match (self.formulas.len(), formula.mode) {
+            (3, Mode::Linear) => "An order is worth its amount",
+            (3, Mode::Log) => "An order is worth the log of its amount",
+            (3, _) if formula.count_units => "A unit sold is worth 1",
+            (3, _) => "An order is worth 1",
+            _ => return describe(formula),
+        };
+        let weight = |formula: &Formula| formula.weights[Kind::Order];
+        if self.formulas.iter().all(|(_, other)| weight(other) == weight(formula)) {
+            return worth.to_owned();
         }
+        format!("{worth}, at a weight of {}", format::exact(weight(formula)))
     }
 
     /// The lines from the column before `column` to it.

@@ -6,12 +6,14 @@ use scoring::{
 
 use super::{
     Overview,
+    saved_menu::SavedMenu,
     slider::{Knob, Slider},
     use_draft,
 };
 use crate::prelude::*;
 
-pub fn controls(overview: Memo<Arc<Overview>>) -> AnyView {
+/// `is_open` matters only on a phone, where all but the status is folded away.
+pub fn controls(overview: Memo<Arc<Overview>>, is_open: RwSignal<bool>) -> AnyView {
     let hydrated = use_hydrated();
     let weight = move |signal: Kind| {
         let present = Memo::new(move |_| overview.read().signals[signal as usize]);
@@ -27,7 +29,7 @@ pub fn controls(overview: Memo<Arc<Overview>>) -> AnyView {
     let alone = move || overview.read().signals.iter().filter(|present| **present).count() == 1;
     view! {
         <fieldset class="controls" disabled=move || !hydrated.get()>
-            <Status overview />
+            <Status overview is_open />
             <ModeChoice />
             <div class="control-group">
                 <h3>"Weights"</h3>
@@ -39,14 +41,14 @@ pub fn controls(overview: Memo<Arc<Overview>>) -> AnyView {
             </div>
             <CarryOver />
             <Presets />
-            <Rules />
+            <Switches />
         </fieldset>
     }
     .into_any()
 }
 
 #[component]
-fn Status(overview: Memo<Arc<Overview>>) -> impl IntoView {
+fn Status(overview: Memo<Arc<Overview>>, is_open: RwSignal<bool>) -> impl IntoView {
     let draft = use_draft();
     let changes = Memo::new(move |_| overview.read().live.changes_to(&draft.formula()));
     let status = move || match (changes.read().len(), overview.read().version) {
@@ -54,6 +56,16 @@ fn Status(overview: Memo<Arc<Overview>>) -> impl IntoView {
         (count, version) => {
             let changes = format::counted(count as i64, "change", "changes");
             format!("{changes} from live (version {version})")
+        }
+    };
+    // What the sliders move must stay in view above them.
+    let toggle = move |_| {
+        is_open.update(|is_open| *is_open = !*is_open);
+        let shown = document().query_selector(".lab-views > :last-child").ok().flatten();
+        if let Some(shown) =
+            shown.filter(|_| is_open.get_untracked() && window().scroll_y() == Ok(0.0))
+        {
+            request_animation_frame(move || shown.scroll_into_view());
         }
     };
     view! {
@@ -70,8 +82,11 @@ fn Status(overview: Memo<Arc<Overview>>) -> impl IntoView {
             >
                 "Reset"
             </button>
+            <button class="button primary adjust" aria-expanded=move || is_open.get().to_string() on:click=toggle>
+                {move || if is_open.get() { "Done" } else { "Adjust" }}
+            </button>
         </header>
-        {super::publish::publish_button()}
+        <div class="draft-buttons">{super::publish::publish_button()}<SavedMenu /></div>
     }
     .into_any()
 }
@@ -137,7 +152,7 @@ fn Presets() -> impl IntoView {
         }
     };
     view! {
-        <div class="control-group rarer">
+        <div class="control-group">
             <h3>"Presets"</h3>
             <div class="chips" role="group" aria-label="Presets">{PRESETS.map(button).into_iter().collect_view()}</div>
         </div>
@@ -146,7 +161,7 @@ fn Presets() -> impl IntoView {
 }
 
 #[component]
-fn Rules() -> impl IntoView {
+fn Switches() -> impl IntoView {
     let draft = use_draft();
     let rule = move |&Switch { label, get, set, .. }: &Switch| {
         view! {
@@ -158,5 +173,5 @@ fn Rules() -> impl IntoView {
         }
     };
     let rules = FIELDS.iter().flat_map(|field| field.switches()).map(rule).collect_view();
-    view! { <div class="control-group rules rarer"><h3>"Rules"</h3>{rules}</div> }.into_any()
+    view! { <div class="control-group switches"><h3>"What counts"</h3>{rules}</div> }.into_any()
 }

@@ -1,10 +1,11 @@
 //! The draft that the controls change and the tabs show. The address bar is its only store.
 
-use scoring::Formula;
+use scoring::{Formula, Period};
 
 use super::{
     LabUrl, Selection,
     overview::{Holding, HoldingQuestion, LittleDataQuestion, Overview, OverviewQuestion},
+    saved_menu::DraftsQuestion,
 };
 use crate::{address::Address, prelude::*, socket::Dragging};
 
@@ -20,6 +21,7 @@ pub struct Draft {
     pub holding: Live<Holding>,
     /// How many events the chosen segment rests on, if they are too few.
     pub little_data: Live<Option<i64>>,
+    pub saved: Live<Vec<(String, Selection)>>,
     /// What is wrong with the address.
     pub problems: Memo<Vec<String>>,
     /// The formula under a slider that has not been released.
@@ -54,6 +56,7 @@ impl Draft {
             little_data: use_live(Memo::new(move |_| {
                 LittleDataQuestion(url.read().selection.clone())
             })),
+            saved: use_live(Memo::new(|_| DraftsQuestion)),
             problems,
             gliding,
             address,
@@ -79,9 +82,18 @@ impl Draft {
     pub fn update(self, change: impl FnOnce(&mut LabUrl)) {
         let mut next = self.url.get_untracked();
         change(&mut next);
+        self.fix_hour(&mut next.selection);
         self.gliding.set(None);
         if next != *self.url.read_untracked() || !self.problems.read_untracked().is_empty() {
             self.address.set_query(&next.query());
+        }
+    }
+
+    /// A link with a date must mean the same board later, when the latest hour is another.
+    fn fix_hour(self, selection: &mut Selection) {
+        if selection.period == Period::Hour && selection.date.is_some() {
+            let span = untrack(|| self.overview.get()).and_then(|overview| overview.span);
+            selection.hour = selection.hour.or(span.map(|span| span.last.of_day()));
         }
     }
 

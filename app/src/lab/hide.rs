@@ -14,9 +14,7 @@ change!("hide", Hide);
 pub fn hide(id: &str, title: &str) -> Action {
     Action::from(Hide { product_id: id.to_owned(), hidden: true }).confirmed(
         format!("Hide {}?", format::shortened(title, 80)),
-        &format!(
-            "Product {id} leaves every ranking at once. You can show it again under Incidents."
-        ),
+        &format!("Product {id} leaves every ranking at once. You can show it again under Data."),
         "Hide it",
     )
 }

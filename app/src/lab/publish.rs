@@ -5,7 +5,7 @@ use scoring::{Day, Formula};
 
 use super::{
     Selection, use_draft,
-    versions::{Base, Changes, Publish, Version},
+    versions::{Base, Changes, Publish, RunningTest, Version},
 };
 use crate::{
     action::Modal,
@@ -26,6 +26,9 @@ pub struct Review {
     /// Today, or the latest day with data.
     pub day: Day,
     pub is_today: bool,
+    /// Whether the draft would serve no product today.
+    pub is_empty_today: bool,
+    pub test: Option<RunningTest>,
     /// The draft's top, then the products that drop out of the live top.
     pub rows: Vec<BoardRow>,
     /// The path at which the ranking API serves the draft.
@@ -73,6 +76,10 @@ pub fn publish_button() -> AnyView {
     let (draft, can_edit) = (use_draft(), use_session().can_edit);
     // The draft and the live version, as they were when the dialog opened.
     let opened = RwSignal::new(None::<(ReviewQuestion, u32)>);
+    // It outlasts the dialog, so that Escape loses nothing.
+    let note = RwSignal::new(String::new());
+    let path = use_address().path;
+    Effect::watch(move || path.track(), move |_, _, _| opened.set(None), false);
     let open = move |_| {
         let Some(overview) = draft.overview.get() else { return };
         let ranking = draft.url.read().selection.ranking.clone();
@@ -82,7 +89,7 @@ pub fn publish_button() -> AnyView {
     let dialog = move |(question, version)| {
         view! {
             <Modal title="Publish this draft" class="wide" on_close=move |()| opened.set(None)>
-                <Publishing question version />
+                <Publishing question version note />
             </Modal>
         }
     };
@@ -121,13 +128,13 @@ impl Entered {
 }
 
 #[component]
-fn Publishing(question: ReviewQuestion, version: u32) -> impl IntoView {
+fn Publishing(question: ReviewQuestion, version: u32, note: RwSignal<String>) -> impl IntoView {
     let entered = Entered {
         question: Memo::new(move |_| question.clone()),
         seen: RwSignal::new(version),
         is_new: RwSignal::new(false),
         name: RwSignal::default(),
-        note: RwSignal::default(),
+        note,
         is_published: RwSignal::new(false),
         actions: use_actions(),
     };
@@ -163,7 +170,10 @@ fn Decision(review: Memo<Arc<Review>>, entered: Entered) -> impl IntoView {
         let base_version = if is_new.get() { 0 } else { seen.get() };
         let publish =
             Publish { ranking: entered.target(), formula, base_version, note: note.get() };
-        actions.run_then(publish, move || is_published.set(true));
+        actions.run_then(publish, move || {
+            is_published.set(true);
+            note.set(String::new());
+        });
     };
     let against = move || {
         let live = base.live.read();
@@ -173,11 +183,14 @@ fn Decision(review: Memo<Arc<Review>>, entered: Entered) -> impl IntoView {
         true => "Publish the new ranking".to_owned(),
         false => format!("Publish version {}", base.live.read().number + 1),
     };
-    let report = use_draft().url.read_untracked().at("/report");
+    let [report, test] =
+        ["/report", "/ab-test"].map(|path| use_draft().url.read_untracked().at(path));
+    let is_testing = move || review.read().test.is_some();
     view! {
         <form class="decision" on:submit=submit>
             <EditorsOnly what="publish" />
             {base.notice()}
+            {RunningTest::notice(move || review.read().test.clone().filter(|_| !is_new.get()))}
             <section>
                 <h3>"What changes"</h3>
                 <p class="hint">{against}</p>
@@ -187,6 +200,7 @@ fn Decision(review: Memo<Arc<Review>>, entered: Entered) -> impl IntoView {
             <section>
                 <h3>"Check it first"</h3>
                 <p><a href=report target="_blank">"Open the report"</a>" on how it would have done."</p>
+                <p hidden=is_testing><a href=test>"Run an A/B test"</a>" on part of your shoppers."</p>
                 <Staging review />
             </section>
             <fieldset disabled=move || actions.is_blocked()>
@@ -204,6 +218,7 @@ fn Decision(review: Memo<Arc<Review>>, entered: Entered) -> impl IntoView {
                 <p class="hint">
                     {move || match is_new.get() {
                         true => "It is served beside the others, which stay as they are.",
+                        false if is_testing() => "Only shoppers outside the test see it at once. History can roll it back.",
                         false => "Shoppers see it at once. History can roll it back.",
                     }}
                 </p>
@@ -219,10 +234,7 @@ fn Staging(review: Memo<Arc<Review>>) -> impl IntoView {
     let is_here = review.read_untracked().serves_api;
     let origin = if is_here { location().origin().unwrap_or_default() } else { String::new() };
     view! {
-        <label class="entry">
-            <span>"Staging link"</span>
-            <input readonly prop:value=move || format!("{origin}{}", path.read()) on:focus:target=|event| event.target().select() />
-        </label>
+        <Copyable label="Staging link" text=Signal::derive(move || format!("{origin}{}", path.read())) />
         <p class="hint">
             {if is_here { "A staging storefront gets this draft here, with its usual key." } else { "A staging storefront gets this draft at this path of the ranking API." }}
         </p>
@@ -235,12 +247,18 @@ fn Impact(review: Memo<Arc<Review>>) -> impl IntoView {
     let figure =
         |(name, count): (&'static str, usize)| view! { <div><dt>{name}</dt><dd>{count}</dd></div> };
     let rows = Memo::new(move |_| review.read().rows.clone());
-    let is_empty = move || !rows.read().iter().any(|row| row.rank.is_some());
+    let emptiness = move || {
+        match &*review.read() {
+        review if !review.is_empty_today => Vec::new(),
+        review if review.is_today => vec!["Nothing scores under this draft, so shoppers would see an empty ranking.".to_owned()],
+        _ => vec!["The storefront asks for today, and nothing scores today. Its day ranking will be empty until events arrive.".to_owned()],
+    }
+    };
     view! {
         <section class="impact">
             <h3>{format!("Effect on the top {}", Review::TOP)}</h3>
             <p class="hint">{move || review.read().scope()}</p>
-            <p class="notice warning" hidden=move || !is_empty()>"Nothing scores under this draft, so shoppers would see an empty ranking."</p>
+            {notices(Tone::Warning, emptiness)}
             <dl class="readings">{move || review.read().tally().into_iter().map(figure).collect_view()}</dl>
             <BoardTable label="Top under the draft" against="vs live" rows />
         </section>

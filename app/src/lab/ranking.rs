@@ -1,12 +1,17 @@
 //! The Ranking tab: the draft's board, and how it differs from the live one.
 
 mod shares;
-mod slope;
+mod shelf;
 mod table;
 
 use scoring::{Formula, Moment};
 
-use super::{Selection, overview::Holding, use_draft};
+use super::{
+    Selection,
+    overview::Holding,
+    sheet::{self, Follows, controls},
+    use_draft,
+};
 use crate::prelude::*;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -42,6 +47,7 @@ pub struct Row {
     pub brand: Option<String>,
     pub category: Option<String>,
     pub image_url: Option<String>,
+    pub price: Option<f64>,
     /// `None` is off the board.
     pub rank: Option<u32>,
     pub live_rank: Option<u32>,
@@ -81,6 +87,10 @@ fn within(rank: Option<u32>, top: u32) -> bool {
 }
 
 impl Ranking {
+    fn money(&self, amount: f64) -> String {
+        format::number(amount)
+    }
+
     /// The draft's top, and the products that dropped out of the live top.
     fn kept_and_dropped(&self) -> (&[Row], &[Row]) {
         self.rows.split_at(self.rows.partition_point(|row| within(row.rank, self.top)))
@@ -112,10 +122,21 @@ pub fn tab() -> AnyView {
     let question =
         Memo::new(move |_| RankingQuestion { tab: tab.clone(), selection: draft.selection.get() });
     let live = use_live(question);
+    let path = use_address().path;
+    let is_asking_why =
+        move || *path.read() == "/why" || draft.url.with(|url| *url != url.without_why());
     view! {
-        <div class="ranking" aria-busy=move || live.is_busy().to_string()>
-            <ScaleWarning />
-            {live.view(|ranking| view! { <Notices ranking /><Board ranking /> }.into_any())}
+        <div class="ranking-tab">
+            <div class="ranking" aria-busy=move || live.is_busy().to_string()>
+                <ScaleWarning />
+                {live.view(|ranking| view! { <Notices ranking /><Board ranking /> }.into_any())}
+            </div>
+            <Show when=is_asking_why>
+                <section class="why" aria-label="Why">
+                    <a class="button quiet close" href=move || draft.url.read().without_why().at("/") aria-label="Close Why">"✕"</a>
+                    {sheet::tab("why", Follows::Drag, controls::none)}
+                </section>
+            </Show>
         </div>
     }
     .into_any()
@@ -135,17 +156,28 @@ fn Board(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
             </EmptyState>
         }
     };
+    let (shown_as, show_as) = use_address().setting("show", "table".to_owned());
+    let is_shelf = Memo::new(move |_| *shown_as.read() == "shelf");
+    let is_empty = Memo::new(move |_| ranking.read().kept_and_dropped().0.is_empty());
+    let board = move || match (is_empty.get(), is_shelf.get()) {
+        (true, _) => nothing().into_any(),
+        (false, true) => view! { <shelf::Shelves ranking /> }.into_any(),
+        (false, false) => view! { <table::RankingTable ranking /> }.into_any(),
+    };
     view! {
-        <div class="ranking-layout">
+        <div class="ranking-layout" class:as-shelf=is_shelf>
             <Card title hint=summary class="ranking-board">
-                <Show when=move || !ranking.read().kept_and_dropped().0.is_empty() fallback=nothing>
-                    <table::RankingTable ranking />
-                </Show>
+                <Segmented
+                    label="Show as"
+                    options=vec!["Table".to_owned(), "Shelf".to_owned()]
+                    chosen=Signal::derive(move || Some(usize::from(is_shelf.get())))
+                    on_choose=move |place: usize| show_as.run(["table", "shelf"][place].to_owned())
+                />
+                {board}
                 <Footer ranking />
             </Card>
             <div class="ranking-side">
                 <shares::Shares ranking />
-                <slope::Slope ranking />
             </div>
         </div>
     }

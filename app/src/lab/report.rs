@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     backtest::Contest,
-    compare::Comparison,
+    compare::{Compared, Comparison},
     sheet::{Product, Reader, empty, notice, parts::*, render},
     versions::Changes,
 };
@@ -52,28 +52,47 @@ impl Report {
                 vec![view! { <Changes changes /> }.into_any()],
             ),
         };
-        let title = format!("Top {} for {}", Self::TOP, format::moment(self.comparison.moment));
         let mixes = vec![
             self.price_mix(),
             self.mix("Brand mix", "Brand", |product| product.brand.clone()),
             self.mix("Category mix", "Category", |product| product.category.clone()),
         ];
-        let mut sections = vec![
-            changes,
-            self.headline(),
-            card(
-                title,
-                "A line joins the same product.",
-                vec![self.comparison.joined_columns(reader)],
-            ),
-            side_by_side(mixes),
-        ];
+        let mut sections = vec![changes, self.headline()];
         sections.extend(match &self.backtest {
             None => vec![card("Backtest", "Running…", Vec::new())],
             Some(Err(reason)) => vec![empty("There is no backtest", reason)],
-            Some(Ok(contest)) => contest.sections(),
+            Some(Ok(contest)) => vec![contest.verdict(), contest.headline()],
         });
+        sections.extend([side_by_side(mixes), self.leaders(reader)]);
         sections
+    }
+
+    /// Whether it is finished and can be drawn, which one that comes from a browser may not be.
+    pub fn is_whole(&self) -> bool {
+        let Comparison { formulas, rows, .. } = &self.comparison;
+        formulas.len() == 2
+            && rows.iter().all(|row| row.ranks.len() == 2 && row.scores.len() == 2)
+            && self.backtest.as_ref().is_some_and(|it| it.as_ref().map_or(true, Contest::is_whole))
+    }
+
+    fn leaders(&self, reader: Option<&Reader>) -> AnyView {
+        let Comparison { rows, top, moment, .. } = &self.comparison;
+        let mut rows: Vec<_> = rows.iter().collect();
+        rows.sort_by_key(|row| row.ranks[DRAFT].unwrap_or(u32::MAX));
+        let row = |row: &Compared| {
+            let movement = Movement::of(row.ranks[DRAFT], row.ranks[LIVE], *top);
+            vec![
+                product(&row.product, reader.map(|reader| reader.url.explaining(&row.product.id))),
+                text(format::rank(row.ranks[DRAFT])),
+                view! { <span class=movement.class>{movement.mark}</span> }.into_any(),
+            ]
+        };
+        let headings = ["Product", ">Draft", ">vs live"];
+        card(
+            format!("Top {top} for {}", format::moment(*moment)),
+            "The draft’s top, then what drops out of the live one.",
+            vec![table("The draft’s top", &headings, rows.into_iter().map(row))],
+        )
     }
 
     fn products(&self, side: usize) -> impl Iterator<Item = &Product> {
@@ -107,7 +126,7 @@ impl Report {
             if self.comparison.moment.hour().is_some() { "Hour-to-hour" } else { "Day-to-day" };
         figures(vec![
             (
-                "Turnover".to_owned(),
+                "Newcomers".to_owned(),
                 format!("{} of {size}", size - kept),
                 format!("products are new to the top {}", Self::TOP),
             ),
@@ -218,33 +237,54 @@ impl Report {
         ];
         let about =
             about.into_iter().filter(|words| !words.is_empty()).collect::<Vec<_>>().join(" · ");
-        let page = || {
+        let content = || {
+            let section = |section| view! { <div class="sheet-section">{section}</div> };
             view! {
-                <html lang="en">
-                    <head>
-                        <meta charset="utf-8" />
-                        <meta name="viewport" content="width=device-width, initial-scale=1" />
-                        <title>{format!("{name} · Ranking Lab")}</title>
-                        <link rel="icon" href="/favicon.svg" type="image/svg+xml" />
-                        <link rel="stylesheet" href="/pkg/ranking_lab.css" />
-                    </head>
-                    <body>
-                        <main class="page sheet report">
-                            <div class="sheet-heading">
-                                <div><h1>{name.to_owned()}</h1><p class="muted">{about}</p></div>
-                                <div class="actions">
-                                    <a class="button" href="/saved">"All reports"</a>
-                                    <button class="button primary" id="print">"Print"</button>
-                                </div>
-                            </div>
-                            {self.sections(None)}
-                        </main>
-                        <script nonce=nonce.to_owned() inner_html="document.getElementById('print').onclick = () => print()"></script>
-                    </body>
-                </html>
+                <div class="sheet-heading">
+                    <div><h1>{name.to_owned()}</h1><p class="muted">{about}</p></div>
+                    <div class="actions">
+                        <a class="button" href="/saved">"All reports"</a>
+                        <button class="button primary" id="print">"Print"</button>
+                    </div>
+                </div>
+                {self.sections(None).into_iter().map(section).collect_view()}
+                <script nonce=nonce.to_owned() inner_html="document.getElementById('print').onclick = () => print()"></script>
             }
             .into_any()
         };
-        format!("<!DOCTYPE html>{}", render(|| vec![page()]).concat())
+        document(name, content)
     }
+
+    /// The page for a report that is not there.
+    pub fn missing() -> String {
+        document("No such report", || {
+            view! {
+                <h1 class="visually-hidden">"Not found"</h1>
+                <EmptyState title="There is no such report">
+                    <p>"It may have been deleted, or its link cut short."</p>
+                    <p><a class="button primary" href="/saved">"All reports"</a></p>
+                </EmptyState>
+            }
+            .into_any()
+        })
+    }
+}
+
+fn document(title: &str, content: impl FnOnce() -> AnyView) -> String {
+    let page = || {
+        view! {
+            <html lang="en">
+                <head>
+                    <meta charset="utf-8" />
+                    <meta name="viewport" content="width=device-width, initial-scale=1" />
+                    <title>{format!("{title} · Ranking Lab")}</title>
+                    <link rel="icon" href="/favicon.svg" type="image/svg+xml" />
+                    <link rel="stylesheet" href="/pkg/ranking_lab.css" />
+                </head>
+                <body><main class="page sheet report">{content()}</main></body>
+            </html>
+        }
+        .into_any()
+    };
+    format!("<!DOCTYPE html>{}", render(|| vec![page()]).concat())
 }

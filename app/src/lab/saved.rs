@@ -12,6 +12,8 @@ pub struct Saved<T> {
     pub name: String,
     /// Who saved it, and when.
     pub byline: String,
+    /// Where in the log it was saved.
+    pub position: i64,
     pub body: T,
 }
 
@@ -24,10 +26,10 @@ pub fn drafts(reader: &Reader, drafts: &[Saved<Selection>]) -> AnyView {
             draft,
             link(href, &draft.name),
             formula,
-            Saving::DeleteDraft { name: draft.name.clone() },
+            Saving::DeleteDraft { name: draft.name.clone(), position: draft.position },
         )
     };
-    let none = "None yet. Give your draft a name above, and colleagues can open it from here.";
+    let none = "None yet. Save yours from the Drafts menu, and colleagues can open it.";
     listing(
         "Saved drafts",
         "Choose one to make it your draft.",
@@ -47,10 +49,10 @@ pub fn reports(reader: &Reader, reports: &[Saved<Report>]) -> AnyView {
             report,
             open.into_any(),
             describe(report.body.draft()),
-            Saving::DeleteReport { name: report.name.clone() },
+            Saving::DeleteReport { name: report.name.clone(), position: report.position },
         )
     };
-    let none = "None yet. Save one in the Report tab to keep its figures as they are.";
+    let none = "None yet. Save one under Check, Report, to keep its figures as they are.";
     listing(
         "Saved reports",
         "Ready to print. Later data do not change them.",

@@ -1,150 +1,166 @@
-//! The Segments tab: where a draft changes most, and which segment boards Redis keeps.
+//! The grid of segments: categories down, audiences across.
 
-#[cfg(feature = "ssr")]
-pub mod grid;
+use scoring::{AgeBand, Audience, Moment, Segment};
 
-use scoring::{Period, SegmentPlan};
+use crate::{
+    lab::{
+        Selection,
+        sheet::{Reader, notice, parts::card},
+    },
+    prelude::*,
+};
 
-use super::sheet::{self, Follows, controls};
-use crate::prelude::*;
+/// How many of the most changed segments are named above the grid.
+const LEADERS: usize = 4;
 
-/// With a forecast for this plan, or else for the plan in force.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct StorageQuestion(pub Option<SegmentPlan>);
-question!("segment-storage", StorageQuestion => SegmentStorage);
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct SegmentStorage {
-    /// The plan in force.
-    pub plan: SegmentPlan,
-    /// Whether the forecast is for that plan.
-    pub is_applied: bool,
-    pub forecast: Footprint,
-    /// `None` while Redis is not answering.
-    pub found: Option<Footprint>,
-    /// What the forecast splits, and by how many.
-    pub boards: usize,
-    pub audiences: usize,
-    pub categories: usize,
+pub struct Grid {
+    pub moment: Moment,
+    /// Whether the draft is the live formula.
+    pub is_live: bool,
+    /// Whether the columns are pairs of gender and age band, rather than each alone.
+    pub is_crossed: bool,
+    /// The first is everyone.
+    pub audiences: Vec<Audience>,
+    /// All products, then the largest categories, each with a cell for every audience.
+    pub rows: Vec<(Option<String>, Vec<Cell>)>,
     pub categories_left_out: usize,
+    /// A cell with fewer has little data.
+    pub fewest_events: f64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Footprint {
-    pub keys: usize,
-    pub bytes: usize,
+pub struct Cell {
+    /// From 0 for the same order to 1 for all new.
+    pub distance: f64,
+    pub new: usize,
+    pub moved: usize,
+    pub events: f64,
 }
 
-change!("plan-segments", SegmentPlan);
-
-pub fn tab() -> AnyView {
-    let edited = RwSignal::new(None);
-    let storage = use_live(Memo::new(move |_| StorageQuestion(edited.get())));
-    view! {
-        <div class="segments">{sheet::tab("segments", Follows::Release, controls::none)}</div>
-        <div class="segments" aria-busy=move || storage.is_busy().to_string()>
-            {storage.view(move |storage| in_redis(storage, edited))}
-        </div>
-    }
-    .into_any()
+pub fn is_pair(audience: &Audience) -> bool {
+    audience.gender.is_some() && audience.age.is_some()
 }
 
-fn in_redis(storage: Memo<Arc<SegmentStorage>>, edited: RwSignal<Option<SegmentPlan>>) -> AnyView {
-    const DEPTHS: [u16; 4] = [20, 100, 500, 1000];
-    let (hydrated, actions) = (use_hydrated(), use_actions());
-    let plan = Memo::new(move |_| edited.get().unwrap_or_else(|| storage.read().plan.clone()));
-    let edit = move |change: &dyn Fn(&mut SegmentPlan)| {
-        let mut next = plan.get_untracked();
-        change(&mut next);
-        edited.set(Some(next));
-    };
-    let dimension = move |label, flag: fn(&mut SegmentPlan) -> &mut bool| {
-        let checked = Signal::derive(move || *flag(&mut plan.get()));
-        view! { <Checkbox label checked on_toggle=move |on| edit(&|plan| *flag(plan) = on) /> }
-    };
-    let period = move |label, period: Period| {
-        let checked = Signal::derive(move || plan.read().periods.contains(&period));
-        let toggle = move |on| {
-            edit(&|plan| {
-                let is_on =
-                    |it: &Period| if *it == period { on } else { plan.periods.contains(it) };
-                plan.periods = Period::ALL.into_iter().filter(is_on).collect();
-            });
+impl Grid {
+    pub fn sections(&self, reader: &Reader) -> Vec<AnyView> {
+        let selection = &reader.url.selection;
+        let columns: Vec<usize> = (0..self.audiences.len())
+            .filter(|&at| is_pair(&self.audiences[at]) == self.is_crossed)
+            .collect();
+        let lead = if self.rows.len() == 1 && self.audiences.len() == 1 {
+            notice(
+                Tone::Info,
+                "This data has no segments. Import a catalog with categories, or send events with a gender or an age.",
+            )
+        } else if self.is_live {
+            notice(
+                Tone::Info,
+                "The draft is the live formula. Move a slider to see which segments it changes.",
+            )
+        } else {
+            leaders(self, selection)
         };
-        view! { <Checkbox label checked on_toggle=toggle /> }
-    };
-    let hint = "For shops that read sorted sets themselves. The ranking API serves every segment either way.";
-    view! {
-        <Card title="Segment boards in Redis" hint>
-            <div class="storage">
-                <fieldset disabled=move || !hydrated.get()>
-                    <h3>"Split by"</h3>
-                    <div>
-                        {dimension("Category", |plan| &mut plan.category)}
-                        {dimension("Gender", |plan| &mut plan.gender)}
-                        {dimension("Age band", |plan| &mut plan.age)}
-                    </div>
-                    <h3>"Periods"</h3>
-                    <div>
-                        {period("Hour", Period::Hour)}
-                        {period("Day", Period::Day)}
-                        {period("Week", Period::Week)}
-                        {period("Month", Period::Month)}
-                    </div>
-                    <h3>"Products each"</h3>
-                    <div>
-                        <Segmented
-                            label="Products on each board"
-                            options=DEPTHS.map(|depth| format::count(depth.into())).to_vec()
-                            chosen=Signal::derive(move || DEPTHS.iter().position(|it| *it == plan.read().depth))
-                            on_choose=move |place: usize| edit(&|plan| plan.depth = DEPTHS[place])
-                        />
-                        <button
-                            class="button primary"
-                            hidden=!actions.can_edit
-                            disabled=move || *plan.read() == storage.read().plan
-                            on:click=move |_| actions.run(plan.get_untracked())
-                        >
-                            "Apply"
-                        </button>
-                    </div>
-                </fieldset>
-                <div>{move || figures(&storage.read())}</div>
-            </div>
-        </Card>
+        let left_out = (self.categories_left_out > 0)
+            .then(|| format!("The {} largest categories", self.rows.len() - 1));
+        let key = view! {
+            <p class="grid-key">
+                <span>"Same order"<i class="ramp"></i>"All new"</span>
+                <span><i class="thin"></i>{format!("Little data: under {} events", self.fewest_events)}</span>
+                {left_out.map(|text| view! { <span>{text}</span> })}
+            </p>
+        };
+        let hint = format!(
+            "How much of each segment’s top {} differs from the live formula’s, for {}.",
+            selection.top,
+            format::moment(self.moment)
+        );
+        vec![card(
+            "Where the draft changes most",
+            hint,
+            vec![lead, key.into_any(), table(self, &columns, selection)],
+        )]
     }
-    .into_any()
 }
 
-fn figures(storage: &SegmentStorage) -> AnyView {
-    let figure = |label: &'static str, footprint: Option<Footprint>| {
-        let [memory, keys] = footprint
-            .map_or(["–".into(), "Redis is not answering".into()], |it| {
-                [format::bytes(it.bytes), format::counted(it.keys as i64, "key", "keys")]
-            });
-        view! { <div><dt>{label}</dt><dd><strong>{memory}</strong><span>{keys}</span></dd></div> }
-    };
-    let counted = |count: usize, one, many| format::counted(count as i64, one, many);
-    let mut sum = if storage.forecast.keys == 0 {
-        "Nothing is split: no dimension is chosen, or the data of these days has none.".to_owned()
-    } else {
-        format!(
-            "{} split by {} and {}. A segment in which nothing scores has no key.",
-            counted(storage.boards, "board", "boards"),
-            counted(storage.audiences, "audience", "audiences"),
-            counted(storage.categories, "category", "categories"),
-        )
-    };
-    if storage.categories_left_out > 0 {
-        let others = counted(storage.categories_left_out, "category is", "categories are");
-        sum += &format!(" Another {others} past the limit, and served by the API only.");
+fn link(selection: &Selection, segment: Segment) -> String {
+    Selection { segment, ..selection.clone() }.at("/")
+}
+
+fn moves(cell: &Cell) -> String {
+    format!("{} new, {} moved", cell.new, cell.moved)
+}
+
+fn leaders(grid: &Grid, selection: &Selection) -> AnyView {
+    let mut changed: Vec<(Segment, &Cell)> = (grid.rows.iter())
+        .flat_map(|(category, cells)| {
+            let segment = |&audience| Segment { category: category.clone(), audience };
+            grid.audiences.iter().map(segment).zip(cells)
+        })
+        .filter(|(_, cell)| cell.events >= grid.fewest_events && cell.distance > 0.0)
+        .collect();
+    if changed.is_empty() {
+        return notice(Tone::Info, "The draft changes no segment that has enough data.");
     }
+    changed.sort_by(|a, b| b.1.distance.total_cmp(&a.1.distance));
+    let leader = |(segment, cell): (Segment, &Cell)| {
+        let (name, href) = (format::segment(&segment), link(selection, segment));
+        view! { <li><a href=href><span>{name}</span><strong>{format::percent(cell.distance)}</strong><small>{moves(cell)}</small></a></li> }
+    };
+    let items = changed.into_iter().take(LEADERS).map(leader).collect_view();
+    view! { <ol class="leaders" aria-label="Most changed segments">{items}</ol> }.into_any()
+}
+
+fn table(grid: &Grid, columns: &[usize], selection: &Selection) -> AnyView {
+    // A rule sets the ages off from the genders, and one gender's ages from the next one's.
+    let group = |at: usize| grid.audiences[at].age.map(|_| grid.audiences[at].gender);
+    let starts_group = |at: usize| at > columns[0] && (at == 1 || group(at) != group(at - 1));
+    let heading = |&at: &usize| {
+        let Audience { gender, age } = grid.audiences[at];
+        let (gender, age) = (gender.map(format::gender), age.map(AgeBand::name));
+        view! {
+            <th scope="col" class:group=starts_group(at)>
+                {age.and(gender).map(|gender| view! { <small>{gender}</small> })}
+                {age.or(gender).unwrap_or("Everyone")}
+            </th>
+        }
+    };
+    let row = |(category, cells): &(Option<String>, Vec<Cell>)| {
+        let cell = |&at: &usize| {
+            let (cell, audience) = (&cells[at], grid.audiences[at]);
+            let segment = Segment { category: category.clone(), audience };
+            let thin = cell.events < grid.fewest_events;
+            let title = format!(
+                "{}: {}, from {}{}",
+                format::segment(&segment),
+                moves(cell),
+                format::counted(cell.events as i64, "event", "events"),
+                if thin { " (little data)" } else { "" }
+            );
+            let is_chosen = segment == selection.segment && segment != Segment::default();
+            view! {
+                <td class:group=starts_group(at)>
+                    <a
+                        aria-current=is_chosen.then_some("true")
+                        href=link(selection, segment)
+                        title=title
+                        class:thin=thin
+                        style=format!("--change:{:.2}", cell.distance)
+                    >
+                        {if cell.events > 0.0 { format::percent(cell.distance) } else { "–".to_owned() }}
+                    </a>
+                </td>
+            }
+        };
+        // Paths differ at their ends, so the last level is the one that is never cut short.
+        let path = category.as_deref().unwrap_or("All products");
+        let (above, name) = path.rsplit_once(" > ").unwrap_or(("", path));
+        let above = (!above.is_empty()).then(|| view! { <small>{above.to_owned()}</small> });
+        view! { <tr><th scope="row" title=path.to_owned()>{above}{name.to_owned()}</th>{columns.iter().map(cell).collect_view()}</tr> }
+    };
     view! {
-        <dl class="tiles">
-            {figure(if storage.is_applied { "Forecast" } else { "Forecast, once applied" }, Some(storage.forecast))}
-            {figure("Redis reports now", storage.found)}
-        </dl>
-        <p class="hint">{sum}</p>
+        <div class="table-frame"><table class="segment-grid" aria-label="Change by segment">
+            <thead><tr><th scope="col">"Category"</th>{columns.iter().map(heading).collect_view()}</tr></thead>
+            <tbody>{grid.rows.iter().map(row).collect_view()}</tbody>
+        </table></div>
     }
     .into_any()
 }

@@ -15,7 +15,7 @@ mod tab;
 pub use drawing::{Product, Reader, empty, nothing_scores, notice, render};
 pub(super) use tab::{Follows, tab};
 
-use crate::prelude::*;
+use crate::{backend::Json, prelude::*};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SheetQuestion {
@@ -31,6 +31,8 @@ pub struct Sheet {
     pub choices: Vec<Choice>,
     /// HTML, in pieces, so that a piece that did not change is left alone.
     pub sections: Vec<String>,
+    /// What the sections were drawn from, if they can be saved.
+    pub facts: Option<Json>,
     /// Whether a more complete sheet will follow.
     pub is_partial: bool,
     /// The shop's time when its data were read.

@@ -1,5 +1,8 @@
 //! One number of the formula, as a slider and a typed box.
 
+mod finger;
+
+use finger::Finger;
 use leptos::html::Input;
 use scoring::{Formula, FormulaError, Share, Signal as Kind, Weights};
 
@@ -57,6 +60,7 @@ pub fn Slider(knob: Knob) -> impl IntoView {
     let magnitude = Memo::new(move |_| knob.magnitude(knob.of(&draft.settled_formula())));
     let end = move || format!("1e{}", magnitude.get());
     let step = move || format!("1e{}", magnitude.get() - 2);
+    let scale = move || format!("up to {}", format::exact(end().parse().unwrap_or(1.0)));
     let text = move || format::exact(value.get());
     let fraction = move |value: f64| (value / 10_f64.powi(magnitude.get())).min(1.0);
     let live = move || draft.overview.get().map_or(0.0, |overview| knob.of(&overview.live));
@@ -105,6 +109,7 @@ pub fn Slider(knob: Knob) -> impl IntoView {
     let settle = move |formula: Formula| draft.update_formula(|settled| *settled = formula);
     // A held arrow key reports a change at each repeat. It is one step, like a drag.
     let key_is_down = StoredValue::new(false);
+    let finger = StoredValue::new(Finger::Absent);
     let release = move || {
         key_is_down.set_value(false);
         if draft.is_gliding() {
@@ -126,6 +131,7 @@ pub fn Slider(knob: Knob) -> impl IntoView {
                 title=holds_in_words
             >
                 <i class="holds" style=mark></i>
+                <small class="scale" hidden=move || magnitude.get() == 0>{scale}</small>
                 <input
                     type="range"
                     node_ref=range
@@ -137,7 +143,9 @@ pub fn Slider(knob: Knob) -> impl IntoView {
                     step=untrack(step)
                     value=untrack(text)
                     on:input=move |event| {
-                        if let Some(formula) = turn(event_target_value(&event)) {
+                        if !finger.get_value().may_slide() {
+                            untrack(place_thumb);
+                        } else if let Some(formula) = turn(event_target_value(&event)) {
                             draft.glide(Some(formula));
                         }
                     }
@@ -148,7 +156,11 @@ pub fn Slider(knob: Knob) -> impl IntoView {
                     }
                     on:keydown=move |event| key_is_down.set_value(event.key() != "Tab")
                     on:keyup=move |_| release()
+                    on:pointerdown=move |event| finger.set_value(Finger::landed(&event))
+                    on:pointermove=move |event| finger.update_value(|finger| finger.follow(&event))
                     on:pointerup=move |_| release()
+                    on:touchend=move |_| finger.set_value(Finger::Absent)
+                    on:touchcancel=move |_| finger.set_value(Finger::Absent)
                     on:blur=move |_| release()
                 />
             </div>

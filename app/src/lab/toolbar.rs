@@ -5,7 +5,9 @@ use scoring::{Day, Hour, Period};
 use super::{Overview, segment_picker::segment_picker, use_draft};
 use crate::prelude::*;
 
-pub fn toolbar(overview: Memo<Arc<Overview>>) -> AnyView {
+/// A view without a board has only the choice of ranking.
+pub fn toolbar(overview: Memo<Arc<Overview>>, shows_board: Memo<bool>) -> AnyView {
+    let path = use_address().path;
     let (draft, hydrated) = (use_draft(), use_hydrated());
     let period = Memo::new(move |_| draft.url.read().selection.period);
     let generated = || {
@@ -21,10 +23,12 @@ pub fn toolbar(overview: Memo<Arc<Overview>>) -> AnyView {
         <fieldset class="toolbar" disabled=move || !hydrated.get()>
             {move || overview.read().generated.then(generated)}
             <Rankings overview />
-            {segment_picker(overview)}
-            <PeriodChoice value=period on_choose=choose_period />
-            <DateChoice overview />
-            <Show when=move || period.get() == Period::Hour><HourChoice overview /></Show>
+            <div class="board-choice" hidden=move || !shows_board.get()>
+                <div hidden=move || *path.read() == "/segments">{segment_picker(overview)}</div>
+                <PeriodChoice value=period on_choose=choose_period />
+                <DateChoice overview />
+                <Show when=move || period.get() == Period::Hour><HourChoice overview /></Show>
+            </div>
         </fieldset>
     }
     .into_any()
@@ -55,11 +59,11 @@ fn DateChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
     let first = move || overview.read().span.map_or(Day(0), |span| span.first);
     let last = move || latest(overview).day();
     let day = Memo::new(move |_| draft.url.read().selection.date.unwrap_or_else(last));
-    let choose = move |day: Option<Day>| draft.update(|url| url.selection.date = day);
+    let choose = move |day: Day| draft.update(|url| url.selection.date = Some(day));
     // A year that is still being typed is not a date yet. Leaving the field puts the date back.
     let typed = move |event| {
         if let Ok(day) = event_target_value(&event).parse() {
-            choose(Some(day));
+            choose(day);
         }
     };
     view! {
@@ -69,7 +73,7 @@ fn DateChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
                 aria-label="Day before"
                 data-repeats
                 disabled=move || day.get() <= first()
-                on:click=move |_| choose(Some(day.get() - 1))
+                on:click=move |_| choose(day.get() - 1)
             >
                 "‹"
             </button>
@@ -88,7 +92,7 @@ fn DateChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
                 aria-label="Day after"
                 data-repeats
                 disabled=move || { day.get() >= last() }
-                on:click=move |_| choose(Some(day.get() + 1))
+                on:click=move |_| choose(day.get() + 1)
             >
                 "›"
             </button>
@@ -97,7 +101,10 @@ fn DateChoice(overview: Memo<Arc<Overview>>) -> impl IntoView {
             class="button"
             title="Follow the latest day with data"
             disabled=move || draft.url.read().selection.date.is_none()
-            on:click=move |_| choose(None)
+            on:click=move |_| draft.update(|url| {
+                url.selection.date = None;
+                url.selection.hour = None;
+            })
         >
             "Latest"
         </button>

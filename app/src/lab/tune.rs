@@ -39,7 +39,7 @@ impl Search {
         let mut sections = match stage {
             Stage::Ready => vec![notice(
                 Tone::Info,
-                "Tuning tries modes, weights and carry-over on the earlier 70% of days. The best formula then meets the live one on the later 30%, which the search never saw.",
+                "Tuning tries modes, weights and, for a day board, carry-over on the earlier 70% of the finished days up to the chosen date. The best formula then meets the live one on the later 30%, which the search never saw.",
             )],
             Stage::Running(done) => {
                 let (value, words) =
@@ -60,18 +60,14 @@ impl Search {
                     url.extra.remove("run");
                 });
                 let title = format!(
-                    "This formula predicts {} better on the held-out days",
-                    contest.outcome
+                    "This formula’s {} board predicts {} better on the held-out days",
+                    contest.period, contest.outcome
                 );
                 let body = vec![
                     view! { <Changes changes=self.live.changes_to(formula) /> }.into_any(),
                     actions(vec![primary_link(href, "Load as the draft")]),
                 ];
-                return vec![
-                    card(title, describe(formula), body),
-                    contest.headline(),
-                    contest.over_time(),
-                ];
+                return vec![card(title, describe(formula), body), contest.headline()];
             }
             _ if *formula == self.live => "No formula beat the live one on the earlier days.",
             Verdict::WithinNoise => {
@@ -85,7 +81,6 @@ impl Search {
         vec![
             notice(Tone::Info, format!("{reason} Nothing is recommended: keep the live formula.")),
             contest.headline(),
-            contest.over_time(),
         ]
     }
 

@@ -100,10 +100,21 @@ impl LabUrl {
 
     /// The address at which a product's rank is explained.
     pub fn explaining(&self, id: &str) -> String {
-        let mut url = self.clone();
-        url.extra.remove("q");
+        self.explaining_under(id, "draft")
+    }
+
+    /// The same under one of Compare's formulas, by its key.
+    pub fn explaining_under(&self, id: &str, formula: &str) -> String {
+        let mut url = self.without_why();
         url.extra.insert("product".to_owned(), id.to_owned());
-        url.at("/why")
+        url.extra.extend((formula != "draft").then(|| ("under".to_owned(), formula.to_owned())));
+        url.at("/")
+    }
+
+    pub fn without_why(&self) -> Self {
+        let mut url = self.clone();
+        url.extra.retain(|name, _| !["q", "product", "under"].contains(&&**name));
+        url
     }
 
     /// A draft is spelled out, so that its link means the same after somebody publishes.

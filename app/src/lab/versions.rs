@@ -1,6 +1,8 @@
 //! A ranking's versions, and publishing the next without overwriting a colleague's.
 
-use scoring::Formula;
+use scoring::{Audience, Formula, Segment, experiment::Plan};
+
+use super::ab_test::results_link;
 
 use crate::prelude::*;
 
@@ -37,6 +39,39 @@ pub struct Publish {
     pub note: String,
 }
 change!("publish", Publish);
+
+/// An experiment that is running on a ranking, whose shoppers therefore miss its live version.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RunningTest {
+    name: String,
+    traffic: u32,
+    audience: Audience,
+}
+
+impl From<&Plan> for RunningTest {
+    fn from(plan: &Plan) -> Self {
+        Self { name: plan.name.clone(), traffic: plan.traffic, audience: plan.audience() }
+    }
+}
+
+impl RunningTest {
+    /// A notice for as long as there is one.
+    pub(crate) fn notice(test: impl Fn() -> Option<Self> + Send + Sync + 'static) -> AnyView {
+        let test = Memo::new(move |_| test());
+        let notice = |Self { name, traffic, audience }| {
+            let among = match (Segment { category: None, audience }) {
+                all if all == Segment::default() => String::new(),
+                segment => format!(" among {}", format::segment(&segment)),
+            };
+            let words = format!(
+                "The A/B test “{name}” is running on {traffic}% of known shoppers{among}. Until it \
+                 stops, they get their arm’s formula, whichever version is live. "
+            );
+            view! { <Notice tone=Tone::Warning>{words}<a href=results_link(&name)>"See the test"</a></Notice> }
+        };
+        (move || test.get().map(notice)).into_any()
+    }
+}
 
 /// The live version that the person has seen. Views refresh by themselves, so a newer version
 /// does not count as seen until they say so.

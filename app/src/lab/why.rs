@@ -34,6 +34,8 @@ pub enum Absence {
 pub struct Explanation {
     pub product: Product,
     pub formula: Formula,
+    /// The formula's name, unless it is the draft.
+    pub under: Option<String>,
     pub moment: Moment,
     /// The board's newest day or hour.
     pub newest: Moment,
@@ -47,7 +49,7 @@ pub struct Explanation {
     /// Points from the newest day or hour, and from those before it.
     pub fresh: [f64; 4],
     pub carried: [f64; 4],
-    /// Oldest first; the last is of the board's day.
+    /// Oldest first; the last is of `moment`.
     pub ranks: Vec<Option<u32>>,
     /// The top that `needs` would reach.
     pub goal: usize,
@@ -116,6 +118,10 @@ impl Matches {
 impl Explanation {
     pub fn sections(&self, reader: &Reader) -> Vec<AnyView> {
         let mut sections = vec![self.heading(reader)];
+        sections.extend(self.under.clone().map(|name| {
+            let draft = link(reader.url.explaining(&self.product.id), "Explain the draft");
+            view! { <Notice>{format!("This is under {name}, not under your draft. ")}{draft}</Notice> }.into_any()
+        }));
         sections.extend(self.absence.map(|absence| {
             let words = match absence {
                 Absence::Hidden => {
@@ -181,8 +187,9 @@ impl Explanation {
             }
             None => "not on the board".to_owned(),
         };
+        let label = self.under.as_ref().map(|name| format!("Rank under {name}"));
         figures(vec![
-            ("Rank in the draft", rank(self.rank), among),
+            (label.as_deref().unwrap_or("Rank in the draft"), rank(self.rank), among),
             ("Live rank", rank(self.live_rank), "under the published formula".to_owned()),
             ("Score", format::number(self.score), format::moment(self.moment)),
             (self.times().1, share, "of its score".to_owned()),
@@ -228,29 +235,41 @@ impl Explanation {
     }
 
     fn over_time(&self) -> AnyView {
-        let (last, title) = (self.moment.day(), format!("Rank over {} days", self.ranks.len()));
-        let first = last - (self.ranks.len() as i32 - 1);
-        let days = || self.ranks.iter().enumerate().map(|(at, rank)| (first + at as i32, rank));
+        let by_hour = self.moment.grain() == Grain::Hour;
+        let (step, steps) = if by_hour { ("hour", "hours") } else { ("day", "days") };
+        let title = format!("Rank over {} {steps}", self.ranks.len());
+        let first = self.moment.shifted(1 - self.ranks.len() as i32);
+        let boards =
+            || self.ranks.iter().enumerate().map(|(at, &it)| (first.shifted(at as i32), it));
         let ranks = || self.ranks.iter().flatten().copied();
         let (Some(best), Some(worst)) = (ranks().min(), ranks().max()) else {
-            return card(title, "It was not on the board on any of these days.", Vec::new());
+            return card(
+                title,
+                format!("It was on the board in none of these {steps}."),
+                Vec::new(),
+            );
         };
-        let points = days()
-            .map(|(day, rank)| (day.0.into(), rank.map(|rank| f64::from(rank).log10())))
+        let points = boards()
+            .map(|(board, rank)| (board.index().into(), rank.map(|rank| f64::from(rank).log10())))
             .collect();
         let series = Series { name: String::new(), ink: Ink::Accent, opacity: 1.0, points };
-        let y = Axis::logarithmic(best.into(), worst.into()).reversed();
-        let chart = Chart {
-            label: "The product’s rank on each day",
-            size: (HALF, 190),
-            left: 46,
-            x: Axis::of_days(first, last),
-            y,
+        let x = if by_hour {
+            let tick = |(board, _): (Moment, _)| {
+                (board.index().into(), format::clock(board.start().of_day().into()))
+            };
+            let ticks = boards().map(tick).collect();
+            Axis { from: first.index().into(), to: self.moment.index().into(), ticks }
+        } else {
+            Axis::of_days(first.day(), self.moment.day())
         };
-        let rows =
-            days().rev().map(|(day, place)| vec![text(format::day(day)), text(rank(*place))]);
+        let y = Axis::logarithmic(best.into(), worst.into()).reversed();
+        let chart =
+            Chart { label: "The product’s rank over time", size: (HALF, 190), left: 46, x, y };
+        let rows = boards()
+            .rev()
+            .map(|(board, place)| vec![text(format::moment(board)), text(rank(place))]);
         let hint = format!(
-            "Under the draft. Best {}, worst {}; a gap is a day off the board.",
+            "Best {}, worst {}. The line breaks for each {step} off the board.",
             rank(Some(best)),
             rank(Some(worst))
         );
@@ -259,7 +278,7 @@ impl Explanation {
             hint,
             vec![
                 chart.draw(|plot| plot.line(&series)),
-                as_table(table("Rank by day", &["Day", ">Rank"], rows)),
+                as_table(table("Rank over time", &["Board", ">Rank"], rows)),
             ],
         )
     }
@@ -322,7 +341,7 @@ impl Explanation {
                         if weight > now { "Raise" } else { "Lower" },
                         format::exact(weight)
                     );
-                    [link(reader.loading("/why", formula), words), text(rank(Some(place)))]
+                    [link(reader.loading("/", formula), words), text(rank(Some(place)))]
                 }
             });
             cells

@@ -3,6 +3,8 @@
 #[cfg(feature = "ssr")]
 mod chart;
 #[cfg(feature = "ssr")]
+pub mod guardrails;
+#[cfg(feature = "ssr")]
 pub mod results;
 #[cfg(feature = "ssr")]
 mod verdict;
@@ -21,6 +23,8 @@ pub struct Report {
     pub is_running: bool,
     /// The arm that won, unless its formula is live or has been published.
     pub winner: Option<String>,
+    /// Reasons to think twice before publishing it.
+    pub cautions: Vec<String>,
     /// The live version that the page has told of.
     pub base_version: u32,
     /// The page's parts, which the server draws so that their code stays out of the WASM.
@@ -63,7 +67,12 @@ fn results(report: Memo<Arc<Report>>) -> AnyView {
         let arm = report.winner.clone().filter(|_| publish).map(|arm| (arm, report.base_version));
         // Without a name in the address, the page would move on to the next that is running.
         address.replace(results_link(&report.name));
-        actions.run(EndExperiment { name: report.name.clone(), publish: arm });
+        let title = arm.as_ref().map(|(arm, _)| format!("Publish “{arm}” to every shopper?"));
+        let action = Action::from(EndExperiment { name: report.name.clone(), publish: arm });
+        actions.run(match title.filter(|_| !report.cautions.is_empty()) {
+            Some(title) => action.confirmed(title, &report.cautions.join(" "), "Publish it"),
+            None => action,
+        });
     };
     let part = move |class, html: fn(&Report) -> &String| {
         drawn(class, move || html(&report.read()).clone())

@@ -3,7 +3,7 @@
 use crate::{
     lab::{
         Selection,
-        versions::{Base, Changes, Publish, Signature, Version},
+        versions::{Base, Changes, Publish, RunningTest, Signature, Version},
     },
     prelude::*,
 };
@@ -20,6 +20,7 @@ pub struct History {
     pub ranking: String,
     pub rankings: Vec<String>,
     pub zone: String,
+    pub test: Option<RunningTest>,
     /// Newest first; never empty.
     pub versions: Vec<Version>,
     /// One page, newest first.
@@ -65,6 +66,7 @@ pub fn page() -> AnyView {
                 </fieldset>
             </header>
             <EditorsOnly what="roll back" />
+            {RunningTest::notice(move || history.read().test.clone())}
             {move || view! { <Versions history ranking=shown.get() /> }}
             <Record history page turn />
         }

@@ -143,7 +143,10 @@ fn Voiding(incidents: Memo<Arc<Incidents>>) -> impl IntoView {
             to: to.get(),
             note: note.get(),
         };
-        let clear = move || [user, product, note].iter().for_each(|text| text.set(String::new()));
+        let clear = move || {
+            [user, product, to, note].iter().for_each(|text| text.set(String::new()));
+            from.set(incidents.read_untracked().an_hour_ago.clone());
+        };
         actions.run_then(VoidChange::Start(void), clear);
     };
     let row = move |Void { id, subject, range, note, ends_later, signature, .. }| {

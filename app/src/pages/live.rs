@@ -2,11 +2,12 @@
 
 pub mod health;
 pub mod kafka;
+mod new_ranking;
 
 use scoring::{Moment, Period};
 
 use crate::{
-    lab::{Selection, hide::hide},
+    lab::{Selection, hide::hide, versions::RunningTest},
     prelude::*,
     ui::board::{BoardRow, BoardTable},
 };
@@ -23,6 +24,7 @@ pub struct Served {
     pub rankings: Vec<String>,
     pub moment: Moment,
     pub version: u32,
+    pub test: Option<RunningTest>,
     /// Products on the whole board.
     pub total: usize,
     pub rows: Vec<BoardRow>,
@@ -47,6 +49,7 @@ pub fn page() -> AnyView {
                 <span class="badge" hidden=move || !served.read().generated>"Generated data"</span>
                 <RankingChoice names=Signal::derive(move || served.read().rankings.clone()) value=ranking on_choose=choose />
                 <PeriodChoice value=period on_choose=choose_period />
+                <new_ranking::NewRanking />
             </fieldset>
         }
         .into_any()
@@ -59,6 +62,7 @@ pub fn page() -> AnyView {
         <div class="page">
             <header class="page-head"><h1>"Live"</h1>{served.view_or(toolbar, nothing)}</header>
             {health.view_or(health::warnings, nothing)}
+            {served.view_or(|it| RunningTest::notice(move || it.read().test.clone()), nothing)}
             <div class="live-layout">
                 <div class="live-boards">
                     {served.view(move |served| view! { <Board served on_hide /> }.into_any())}

@@ -1,6 +1,7 @@
 //! The Settings page: one card for each thing that is set once for the whole shop.
 
 pub mod keys;
+pub mod redis;
 
 use crate::prelude::*;
 
@@ -9,6 +10,7 @@ pub fn page() -> AnyView {
         <div class="page">
             <header class="page-head"><h1>"Settings"</h1></header>
             {keys::section()}
+            {redis::section()}
         </div>
     }
     .into_any()

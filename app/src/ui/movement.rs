@@ -2,7 +2,7 @@
 
 use super::format;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Movement {
     pub class: &'static str,
     pub mark: String,

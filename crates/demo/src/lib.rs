@@ -1,6 +1,7 @@
 //! Generated shops and shoppers, for the demo and for benchmarks. Nothing in them is real.
 
 mod departments;
+mod pictures;
 mod shop;
 mod traffic;
 

@@ -11,7 +11,10 @@ use rand_distr::{Distribution, Poisson};
 use rayon::prelude::*;
 use scoring::{Activity, AgeBand, Audience, Day, EventType, Gender, Hour, ProductKey};
 
-use crate::departments::{BRANDS, DEPARTMENTS, Department, FINISHES};
+use crate::{
+    departments::{BRANDS, DEPARTMENTS, Department, FINISHES},
+    pictures::picture,
+};
 
 /// Visits in each hour of the day: a quiet night, a lunch bump and an evening peak.
 const RHYTHM: [f64; 24] = [
@@ -118,6 +121,10 @@ impl GeneratedShop {
             brand: Some(brand.to_owned()),
             category: Some(department.name.to_owned()),
             price: Some(product.price.into()),
+            // In a shop that is generated for its size, pictures would be most of the catalog.
+            image_url: (self.plan.products <= ShopPlan::DEMO.products)
+                .then(|| picture(department.name, key))
+                .flatten(),
             ..ProductPatch::default()
         }
     }

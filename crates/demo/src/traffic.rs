@@ -62,7 +62,8 @@ fn visits(shop: &GeneratedShop, engine: &Engine) -> Vec<Event> {
         shop.play(visit, &mut rng, |it| events.push(Event::new(shop, visit, &user, now, it)));
     }
     if let Some(running) = engine.settings().running_experiment(engine::DEFAULT_RANKING) {
-        experiment::visit(engine, shop, running, &popularity, now, &mut rng, &mut events);
+        let user = user(rng.random_range(0..SHOPPERS));
+        experiment::visit(engine, shop, running, &popularity, (&user, now), &mut rng, &mut events);
     }
     events
 }

@@ -53,9 +53,10 @@ impl Study {
         Ok(history)
     }
 
-    /// The days on which each signal was collected; `None` in an empty store.
-    pub fn coverage(&self) -> Option<Coverage> {
-        let (first, last) = self.snapshot.days()?;
+    /// The days on which each signal was collected, over those that a trial judges and their past.
+    fn coverage(&self, trial: Trial) -> Option<Coverage> {
+        let days = self.outcome_days(trial);
+        let (first, last) = (self.past_of(*days.first()?)?, *days.last()?);
         let events: Vec<_> =
             first.through(last).map(|day| self.events(Bucket::of_day(day))).collect();
         Some(Coverage::new(first, &events))

@@ -37,7 +37,7 @@ impl VoidScope {
     }
 
     /// Whether an event could be in both.
-    fn meets(&self, other: &Self) -> bool {
+    pub fn meets(&self, other: &Self) -> bool {
         let agree = |a: &Option<String>, b: &Option<String>| a.is_none() || b.is_none() || a == b;
         agree(&self.user_id, &other.user_id)
             && agree(&self.product_id, &other.product_id)

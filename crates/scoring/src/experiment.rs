@@ -5,6 +5,7 @@
 
 mod analysis;
 mod ledger;
+mod spending;
 
 use std::cmp::Reverse;
 
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     analysis::{Analysis, ArmResult, Interval, MIN_EVENTS, MIN_USERS, Outcome, Verdict},
-    ledger::{Deed, Journey, Ledger, Sums},
+    ledger::{Deed, FirstLedger, Journey, Ledger, Sums},
 };
 use crate::{
     formula::Formula,

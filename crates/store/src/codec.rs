@@ -18,7 +18,9 @@ pub const FILTER: Codec = Codec { what: "a filter", version: 1 };
 pub const IDS: Codec = Codec { what: "a list of product ids", version: 1 };
 pub const PATCHES: Codec = Codec { what: "a list of catalog patches", version: 1 };
 pub const ECHOES: Codec = Codec { what: "a list of repeated patches", version: 1 };
-pub const LEDGER: Codec = Codec { what: "an experiment's sums", version: 1 };
+pub const LEDGER: Codec = Codec { what: "an experiment's sums", version: 2 };
+/// Only the engine can tell what the next version adds, so no migration rewrites these.
+pub const FIRST_LEDGER: Codec = Codec { version: 1, ..LEDGER };
 pub const JOURNEY: Codec = Codec { what: "an experiment's user", version: 1 };
 pub const PREVIEW: Codec = Codec { what: "a preview's id", version: 2 };
 /// These are in links, which no migration reaches.

@@ -77,6 +77,13 @@ pub async fn users(connection: &mut Connection, id: i64, users: &[i64]) -> Resul
     Ok(found)
 }
 
+/// The next few users in the order of their keys, from `first` on.
+pub async fn users_from(connection: &mut Connection, id: i64, first: i64) -> Result<Vec<User>> {
+    let clause = "WHERE experiment = $1 AND user_key >= $2 ORDER BY user_key LIMIT 4000";
+    let rows: Vec<(i64, _, _)> = USERS.select(connection, clause, values![id, first]).await?;
+    Ok(rows.into_iter().map(|(_, user, journey)| (user, journey)).collect())
+}
+
 pub async fn forget_user(connection: &mut Connection, id: i64, user: i64) -> Result<()> {
     let sql = "DELETE FROM experiment_users WHERE experiment = $1 AND user_key = $2";
     connection.execute(sql, values![id, user]).await.map(drop)

@@ -136,8 +136,12 @@ fn call<Output>(
 }
 
 /// Calls a wrong field what the form calls it. `labels` pairs the engine's names with the form's.
-pub fn relabel(error: engine::Error, labels: &[(&str, &str)]) -> engine::Error {
+pub fn relabel(
+    error: engine::Error,
+    labels: &[(impl AsRef<str>, impl AsRef<str>)],
+) -> engine::Error {
     let engine::Error::Invalid { field, problem } = error else { return error };
-    let label = labels.iter().find(|label| label.0 == field).map_or(&*field, |label| label.1);
+    let label = labels.iter().find(|label| label.0.as_ref() == field);
+    let label = label.map_or(&*field, |label| label.1.as_ref());
     engine::Error::invalid(label, problem)
 }

@@ -33,11 +33,10 @@ pub fn register(handlers: &mut Handlers) {
     handlers.following(ranking::ranking);
     handlers.following(scale::holding);
     handlers.following(publish::review);
-    handlers.following(segments::storage);
+    handlers.following(saved::drafts);
     handlers.once(draw_sheet);
     handlers.change(publish::publish);
     handlers.change(saved::change);
-    handlers.change(segments::apply_plan);
     handlers.change(hide);
     handlers.change(start_experiment);
 }
@@ -77,6 +76,12 @@ async fn hide(site: Site, Hide { product_id, hidden }: Hide) -> Result<String> {
 }
 
 async fn start_experiment(site: Site, plan: Plan) -> Result<String> {
-    site.context.engine.start_experiment(&site.caller.name, plan).await?;
-    Ok(String::new())
+    let places = 0..Plan::MAX_ARMS;
+    let mut labels = vec![("min_lift".to_owned(), "smallest lift to find".to_owned())];
+    for (field, label) in [("name", "name"), ("weight", "share")] {
+        let label = |at| (format!("arms[{at}].{field}"), format!("the {label} of arm {}", at + 1));
+        labels.extend(places.clone().map(label));
+    }
+    let started = site.context.engine.start_experiment(&site.caller.name, plan).await;
+    started.map(|_| String::new()).map_err(|error| relabel(error, &labels))
 }

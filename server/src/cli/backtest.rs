@@ -39,10 +39,10 @@ pub struct Arguments {
 pub struct Judging {
     /// orders or revenue
     #[arg(long, default_value = "orders")]
-    pub outcome: Outcome,
+    outcome: Outcome,
     /// How many of the board's products are judged, at most 1000
     #[arg(long, default_value = "20")]
-    pub top: usize,
+    top: usize,
     /// Which named ranking
     #[arg(long, default_value = DEFAULT_RANKING)]
     ranking: String,
@@ -66,6 +66,10 @@ pub enum Format {
 }
 
 impl Judging {
+    pub fn trial(&self) -> Trial {
+        Trial { outcome: self.outcome, top: self.top, ..Trial::default() }
+    }
+
     /// The chosen segment of the store, and the ranking's live formula.
     pub async fn open(&self, global: &Global) -> Result<(Study, Formula)> {
         let (category, gender, age) =
@@ -85,7 +89,7 @@ pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
     let Arguments { formula, from, to, at, judging } = arguments;
     let draft = formula.as_deref().map(read_formula).transpose()?;
     let (study, live) = judging.open(global).await?;
-    let trial = Trial { outcome: judging.outcome, top: judging.top, from, to, at };
+    let trial = Trial { from, to, at, ..judging.trial() };
     let [backtest] = study.backtest([draft.unwrap_or(live)], trial).await?;
     let (capture, ndcg, days) = (backtest.capture(), backtest.ndcg(), backtest.days.len());
     if days == 0 {

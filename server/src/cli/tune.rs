@@ -23,7 +23,7 @@ pub async fn run(global: &Global, Arguments { judging }: Arguments) -> Result<()
     let (study, live) = judging.open(global).await?;
     let bar = ProgressBar::new(100);
     let progress = |done: f64| bar.set_position((done * 100.0) as u64);
-    let tuning = study.tune(live, judging.outcome, judging.top, progress).await;
+    let tuning = study.tune(live, judging.trial(), progress).await;
     bar.finish_and_clear();
     let tuning = tuning?;
 

@@ -170,3 +170,21 @@ fn tuning_finds_the_signal_that_predicts_and_leaves_an_uncollected_one_alone() {
     assert!(tuning["holdout"]["tuned"].as_f64().unwrap() > 0.8, "{tuning}");
     assert!(app.run(&["tune"]).1.contains("The view weight was not tuned"));
 }
+
+#[test]
+fn neither_today_nor_an_order_years_from_the_rest_is_judged() {
+    let app = random_shop(1, |day, _, draw| Some((day as u32 + draw % 30) % 150));
+    let verdicts = || [run(&app, "backtest", &[]), run(&app, "tune", &[])];
+    let before = verdicts();
+    let today = jiff::Timestamp::now();
+    for time in ["2019-05-05 12:00:00", "2025-12-05 12:00:00", &today.to_string()] {
+        let file = app.file("lone.csv", format!("{HEADER}{time},order,stray,10\n"));
+        app.run(&["import", &file, "--overlap", "add"]);
+        assert_eq!(verdicts(), before, "{time}");
+    }
+
+    let order =
+        |hours| format!("{},order,p1,10\n", today - jiff::SignedDuration::from_hours(hours));
+    let recent = shop(&(HEADER.to_owned() + &[96, 48, 0].map(order).concat()));
+    assert_eq!(run(&recent, "backtest", &[])["days"], 1);
+}

@@ -48,14 +48,9 @@ async fn a_csv_opens_as_text_in_a_spreadsheet_and_follows_the_segment() {
         007,\"운동화, \"\"흰색\"\"\",,신발,,1,1.0,2,0.1\n\
         '=1+1,'@SUM(A1),'-2,신발,30.0,2,0.3,1,0.3\n";
     assert_eq!(std::str::from_utf8(&csv).unwrap(), expected);
-    assert_eq!(server.text("/comparison.csv?gender=male").await.lines().count(), 2);
 
-    for path in ["/ranking.csv?view=many", "/comparison.csv?compare=formulas&a=saved:gone"] {
-        assert!(get(path).await.status().is_client_error(), "{path}");
-    }
-    for (path, expected) in
-        [("/ranking.csv", 401), ("/comparison.csv", 401), ("/saved-report?name=a", 303)]
-    {
+    assert!(get("/ranking.csv?view=many").await.status().is_client_error());
+    for (path, expected) in [("/ranking.csv", 401), ("/saved-report?name=a", 303)] {
         let status = server.anonymous(Method::GET, path).send().await.unwrap().status();
         assert_eq!(status, expected, "{path}");
     }
@@ -96,6 +91,14 @@ async fn saved_drafts_are_bounded_and_never_overwritten() {
         save(&number.to_string(), "").await.unwrap();
     }
     assert!(save("one more", "").await.unwrap_err().contains("at most 200"));
-    obey(&server, json!({"DeleteDraft": {"name": "first"}})).await.unwrap();
-    save("one more", "").await.unwrap();
+    let page = server.text("/saved").await.replace("&quot;", "\"");
+    let listed = page.split(r#""name":"first","position":"#).nth(1).unwrap().split('}').next();
+    let position: i64 = listed.unwrap().parse().unwrap();
+    let delete = json!({"DeleteDraft": {"name": "first", "position": position}});
+    obey(&server, delete.clone()).await.unwrap();
+    save("first", "mode=linear").await.unwrap();
+    assert!(obey(&server, delete).await.unwrap_err().contains("Nothing was deleted"));
+
+    let torn = json!({"SaveReport": {"name": "torn", "report": {"ranking": "all"}}});
+    assert!(obey(&server, torn).await.unwrap_err().contains("not whole"));
 }

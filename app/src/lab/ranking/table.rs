@@ -80,6 +80,7 @@ fn product_row(row: Memo<Row>, element: NodeRef<leptos::html::Tr>, columns: Colu
     let title = Memo::new(move |_| row.read().title().to_owned());
     let (id, url) = (move || row.read_untracked().id.clone(), use_draft().url);
     let explanation = move || url.read().explaining(&id());
+    let is_explained = move || url.read().extra.get("product") == Some(&id());
     let hide_button = move || {
         let ask = move |_| columns.actions.run(hide(&id(), &title.get_untracked()));
         view! { <button class="button hide" on:click=ask>"Hide"</button> }
@@ -101,7 +102,7 @@ fn product_row(row: Memo<Row>, element: NodeRef<leptos::html::Tr>, columns: Colu
         view! { <td class="num count" title=undone>{move || format::count(counts.get().0)}</td> }
     };
     view! {
-        <tr node_ref=element data-product=id() data-score=text(|row| format::exact(row.score))>
+        <tr node_ref=element class:explained=is_explained data-product=id() data-score=text(|row| format::exact(row.score))>
             <td class="num rank">{text(|row| format::rank(row.rank))}</td>
             <td class="move">
                 <span

@@ -7,8 +7,8 @@ use crate::prelude::*;
 #[derive(Clone, Copy)]
 pub struct Shown {
     pub sheet: Memo<Arc<Sheet>>,
-    /// A search that is being typed, and is not in the address yet.
-    pub typing: RwSignal<Option<String>>,
+    /// Whether a newer or more complete sheet is on its way.
+    pub is_busy: Signal<bool>,
 }
 
 pub fn none(_: Shown) -> AnyView {
@@ -46,34 +46,6 @@ pub fn choice(sheet: Memo<Arc<Sheet>>, Choice { parameter, label, .. }: Choice) 
         }
         _ => view! { <Select label options value on_choose=choose /> }.into_any(),
     }
-}
-
-pub fn lead(question: &'static str) -> AnyView {
-    view! { <h2>{question}</h2> }.into_any()
-}
-
-pub fn search(Shown { typing, .. }: Shown) -> AnyView {
-    let address = use_address();
-    let entered = address.parameter("q");
-    let text = move || typing.get().or_else(|| entered.get()).unwrap_or_default();
-    view! {
-        <input
-            type="search"
-            class="sheet-search"
-            aria-label="Find a product"
-            placeholder="Find any product by name, brand or id"
-            maxlength="200"
-            value=untrack(text)
-            prop:value=text
-            on:input=move |event| typing.set(Some(event_target_value(&event)))
-            on:keydown=move |event| {
-                if event.key() == "Enter" {
-                    address.set_parameter("q", Some(untrack(text)).filter(|text| !text.is_empty()));
-                }
-            }
-        />
-    }
-    .into_any()
 }
 
 pub fn run_or_cancel(Shown { sheet, .. }: Shown) -> AnyView {

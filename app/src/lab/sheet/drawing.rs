@@ -39,7 +39,10 @@ impl Reader {
 
     /// Makes `formula` the draft.
     pub(crate) fn loading(&self, path: &str, formula: Formula) -> String {
-        self.link(path, |url| url.selection.formula = Some(formula))
+        self.link(path, |url| {
+            url.selection.formula = Some(formula);
+            url.extra.remove("under");
+        })
     }
 }
 

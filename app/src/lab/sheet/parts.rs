@@ -76,8 +76,11 @@ pub fn primary_link(href: String, words: &'static str) -> AnyView {
     view! { <a class="button primary" href=href>{words}</a> }.into_any()
 }
 
-pub fn download(href: String, words: &'static str) -> AnyView {
-    view! { <a class="button" href=href download="" rel="external">{words}</a> }.into_any()
+/// The link holds the file, so that it has the figures on show and not later ones.
+pub fn download(name: String, csv: &[u8]) -> AnyView {
+    let encoded: String = form_urlencoded::byte_serialize(csv).collect();
+    let href = format!("data:text/csv;charset=utf-8,{}", encoded.replace('+', "%20"));
+    view! { <a class="button" href=href download=name rel="external">"Download CSV"</a> }.into_any()
 }
 
 pub fn actions(buttons: Vec<AnyView>) -> AnyView {

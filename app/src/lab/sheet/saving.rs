@@ -1,58 +1,74 @@
 //! Saving a draft or a report under a name, and deleting it.
 
-use crate::{lab::use_draft, prelude::*};
+use super::controls::Shown;
+use crate::{backend::Json, lab::use_draft, prelude::*};
 
-/// `query` is the Lab's state, as in its address.
+/// What is saved is what the page shows, so it travels with the change.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Saving {
-    SaveDraft { name: String, query: String },
-    SaveReport { name: String, query: String },
-    DeleteDraft { name: String },
-    DeleteReport { name: String },
+    /// `query` is the Lab's state, as in its address.
+    SaveDraft {
+        name: String,
+        query: String,
+    },
+    SaveReport {
+        name: String,
+        report: Json,
+    },
+    /// `position` tells the listed one from a later one of the same name.
+    DeleteDraft {
+        name: String,
+        position: i64,
+    },
+    DeleteReport {
+        name: String,
+        position: i64,
+    },
 }
 change!("saving", Saving);
 
 pub fn draft_form() -> AnyView {
-    form("Draft name", "Save draft", |name, query| Saving::SaveDraft { name, query })
+    let draft = use_draft();
+    let saving = move |name| {
+        let mut url = draft.url.get();
+        url.selection.formula = Some(draft.settled_formula());
+        Some(Saving::SaveDraft { name, query: url.query() })
+    };
+    form("Draft name", "Save draft", Signal::stored(false), saving)
 }
 
-pub fn report_form() -> AnyView {
-    form("Report name", "Save report", |name, query| Saving::SaveReport { name, query })
+pub fn report_form(Shown { sheet, is_busy }: Shown) -> AnyView {
+    let saving = move |name| Some(Saving::SaveReport { name, report: sheet.read().facts.clone()? });
+    let url = use_draft().url;
+    view! {
+        {form("Report name", "Save report", is_busy, saving)}
+        <a href=move || url.read().at("/saved")>"Saved reports"</a>
+    }
+    .into_any()
 }
 
 fn form(
     label: &'static str,
     action: &'static str,
-    saving: fn(String, String) -> Saving,
+    must_wait: Signal<bool>,
+    saving: impl Fn(String) -> Option<Saving> + 'static,
 ) -> AnyView {
     let actions = use_actions();
     if !actions.can_edit {
         return view! { <p class="hint">"Saving needs an editor key."</p> }.into_any();
     }
-    let (draft, name, saved) = (use_draft(), RwSignal::new(String::new()), RwSignal::new(false));
+    let name = RwSignal::new(String::new());
     let submit = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
-        let query = draft.url.read_untracked().query();
-        actions.run_then(saving(name.get_untracked(), query), move || {
-            name.set(String::new());
-            saved.set(true);
-        });
+        match saving(name.get()).filter(|_| !must_wait.get()) {
+            Some(saving) => actions.run_then(saving, move || name.set(String::new())),
+            None => actions.refuse("The report is still being made. Save it once it is whole."),
+        }
     };
     view! {
         <form class="sheet-save" on:submit=submit>
-            <input
-                type="text"
-                aria-label=label
-                placeholder=label
-                required
-                prop:value=move || name.get()
-                on:input=move |event| {
-                    name.set(event_target_value(&event));
-                    saved.set(false);
-                }
-            />
+            <input type="text" aria-label=label placeholder=label required bind:value=name />
             <button class="button primary">{action}</button>
-            <a href=move || draft.url.read().at("/saved") hidden=move || !saved.get()>"Saved"</a>
         </form>
     }
     .into_any()

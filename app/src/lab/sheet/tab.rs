@@ -22,8 +22,6 @@ pub enum Follows {
 pub fn tab(name: &'static str, follows: Follows, own_controls: fn(Shown) -> AnyView) -> AnyView {
     let (draft, hydrated, actions) = (use_draft(), use_hydrated(), use_actions());
     let refreshes = expect_context::<Connection>().refreshes;
-    let typing = RwSignal::new(None::<String>);
-    Effect::watch(move || draft.url.with(|_| ()), move |_, _, _| typing.set(None), false);
     // A publish or a new day of data changes what the same address means.
     let era = Memo::new(move |_| {
         draft.overview.get().map(|it| (it.version, it.span.map(|span| span.last.day())))
@@ -42,7 +40,6 @@ pub fn tab(name: &'static str, follows: Follows, own_controls: fn(Shown) -> AnyV
             Follows::Release => {}
             Follows::LiveFormula => url.selection.formula = None,
         }
-        url.extra.extend(typing.get().map(|text| ("q".to_owned(), text)));
         SheetQuestion { tab: name.to_owned(), query: url.query() }
     }));
     let is_busy = move || live.is_busy() || live.get().is_some_and(|sheet| sheet.is_partial);
@@ -63,7 +60,7 @@ pub fn tab(name: &'static str, follows: Follows, own_controls: fn(Shown) -> AnyV
         view! {
             <fieldset class="sheet-controls" disabled=move || !hydrated.get()>
                 <For each=move || sheet.read().choices.clone() key=|it| it.parameter.clone() children=move |it| choice(sheet, it) />
-                {own_controls(Shown { sheet, typing })}
+                {own_controls(Shown { sheet, is_busy: Signal::derive(is_busy) })}
                 <p class="hint as-of">
                     {move || format!("Data as of {}", sheet.read().as_of)}
                     <button class="button quiet" on:click=move |_| refreshes.notify()>"Refresh"</button>

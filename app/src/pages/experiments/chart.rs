@@ -52,9 +52,9 @@ pub fn card(results: &Results) -> AnyView {
 fn draw(results: &Results, label: &str, points: &[(u32, Interval)]) -> AnyView {
     let (first, opening) = points[0];
     let (last, now) = points[points.len() - 1];
-    let room = (now.high.min(5.0) - now.low).max(results.experiment.plan.min_lift / 2.0);
-    let reach =
-        [(now.low - room).min(-room / 4.0).max(-1.0), (now.high.min(5.0) + room).max(room / 4.0)];
+    let (low, high) = (now.low.min(4.0), now.high.min(5.0));
+    let room = (high - low).max(results.experiment.plan.min_lift / 2.0);
+    let reach = [(low - room).min(-room / 4.0).max(-1.0), (high + room).max(room / 4.0)];
     let y = Axis::around(reach.into_iter(), |lift| {
         format::lift(lift).replace("+0.0", "0").replace(".0%", "%")
     });

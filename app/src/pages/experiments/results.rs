@@ -5,7 +5,7 @@ use scoring::{
     experiment::{Analysis, ArmResult, Goal, Interval, Ledger, Plan},
 };
 
-use super::{chart, verdict};
+use super::{chart, guardrails, verdict};
 use crate::{
     lab::{Selection, ab_test::results_link},
     prelude::*,
@@ -30,6 +30,8 @@ pub struct Results<'a> {
     pub overtaken_by: Option<(&'a str, u32)>,
     /// Writes the shop's time so many hours after the start, by a `strftime` pattern.
     pub time_after: &'a dyn Fn(u32, &str) -> String,
+    /// Writes an amount in the shop's currency.
+    pub money: &'a dyn Fn(f64) -> String,
 }
 
 fn status(experiment: &Experiment) -> impl IntoView + use<> {
@@ -82,11 +84,22 @@ pub fn summary(results: &Results) -> String {
         let users = format::counted(results.ledger.mixed_users, "user was", "users were");
         format!("{users} shown more than one arm, and so left out. Check that your shop keeps each user in one.")
     });
+    let stray = (results.ledger.stray_impressions > 0).then(|| {
+        let impressions =
+            format::counted(results.ledger.stray_impressions, "impression", "impressions");
+        let arms: Vec<&str> = results.analysis.arms.iter().map(|arm| &*arm.name).collect();
+        format!(
+            "{impressions} named an arm that this experiment does not have, and did not count. Its arms are {}.",
+            format::listed(&arms)
+        )
+    });
     let warning = |text: String| view! { <p class="notice warning">{text}</p> };
     view! {
         {published}
         {overtaken.map(warning)}
         {mixed.map(warning)}
+        {stray.map(warning)}
+        {guardrails::untried(results).filter(|_| results.experiment.published.is_none()).map(warning)}
         {verdict::card(results)}
         {chart::card(results)}
     }
@@ -107,7 +120,7 @@ pub fn metrics(results: &Results) -> String {
             let outcome = arm.outcome(goal);
             let value = match goal {
                 _ if arm.users == 0 => "–".to_owned(),
-                Goal::Revenue => format::number(outcome.value),
+                Goal::Revenue => (results.money)(arm.limited_revenue),
                 _ => format!("{:.2}%", outcome.value * 100.0),
             };
             let count = |count: u64| format::count(count as i64);
@@ -116,6 +129,9 @@ pub fn metrics(results: &Results) -> String {
                     format!("{} of {} impressions", count(arm.clicks), count(arm.impressions))
                 }
                 Goal::Conversion => format!("{} of {} users", count(arm.buyers), count(arm.users)),
+                Goal::Revenue if arm.limited_revenue < outcome.value => {
+                    format!("{} without the limit", (results.money)(outcome.value))
+                }
                 Goal::Revenue => "orders less cancels".to_owned(),
             };
             // The arms of one metric share a scale.
@@ -139,6 +155,13 @@ pub fn metrics(results: &Results) -> String {
             </tr>
         }
     };
+    let limit = |limit: f64| {
+        let words = format!(
+            "A user’s revenue counts up to {}, in every arm, so that a few huge baskets decide nothing.",
+            (results.money)(limit)
+        );
+        view! { <p class="hint footnote">{words}</p> }
+    };
     view! {
         <table class="table arm-results" aria-label="Results by arm">
             <thead>
@@ -150,8 +173,16 @@ pub fn metrics(results: &Results) -> String {
             </thead>
             <tbody>{arms.iter().enumerate().map(row).collect_view()}</tbody>
         </table>
+        {results.analysis.spending_limit.map(limit)}
     }
     .to_html()
+}
+
+pub(super) fn range(lift: Interval) -> String {
+    match lift {
+        Interval { low: ..0.0, high: 3.0.., .. } => "far too uncertain to go by".to_owned(),
+        _ => format!("{} to {}", format::lift(lift.low), format::lift(lift.high)),
+    }
 }
 
 fn lift(lift: Interval, scale: f64) -> impl IntoView {
@@ -160,17 +191,13 @@ fn lift(lift: Interval, scale: f64) -> impl IntoView {
         Interval { high, .. } if high < 0.0 => ("lift worse", "▼ "),
         _ => ("lift", ""),
     };
-    let range = match lift {
-        Interval { low: ..0.0, high: 3.0.., .. } => "far too uncertain to go by".to_owned(),
-        _ => format!("{} to {}", format::lift(lift.low), format::lift(lift.high)),
-    };
     let [low, at, high] =
         [lift.low, lift.estimate, lift.high].map(|it| 50.0 + 48.0 * (it / scale).clamp(-1.0, 1.0));
     view! {
         <div class=class>
             <p>
                 <b>{format!("{arrow}{}", format::lift(lift.estimate))}</b>
-                <small>{range}</small>
+                <small>{range(lift)}</small>
             </p>
             <div class="range" style=format!("--low:{low:.1}%;--at:{at:.1}%;--high:{high:.1}%")></div>
         </div>

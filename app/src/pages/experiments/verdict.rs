@@ -1,8 +1,11 @@
 //! An experiment's verdict in plain words, with how far it has come.
 
-use scoring::experiment::{Goal, MIN_USERS, Verdict};
+use scoring::experiment::{Goal, MIN_EVENTS, MIN_USERS, Verdict};
 
-use super::results::Results;
+use super::{
+    guardrails::{self, tile},
+    results::Results,
+};
 use crate::prelude::*;
 
 pub fn card(results: &Results) -> impl IntoView + use<> {
@@ -30,17 +33,21 @@ pub fn card(results: &Results) -> impl IntoView + use<> {
         let text = format!("{} users give an 80% chance of finding a lift of {lift}.", format::count(planned as i64));
         view! { <label class="hint"><progress value=analysis.users max=planned></progress>{text}</label> }
     });
-    let figure = |label: &'static str, value: String, note: String| {
-        view! { <div><dt>{label}</dt><dd><strong>{value}</strong><span>{note}</span></dd></div> }
+    let users = format::count(analysis.users as i64);
+    let progress_tiles = || {
+        view! {
+            <dl class="tiles">
+                {tile("Users exposed", "", users, format!("in {}", format::duration(hours)))}
+                {tile("Users still needed", "", needed, outlook)}
+            </dl>
+        }
+        .into_any()
     };
     view! {
         <section class="card verdict" data-tone=tone>
             <h2>{title}</h2>
             <p>{text}</p>
-            <dl class="tiles">
-                {figure("Users exposed", format::count(analysis.users as i64), format!("in {}", format::duration(hours)))}
-                {figure("Users still needed", needed, outlook)}
-            </dl>
+            {guardrails::tiles(results).unwrap_or_else(progress_tiles)}
             {progress}
         </section>
     }
@@ -80,7 +87,13 @@ fn words(results: &Results) -> (&'static str, String, String) {
             ("bad", "The split is uneven, so do not trust these results".to_owned(), text)
         }
         Verdict::Winner => {
-            ("good", format!("“{name}” wins"), format!("{standing} That is more than chance."))
+            let text = format!("{standing} That is more than chance.");
+            match guardrails::harmed(results) {
+                None => ("good", format!("“{name}” wins on {metric}"), text),
+                Some(goals) => {
+                    ("bad", format!("“{name}” wins on {metric}, but loses on {goals}"), text)
+                }
+            }
         }
         Verdict::ControlWins => {
             ("bad", format!("Keep “{control}”"), format!("No other arm does as well. {standing}"))
@@ -110,11 +123,13 @@ fn words(results: &Results) -> (&'static str, String, String) {
         }
         Verdict::TooEarly => {
             let title = if is_running { "Too early to tell" } else { "It ended too early to tell" };
-            let deeds = if plan.metric == Goal::ClickThrough { "clicks" } else { "orders" };
+            let deeds = if plan.metric == Goal::ClickThrough { "clicks" } else { "buyers" };
             (
                 "",
                 title.to_owned(),
-                format!("Each arm needs at least {MIN_USERS} users, and some {deeds} from them."),
+                format!(
+                    "Each arm needs at least {MIN_USERS} users, and it and the control {MIN_EVENTS} {deeds} between them."
+                ),
             )
         }
     }

@@ -8,7 +8,7 @@ use rand::{
     rngs::Xoshiro256PlusPlus,
 };
 use scoring::{
-    Activity, EventType, Formula,
+    Activity, Audience, EventType, Formula,
     experiment::{Arm, Goal, Plan},
 };
 
@@ -18,7 +18,7 @@ use crate::{
 };
 
 const PAST_HOURS: i64 = 9 * 24;
-const PAST_VISITS_PER_HOUR: usize = 60;
+const PAST_PAIRS_PER_HOUR: usize = 30;
 /// The chance that a shopper opens the product that they are shown, in general and in the favoured arm.
 const CLICKS: [f64; 2] = [0.30, 0.34];
 const FAVOURED: &str = "steady";
@@ -52,9 +52,26 @@ pub async fn start(engine: &Engine, shop: &GeneratedShop) -> Result<()> {
     for hour in 0..PAST_HOURS {
         let start = since + SignedDuration::from_hours(hour);
         let popularity = traffic::popularity(shop, engine.zone().hour_of(start));
-        for _ in 0..PAST_VISITS_PER_HOUR {
+        for _ in 0..PAST_PAIRS_PER_HOUR {
             let at = start + SignedDuration::from_secs(rng.random_range(0..3600));
-            visit(engine, shop, &experiment, &popularity, at, &mut rng, &mut events);
+            // Each arm gets a shopper with the same luck, so the arms differ only as they are meant to.
+            let luck: u64 = rng.random();
+            for arm in 0..experiment.plan.arms.len() {
+                let users = std::iter::repeat_with(|| traffic::user(rng.random_range(0..SHOPPERS)));
+                let is_in_arm = |user: &String| experiment.assign(user, Audience::ALL) == Some(arm);
+                for user in users.filter(is_in_arm).take(1) {
+                    let mut luck = Xoshiro256PlusPlus::seed_from_u64(luck);
+                    visit(
+                        engine,
+                        shop,
+                        &experiment,
+                        &popularity,
+                        (&user, at),
+                        &mut luck,
+                        &mut events,
+                    );
+                }
+            }
         }
     }
     let ingest = Ingest::start(engine.clone(), Retention::default().id_memory());
@@ -67,19 +84,18 @@ pub fn visit(
     shop: &GeneratedShop,
     experiment: &Experiment,
     popularity: &WeightedIndex<f64>,
-    at: Timestamp,
+    (user, at): (&str, Timestamp),
     rng: &mut impl Rng,
     events: &mut Vec<Event>,
 ) {
     let product = popularity.sample(rng) as u32;
     let visit =
         Visit { product, hour: engine.zone().hour_of(at), audience: shop.shopper(product, rng) };
-    let user = traffic::user(rng.random_range(0..SHOPPERS));
-    let Some(arm) = experiment.assign(&user, visit.audience) else { return };
-    let mut happen = |activity| events.push(Event::new(shop, visit, &user, at, activity));
+    let Some(arm) = experiment.assign(user, visit.audience) else { return };
+    let mut happen = |activity| events.push(Event::new(shop, visit, user, at, activity));
     let plain = |kind| Activity::new(kind, None, None).into_iter().flatten();
     plain(EventType::Impression).for_each(&mut happen);
-    if rng.random_bool(CLICKS[usize::from(experiment.plan.arms[arm].name == FAVOURED)]) {
+    if rng.random::<f64>() < CLICKS[usize::from(experiment.plan.arms[arm].name == FAVOURED)] {
         plain(EventType::Click).for_each(&mut happen);
         shop.play(visit, rng, happen);
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use scoring::{
-    Block, Day, Formula, Grain, Moment,
+    Block, Day, Formula, Grain, Moment, Period,
     analysis::{Backtest, History, JudgedDay, Outcome, Outcomes},
 };
 
@@ -22,6 +22,8 @@ pub const MAX_TOP: usize = 1000;
 pub struct Trial {
     pub outcome: Outcome,
     pub top: usize,
+    /// Whose board is judged. Not the hour's.
+    pub period: Period,
     /// The first and last outcome day.
     pub from: Option<Day>,
     pub to: Option<Day>,
@@ -31,7 +33,14 @@ pub struct Trial {
 
 impl Default for Trial {
     fn default() -> Self {
-        Self { outcome: Outcome::Orders, top: 20, from: None, to: None, at: None }
+        Self {
+            outcome: Outcome::Orders,
+            top: 20,
+            period: Period::Day,
+            from: None,
+            to: None,
+            at: None,
+        }
     }
 }
 
@@ -39,6 +48,8 @@ impl Trial {
     pub(super) fn validate(&self) -> Result<()> {
         if !(1..=MAX_TOP).contains(&self.top) {
             Err(Error::invalid("top", format!("must be from 1 to {MAX_TOP}")))
+        } else if self.period == Period::Hour {
+            Err(Error::invalid("period", "must be day, week or month"))
         } else if self.at.is_some_and(|hour| hour > 23) {
             Err(Error::invalid("at", "must be an hour from 0 to 23"))
         } else if self.from.zip(self.to).is_some_and(|(from, to)| from > to) {
@@ -46,6 +57,11 @@ impl Trial {
         } else {
             Ok(())
         }
+    }
+
+    /// The board that ends on `day`.
+    pub(super) fn board_of(&self, day: Day) -> Moment {
+        Moment::new(self.period, day.at(0))
     }
 
     pub(super) fn outcomes(&self, history: &History, day: Day) -> Option<Outcomes> {
@@ -80,18 +96,26 @@ impl Study {
                 .to_owned()
         } else {
             format!(
-                "No day can be judged: a backtest needs orders on a chosen day after the first day of data, which run from {first} to {last}."
+                "No day can be judged: a backtest needs a finished day with orders, and events in the 30 days before it. The data run from {first} to {last}."
             )
         }
     }
 
-    /// The days within the trial's bounds that have any order or cancel, but not the first of all.
-    fn outcome_days(&self, trial: Trial) -> Vec<Day> {
+    /// The finished days within the trial's bounds that have any order or cancel, and something
+    /// before them that a board could have been made of.
+    pub fn outcome_days(&self, trial: Trial) -> Vec<Day> {
         let Some((first, last)) = self.snapshot.days() else { return Vec::new() };
-        let from = trial.from.unwrap_or(first).max(first + 1);
+        let from = trial.from.unwrap_or(first).max(first);
+        let to = trial.to.unwrap_or(last).min(last).min(self.engine.today() - 1);
         let has_sales =
             |day: &Day| self.events(Bucket::of_day(*day))[scoring::Signal::Order as usize] != 0;
-        from.through(trial.to.unwrap_or(last).min(last)).filter(has_sales).collect()
+        from.through(to).filter(has_sales).filter(|&day| self.past_of(day).is_some()).collect()
+    }
+
+    /// The earliest day with events that a board before `day` can reach.
+    pub(super) fn past_of(&self, day: Day) -> Option<Day> {
+        let has_events = |day: &Day| self.events(Bucket::of_day(*day)) != [0; 4];
+        (day - History::REACH).through(day - 1).find(has_events)
     }
 
     pub(super) async fn backtest_on<const N: usize>(
@@ -106,7 +130,7 @@ impl Study {
                 let indexes: Vec<i32> = days.iter().map(|day| day.0).collect();
                 let judge = move |history: &History, index| {
                     let (outcomes, eve) =
-                        (trial.outcomes(history, Day(index))?, Moment::of_day(Day(index - 1)));
+                        (trial.outcomes(history, Day(index))?, trial.board_of(Day(index - 1)));
                     Some(formulas.map(|formula| outcomes.judge(&history.board(&formula, eve))))
                 };
                 self.walk(Grain::Day, &indexes, judge).await?
@@ -140,7 +164,7 @@ impl Study {
                 history.blocks.insert(day.0, sum(before));
                 Some(
                     formulas.map(|formula| {
-                        outcomes.judge(&history.board(&formula, Moment::of_day(day)))
+                        outcomes.judge(&history.board(&formula, trial.board_of(day)))
                     }),
                 )
             };

@@ -1,10 +1,10 @@
 //! Runs the search on the earlier days, then one backtest on the later ones.
 
 use scoring::{
-    Day, Formula, Grain,
+    Day, Formula, Grain, Period,
     analysis::{
-        Backtest, CARRIES, Candidate, Coverage, Difference, History, Outcome, Plan, Rehearsal,
-        TooFewDays, Verdict, search,
+        Backtest, CARRIES, Candidate, Coverage, Difference, History, Plan, Rehearsal, TooFewDays,
+        Verdict, search,
     },
 };
 
@@ -36,8 +36,12 @@ impl Tuning {
 
 impl Study {
     /// The days that each signal covers, and so which days and weights a search would use.
-    pub fn tuning_plan(&self, live: &Formula) -> Result<(Coverage, Plan), TooFewDays> {
-        let coverage = self.coverage().ok_or(TooFewDays(0))?;
+    pub fn tuning_plan(
+        &self,
+        live: &Formula,
+        trial: Trial,
+    ) -> Result<(Coverage, Plan), TooFewDays> {
+        let coverage = self.coverage(trial).ok_or(TooFewDays(0))?;
         Plan::new(&coverage, live).map(|plan| (coverage, plan))
     }
 
@@ -45,14 +49,12 @@ impl Study {
     pub async fn tune(
         &self,
         live: Formula,
-        outcome: Outcome,
-        top: usize,
+        trial: Trial,
         mut progress: impl FnMut(f64),
     ) -> Result<Tuning> {
-        let trial = Trial { outcome, top, ..Trial::default() };
         trial.validate()?;
         let (_, plan) =
-            self.tuning_plan(&live).map_err(|error| Error::NotFound(error.to_string()))?;
+            self.tuning_plan(&live, trial).map_err(|error| Error::NotFound(error.to_string()))?;
         let [incumbent] = self.backtest_on(&plan.search_days, [live], trial).await?;
         if incumbent.days.is_empty() {
             return Err(Error::NotFound("Nothing was sold on the days to search on.".to_owned()));
@@ -60,11 +62,14 @@ impl Study {
         let indexes: Vec<i32> = incumbent.days.iter().map(|judged| judged.day.0).collect();
         let mut best = Candidate { formula: live, capture: incumbent.capture() };
 
-        let steps = (2 * CARRIES.len() + 1) as f64;
-        for (done, carry) in CARRIES.into_iter().enumerate() {
+        // Carry-over changes no other board than the day's.
+        let carries = if trial.period == Period::Day { CARRIES.to_vec() } else { vec![live.carry] };
+        let steps = (2 * carries.len() + 1) as f64;
+        for (done, carry) in carries.into_iter().enumerate() {
             let base = Formula { carry, ..live };
             let rehearse = move |history: &History, index| {
-                Some(Rehearsal::new(history, &base, trial.outcomes(history, Day(index))?))
+                let eve = trial.board_of(Day(index - 1));
+                Some(Rehearsal::new(history, &base, eve, trial.outcomes(history, Day(index))?))
             };
             let days: Vec<_> =
                 self.walk(Grain::Day, &indexes, rehearse).await?.into_iter().flatten().collect();

@@ -6,10 +6,11 @@
 use foldhash::HashMap;
 use scoring::{
     EventType,
-    experiment::{Analysis, Deed, Journey, Ledger},
+    experiment::{Analysis, Deed, FirstLedger, Journey, Ledger},
 };
 use store::{codec, events::Batches, experiments};
 
+use super::NO_VARIANT;
 use crate::{
     catalog::Catalog,
     error::Result,
@@ -73,7 +74,12 @@ impl Engine {
             let mut connection = self.store.connect().await?;
             if let Some(stored) = experiments::counted(&mut connection, experiment.id).await? {
                 let experiments::Counted { position, is_closed, ledger } = stored;
-                return Ok(Counted { position, is_closed, ledger: codec::LEDGER.decode(&ledger)? });
+                drop(connection);
+                let ledger = match codec::FIRST_LEDGER.decode(&ledger) {
+                    Ok(first) => self.upgrade_ledger(experiment.id, position, first).await?,
+                    Err(_) => codec::LEDGER.decode(&ledger)?,
+                };
+                return Ok(Counted { position, is_closed, ledger });
             }
             let mut batches = batches(experiment, 0, through);
             batches.skip_early(&mut connection).await?;
@@ -81,6 +87,23 @@ impl Engine {
             let ledger = codec::LEDGER.encode(&Ledger::default());
             experiments::start(&self.store, experiment.id, batches.after, ledger).await?;
         }
+    }
+
+    /// Reads the sizes of users' spending from their journeys, and stores the ledger with them.
+    async fn upgrade_ledger(&self, id: i64, position: i64, first: FirstLedger) -> Result<Ledger> {
+        let (mut recounted, mut next) = (Ledger::default(), Some(i64::MIN));
+        while let Some(from) = next {
+            let users = experiments::users_from(&mut self.store.connect().await?, id, from).await?;
+            next = users.last().and_then(|(user, _)| user.checked_add(1));
+            for (_, journey) in users {
+                recounted.replace(&Journey::default(), &codec::JOURNEY.decode(&journey)?);
+            }
+        }
+        let ledger = first.upgraded(recounted);
+        let (mut transaction, encoded) = (self.store.write().await?, codec::LEDGER.encode(&ledger));
+        experiments::advance(&mut transaction, id, position..position, encoded, Vec::new()).await?;
+        transaction.commit().await?;
+        Ok(ledger)
     }
 
     /// What some commits after `position` add to each user's journey, and the position of the last.
@@ -140,12 +163,13 @@ fn note(
     let deed = match (activity.kind(), event.shown.as_deref()) {
         (EventType::Order, _) => Some(Deed::Order),
         (EventType::Cancel, _) => Some(Deed::Cancel),
-        (_, Some(shown)) if shown.experiment != plan.name => None,
+        (_, Some(shown)) if !shown.experiment.is_empty() && shown.experiment != plan.name => None,
         (EventType::Click, _) => Some(Deed::Click),
-        (EventType::Impression, Some(shown)) => {
-            plan.arm_named(&shown.arm).map(|arm| Deed::Shown(arm as u8))
+        (EventType::Impression, Some(shown)) if shown.arm == NO_VARIANT => None,
+        (EventType::Impression, Some(shown)) if !shown.arm.is_empty() => {
+            Some(plan.arm_named(&shown.arm).map_or(Deed::Stray, |arm| Deed::Shown(arm as u8)))
         }
-        (EventType::Impression, None) => {
+        (EventType::Impression, _) => {
             experiment.assign(&event.user, event.audience).map(|arm| Deed::Assigned(arm as u8))
         }
         _ => None,

@@ -154,7 +154,10 @@ impl Batch {
             |name, value| Ok::<_, String>(identifier(name, value)?.filter(|text| !text.is_empty()));
         let id = named("event_id", fields.event_id)?
             .map(|id| xxhash_rust::xxh3::xxh3_128(id.as_bytes()).to_be_bytes());
-        let shown = named("experiment", fields.experiment)?.zip(named("arm", fields.arm)?);
+        let shown = match (named("experiment", fields.experiment)?, named("arm", fields.arm)?) {
+            (None, None) => None,
+            (experiment, arm) => Some((experiment.unwrap_or_default(), arm.unwrap_or_default())),
+        };
         let audience = Audience {
             gender: text("gender", fields.gender)
                 .ok()

@@ -26,6 +26,7 @@ pub struct Event {
     pub effect: Effect,
 }
 
+/// What the shop left out is empty.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Shown {
     pub experiment: CompactString,

@@ -22,7 +22,8 @@ pub struct Grid {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Cell {
     pub change: Change,
-    /// The views, likes, carts and orders behind the draft's board, each weighted as its day is.
+    /// The views, likes, carts and orders behind the fuller of the two boards, each weighted as its
+    /// day is.
     pub events: f64,
 }
 
@@ -56,12 +57,16 @@ impl Segments {
             let live_terms = engine.terms(&snapshot, &live_window, audience).await?;
             let (products, members) = (snapshot.catalog.products().clone(), members.clone());
             let cells = compute(move || {
-                let events = events_by_product(&terms, products.id_order.len());
-                let of_categories = members.iter().map(|members| sum_over(&events, members));
+                let behind = |terms: &[Term]| {
+                    let events = events_by_product(terms, products.id_order.len());
+                    let of_categories = members.iter().map(|members| sum_over(&events, members));
+                    [events.iter().sum()].into_iter().chain(of_categories).collect::<Vec<f64>>()
+                };
+                let events = behind(&terms).into_iter().zip(behind(&live_terms));
                 let pipeline = |formula| Pipeline { formula, products: &products };
                 (pipeline(&live).with_categories(&live_terms, &members))
                     .zip(pipeline(&formula).with_categories(&terms, &members))
-                    .zip([events.iter().sum()].into_iter().chain(of_categories))
+                    .zip(events.map(|(draft, live)| draft.max(live)))
                     .map(|((live, draft), events)| Cell {
                         change: Change::between(&live.top(top), &draft.top(top)),
                         events,
@@ -73,7 +78,7 @@ impl Segments {
         Ok(Grid { audiences, rows, categories_left_out })
     }
 
-    /// [`Cell::events`] of one board.
+    /// The events behind one board, as [`Cell::events`] counts them.
     pub async fn events(&self, spec: &BoardSpec) -> Result<f64> {
         spec.formula.validate()?;
         let (engine, window) = (&self.engine, Window::new(&spec.formula, spec.moment));

@@ -246,3 +246,24 @@ async fn a_forgotten_experiment_stops_by_itself() {
         assert_eq!(instance.engine.settings().running_experiment("all").is_some(), is_running);
     }
 }
+
+#[tokio::test]
+async fn an_arm_counts_without_its_experiment_and_a_mistyped_one_is_reported() {
+    let store = Store::sqlite();
+    let instance = store.open().await;
+    instance.engine.start_experiment("tester", Plan { traffic: 100, ..plan() }).await.unwrap();
+    let shown = |user: String, experiment: Option<&str>, arm: Option<&str>| -> Value {
+        json!({"type": "impression", "product_id": 1, "timestamp": store.now(), "user_id": user, "experiment": experiment, "arm": arm})
+    };
+    let events = (0..10).flat_map(|number| {
+        [
+            shown(format!("bare-{number}"), None, Some("money")),
+            shown(format!("typo-{number}"), Some("trial"), Some("Money")),
+            shown(format!("outside-{number}"), Some("trial"), Some("disabled")),
+            shown(format!("elsewhere-{number}"), Some("other"), None),
+        ]
+    });
+    instance.post(events.collect()).await;
+    assert_eq!(found(&instance).await, [[0.0; 5], [10.0, 10.0, 0.0, 0.0, 0.0]]);
+    assert_eq!(instance.engine.results("trial").await.unwrap().ledger.stray_impressions, 10);
+}

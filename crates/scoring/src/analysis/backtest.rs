@@ -93,10 +93,6 @@ impl Outcomes {
         self.of_leaders(board).sum::<f64>() / self.ideal.plain
     }
 
-    pub(super) fn day(&self) -> Day {
-        self.day
-    }
-
     pub(super) fn top(&self) -> usize {
         self.top
     }

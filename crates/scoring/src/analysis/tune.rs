@@ -80,9 +80,10 @@ pub struct Rehearsal {
 }
 
 impl Rehearsal {
-    /// `base` gives the carry-over, and all that the search leaves alone.
-    pub fn new(history: &History, base: &Formula, mut outcomes: Outcomes) -> Self {
-        let terms = history.terms(&Window::new(base, Moment::of_day(outcomes.day() - 1)));
+    /// `base` gives the carry-over, and all that the search leaves alone. `eve` is the board that
+    /// the outcomes judge.
+    pub fn new(history: &History, base: &Formula, eve: Moment, mut outcomes: Outcomes) -> Self {
+        let terms = history.terms(&Window::new(base, eve));
         let fold = |formula: &Formula, signal| {
             let measure = Measure::new(formula, signal);
             Arc::new(Column::fold(measure, &Folded::default(), &terms, &history.products))

@@ -6,6 +6,7 @@ use libm::sqrt;
 use serde::Serialize;
 
 use super::{Goal, Plan, Sums};
+use crate::signals::MONEY_SCALE;
 
 /// An arm has no interval with fewer users, since the intervals rest on the normal approximation.
 pub const MIN_USERS: u64 = 100;
@@ -27,6 +28,8 @@ pub struct Analysis {
     pub users: u64,
     /// How many more give an 80% chance of finding `min_lift`. Null until the metric has a value.
     pub users_needed: Option<u64>,
+    /// The most that one user's revenue counts for in a lift. Null while nobody has spent more.
+    pub spending_limit: Option<f64>,
     pub arms: Vec<ArmResult>,
 }
 
@@ -58,6 +61,8 @@ pub struct ArmResult {
     pub click_through: Outcome,
     pub conversion: Outcome,
     pub revenue: Outcome,
+    /// Revenue per user under the spending limit, which is what its lift compares.
+    pub limited_revenue: f64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -86,10 +91,14 @@ impl ArmResult {
 impl Analysis {
     /// `sums` has one entry for each of the plan's arms.
     pub fn new(plan: &Plan, sums: &[Sums]) -> Self {
+        // One limit for all arms, from their users together, favours none of them.
+        let limit = together(sums).spending_limit();
+        let limited = |own: &Sums| limit.map_or_else(|| own.clone(), |limit| own.limited(limit));
+        let limited: Vec<Sums> = sums.iter().map(limited).collect();
         let result = |(place, own): (usize, &Sums)| {
             let [click_through, conversion, revenue] = Goal::ALL.map(|goal| Outcome {
                 value: own.value(goal),
-                lift: lift(plan, goal, &sums[0], own).filter(|_| place > 0),
+                lift: lift(plan, goal, &limited[0], &limited[place]).filter(|_| place > 0),
             });
             let [users, impressions, clicks, buyers] =
                 [own.users, own.impressions, own.clicks, own.buyers].map(|count| count as u64);
@@ -103,18 +112,20 @@ impl Analysis {
                 click_through,
                 conversion,
                 revenue,
+                limited_revenue: limited[place].value(Goal::Revenue),
             }
         };
         let arms: Vec<ArmResult> = sums.iter().enumerate().map(result).collect();
         let users = arms.iter().map(|arm| arm.users).sum();
         let (verdict, winner) = judge(plan, &arms, users);
-        let users_needed = sample_size(plan, sums).map(|size| size.saturating_sub(users));
+        let users_needed = sample_size(plan, &limited).map(|size| size.saturating_sub(users));
         let is_harmed = |goal: &Goal| {
             winner.and_then(|arm| arm.outcome(*goal).lift).is_some_and(|lift| lift.high < 0.0)
         };
         let harmed = Goal::ALL.into_iter().filter(is_harmed).collect();
         let winner = winner.map(|arm| arm.name.clone());
-        Self { verdict, winner, harmed, users, users_needed, arms }
+        let spending_limit = limit.map(|limit| limit as f64 / MONEY_SCALE);
+        Self { verdict, winner, harmed, users, users_needed, spending_limit, arms }
     }
 }
 

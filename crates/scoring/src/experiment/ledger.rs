@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Goal;
+use super::{Goal, spending::Spending};
 use crate::signals::MONEY_SCALE;
 
 /// Something that a user did. Within one second, being shown the ranking comes first.
@@ -17,6 +17,8 @@ pub enum Deed {
     Click,
     Order,
     Cancel,
+    /// An impression that named an arm which the experiment does not have.
+    Stray,
 }
 
 /// One user's deeds by the experiment's second, each with its count and its amount in 10⁻⁴.
@@ -72,7 +74,7 @@ enum Standing {
 }
 
 /// Sums over the users of one arm, with the squares and products that variances need.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sums {
     pub users: i128,
     pub impressions: i128,
@@ -83,11 +85,13 @@ pub struct Sums {
     clicks_squared: i128,
     clicks_by_impressions: i128,
     revenue_squared: i128,
+    spending: Spending,
 }
 
 impl Sums {
     /// One user. `revenue` is in 10⁻⁴ and counts as nothing below zero.
     pub fn of_user(impressions: i64, clicks: i64, bought: bool, revenue: i64) -> Self {
+        let spending = Spending::of_user(revenue);
         let [impressions, clicks, revenue] = [impressions, clicks, revenue.max(0)].map(i128::from);
         Self {
             users: 1,
@@ -99,6 +103,7 @@ impl Sums {
             clicks_squared: clicks * clicks,
             clicks_by_impressions: clicks * impressions,
             revenue_squared: revenue * revenue,
+            spending,
         }
     }
 
@@ -116,6 +121,23 @@ impl Sums {
             (&mut self.revenue_squared, other.revenue_squared),
         ] {
             *sum = sum.wrapping_add(more.wrapping_mul(times));
+        }
+        self.spending.add(&other.spending, times);
+    }
+
+    /// The most that one of these users' revenue should count for, in 10⁻⁴, if some spent more.
+    pub(super) fn spending_limit(&self) -> Option<i128> {
+        self.spending.limit()
+    }
+
+    /// As if nobody had spent more than a [`Self::spending_limit`].
+    pub(super) fn limited(&self, limit: i128) -> Self {
+        let above = self.spending.above(limit);
+        let squares = above.users.wrapping_mul(limit * limit).wrapping_sub(above.squares);
+        Self {
+            revenue: self.revenue - above.sum + above.users * limit,
+            revenue_squared: self.revenue_squared.wrapping_add(squares),
+            ..self.clone()
         }
     }
 
@@ -170,6 +192,39 @@ pub struct Ledger {
     steps: BTreeMap<(u32, u8), Sums>,
     /// Users whom the shop showed more than one arm. They count in none.
     pub mixed_users: i64,
+    /// Impressions that named an arm which the experiment does not have.
+    pub stray_impressions: i64,
+}
+
+/// A ledger as the first release stored it, without the sizes of users' spending.
+#[derive(Deserialize)]
+pub struct FirstLedger {
+    steps: BTreeMap<(u32, u8), [i128; 9]>,
+    mixed_users: i64,
+}
+
+impl FirstLedger {
+    /// `recounted` has the journeys that are still kept. The sums stay as they were, since they
+    /// may count users who have been erased or forgotten.
+    pub fn upgraded(self, mut recounted: Ledger) -> Ledger {
+        let step = |(key, sums): ((u32, u8), [i128; 9])| {
+            let sums = Sums {
+                users: sums[0],
+                impressions: sums[1],
+                clicks: sums[2],
+                buyers: sums[3],
+                revenue: sums[4],
+                impressions_squared: sums[5],
+                clicks_squared: sums[6],
+                clicks_by_impressions: sums[7],
+                revenue_squared: sums[8],
+                spending: recounted.steps.remove(&key).unwrap_or_default().spending,
+            };
+            (key, sums)
+        };
+        let steps = self.steps.into_iter().map(step).collect();
+        Ledger { steps, mixed_users: self.mixed_users, stray_impressions: 0 }
+    }
 }
 
 impl Ledger {
@@ -180,6 +235,8 @@ impl Ledger {
     }
 
     fn enter(&mut self, journey: &Journey, times: i64) {
+        let strays = journey.deeds().filter(|(_, deed, ..)| *deed == Deed::Stray);
+        self.stray_impressions += times * strays.map(|(_, _, count, _)| count).sum::<i64>();
         let arm = match journey.standing() {
             Standing::Unexposed => return,
             Standing::Mixed => return self.mixed_users += times,
@@ -192,6 +249,7 @@ impl Ledger {
             match deed {
                 Deed::Shown(_) | Deed::Assigned(_) => impressions += count,
                 Deed::Click => clicks += count,
+                Deed::Stray => {}
                 Deed::Order => (bought, revenue) = (true, revenue.saturating_add(amount)),
                 Deed::Cancel => revenue = revenue.saturating_sub(amount),
             }

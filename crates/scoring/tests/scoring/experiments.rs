@@ -154,6 +154,36 @@ fn plain_harm_keeps_the_control_whatever_lift_was_planned_for() {
 }
 
 #[test]
+fn one_huge_order_overturns_no_revenue_verdict() {
+    for whale_in in [0, 1] {
+        let mut arms = [arm(10_000, 1000), arm(10_000, 510)];
+        arms[whale_in].add(&Sums::of_user(1, 0, true, 500_000_000), 1);
+        let analysis = Analysis::new(&plan("ab", &[1, 1], Goal::Revenue), &arms);
+        assert_eq!((analysis.verdict, analysis.spending_limit), (Verdict::ControlWins, Some(20.0)));
+        let whales = &analysis.arms[whale_in];
+        assert!(whales.revenue.value > 6.0 && whales.limited_revenue < 2.01, "{whales:?}");
+    }
+}
+
+#[test]
+fn rare_and_wildly_unequal_baskets_seldom_name_a_winner() {
+    let spending = LogNormal::new(12.0, 2.0).unwrap();
+    for weights in [[1, 1], [9, 1]] {
+        let plan = plan("aa", &weights, Goal::Revenue);
+        let day = |sums: &mut [Sums], rng: &mut Rng| {
+            add_users(&plan, sums, 1000, &[0.0; 2], rng);
+            for _ in 0..20 {
+                let buyer = Sums::of_user(1, 0, true, spending.sample(rng) as i64);
+                sums[usize::from(rng.random_bool(plan.share(1)))].add(&buyer, 1);
+            }
+        };
+        let found = false_winners(&plan, 500, 60, day);
+        println!("A/A on heavy-tailed revenue, {weights:?}: {found} of 500");
+        assert!(found < 25, "{weights:?}: {found} of 500");
+    }
+}
+
+#[test]
 fn a_winner_is_told_with_the_metrics_that_it_harms() {
     let with_clicks = |mut sums: Sums, clicks: i128| {
         sums.add(&Sums::of_user(1, 0, false, 0), -clicks);

@@ -8,12 +8,13 @@ use app::{
     ui::format::capitalised,
 };
 use engine::{Result, analysis::Trial};
-use scoring::analysis::Outcome;
+use scoring::{Period, analysis::Outcome};
 
 use super::sheet::{Case, long_job};
 
 /// How many days the Lab's backtests cover unless told otherwise.
 pub const USUAL_DAYS: i32 = 90;
+pub const NOT_BY_THE_HOUR: &str = "Boards are judged by whole days’ sales, which an hour board does not aim at. Choose Day, Week or Month.";
 
 pub fn chosen_outcome(case: &Case<'_>) -> Outcome {
     let option = |outcome: Outcome| (outcome, capitalised(outcome.name()), outcome);
@@ -24,21 +25,30 @@ pub fn chosen_top(case: &Case<'_>) -> usize {
     case.choose(("k", "Top"), "20", [5, 10, 20, 50, 100].map(|top| (top, top, top)))
 }
 
-/// Judges the days up to the chosen date.
+/// The toolbar's board, on the days up to its date.
+pub fn chosen_board(case: &Case<'_>) -> Trial {
+    let moment = case.spec.moment;
+    Trial { period: moment.period(), to: Some(moment.day()), ..Trial::default() }
+}
+
+/// Keeps to the last so many `days` that end on one which can be judged.
 pub fn recent(case: &Case<'_>, days: Option<i32>, trial: Trial) -> Trial {
-    let last = case.spec.moment.day();
-    Trial { from: days.map(|days| last - (days - 1)), to: Some(last), ..trial }
+    let last = case.study.outcome_days(trial).pop();
+    Trial { from: last.zip(days).map(|(last, days)| last - (days - 1)), ..trial }
 }
 
 /// The draft against the live formula, or why no day could be judged.
 pub async fn contest(case: &Case<'_>, trial: Trial) -> Result<Result<Contest, String>> {
+    let Trial { outcome, top, at, period, .. } = trial;
+    if period == Period::Hour {
+        return Ok(Err(NOT_BY_THE_HOUR.to_owned()));
+    }
     let [challenger, live] =
         long_job(case.study.backtest([case.spec.formula, case.live.formula], trial)).await?;
-    let Trial { outcome, top, at, .. } = trial;
     if live.days.is_empty() {
         return Ok(Err(case.study.why_no_days(trial)));
     }
-    Ok(Ok(Contest { name: "Draft".to_owned(), challenger, live, outcome, top, at }))
+    Ok(Ok(Contest { name: "Draft".to_owned(), challenger, live, outcome, top, at, period }))
 }
 
 pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
@@ -57,7 +67,7 @@ pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
         spans.into_iter().chain([("all".into(), "All".into(), None)]),
     );
     let contest =
-        contest(case, recent(case, days, Trial { outcome, top, at, ..Trial::default() })).await?;
+        contest(case, recent(case, days, Trial { outcome, top, at, ..chosen_board(case) })).await?;
     let sections = |_: &_| {
         contest.map_or_else(
             |reason| vec![empty("There is nothing to judge", reason)],

@@ -8,6 +8,7 @@ use app::{
     ui::format,
 };
 use engine::Result;
+use scoring::Period;
 
 use super::sheet::Case;
 
@@ -15,12 +16,18 @@ use super::sheet::Case;
 const CARRIES: [f64; 5] = [0.0, 0.1, 0.3, 0.5, 0.8];
 
 pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
-    let (formula, mut day, top) = (case.spec.formula, case.spec.moment.day(), case.top());
-    // A whole day says more than the start of today, unless today was asked for.
-    let is_unfinished = case.reader.url.selection.date.is_none() && day == case.engine.today();
-    if is_unfinished && case.study.timed_and_untimed(day - 1).0 > 0 {
-        day = day - 1;
+    let advice = match case.spec.moment.period() {
+        Period::Day => None,
+        Period::Hour => {
+            Some("An hour board carries over from the hour before, which this does not replay.")
+        }
+        Period::Week | Period::Month => Some("Carry-over has no effect on a week or month board."),
+    };
+    if let Some(advice) = advice {
+        let advice = format!("{advice} Choose Day.");
+        return Ok(case.sheet(|_| vec![empty("This replays the day board only", advice)]));
     }
+    let (formula, day, top) = (case.spec.formula, case.spec.moment.day(), case.top());
     let (timed_events, untimed_events) = case.study.timed_and_untimed(day);
     if timed_events == 0 {
         let (title, advice) = match (untimed_events, format::day(day)) {

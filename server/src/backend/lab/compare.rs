@@ -11,24 +11,60 @@ use engine::{Result, compute};
 use futures::future::try_join_all;
 use scoring::{Formula, Mode, PRESETS, analysis::leaders};
 
-use super::sheet::{Case, DRAFTS, product};
+use super::{
+    downloads::csv,
+    sheet::{Case, DRAFTS, product},
+};
 
 /// How many earlier versions can be chosen.
 const VERSIONS: usize = 50;
 
-pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
-    let comparison = compare(case, chosen_formulas(case)?, case.top()).await?;
-    Ok(case.draw(move |reader| comparison.sections(reader)).await)
+/// A formula that can be compared.
+#[derive(Clone)]
+pub struct Known {
+    /// What names it in an address.
+    pub key: String,
+    pub label: String,
+    pub formula: Formula,
 }
 
-/// The draft in its three modes, or any two formulas.
-pub fn chosen_formulas(case: &Case<'_>) -> Result<Vec<(String, Formula)>> {
+pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
     let kinds = [("modes", "The three modes", true), ("formulas", "Any two formulas", false)];
-    if case.choose(("compare", "Compare"), "modes", kinds) {
-        return Ok(Mode::ALL
-            .map(|mode| (mode.name().to_uppercase(), Formula { mode, ..case.spec.formula }))
-            .into());
-    }
+    let chosen = if case.choose(("compare", "Compare"), "modes", kinds) {
+        case.lab.in_turn(modes(case)).await?
+    } else {
+        let known = known(case)?;
+        let options = || known.iter().map(|it| (&it.key, &it.label, it.clone()));
+        vec![
+            case.choose(("a", "First"), "live", options()),
+            case.choose(("b", "Second"), "draft", options()),
+        ]
+    };
+    let (keys, formulas): (Vec<_>, _) =
+        chosen.into_iter().map(|it| (it.key, (it.label, it.formula))).unzip();
+    let comparison = compare(case, formulas, case.top()).await?;
+    Ok(case.draw(move |reader| comparison.sections(reader, &keys, &csv(&comparison))).await)
+}
+
+/// The formula of one of Compare's columns.
+pub async fn by_key(case: &Case<'_>, key: &str) -> Result<Option<Known>> {
+    let all = if key.starts_with("mode:") { modes(case).await? } else { known(case)? };
+    Ok(all.into_iter().find(|it| it.key == key))
+}
+
+/// The draft in each mode.
+async fn modes(case: &Case<'_>) -> Result<Vec<Known>> {
+    let in_mode = async |mode: Mode| {
+        let formula = Formula { mode, ..case.spec.formula };
+        let is_draft = mode == case.spec.formula.mode;
+        let key = if is_draft { "draft".to_owned() } else { format!("mode:{mode}") };
+        Ok(Known { key, label: mode.name().to_uppercase(), formula })
+    };
+    try_join_all(Mode::ALL.map(in_mode)).await
+}
+
+/// The draft, the live formula, presets, saved drafts and earlier versions.
+fn known(case: &Case<'_>) -> Result<Vec<Known>> {
     let settings = &case.study.snapshot.settings;
     let mut known = vec![
         ("draft".to_owned(), "Draft".to_owned(), case.spec.formula),
@@ -45,13 +81,7 @@ pub fn chosen_formulas(case: &Case<'_>) -> Result<Vec<(String, Formula)>> {
     known.extend(versions.map(|it| {
         (format!("version:{}", it.version), format!("Version {}", it.version), it.formula)
     }));
-    let options = || {
-        known.iter().cloned().map(|(key, label, formula)| (key, label.clone(), (label, formula)))
-    };
-    Ok(vec![
-        case.choose(("a", "First"), "live", options()),
-        case.choose(("b", "Second"), "draft", options()),
-    ])
+    Ok(known.into_iter().map(|(key, label, formula)| Known { key, label, formula }).collect())
 }
 
 /// The `top` of each formula, with every listed product's exact rank under all of them.

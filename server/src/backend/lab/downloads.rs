@@ -1,29 +1,26 @@
 //! What leaves the Lab: CSV files and printable reports.
 
-use app::lab::compare::Comparison;
+use app::lab::{compare::Comparison, report::Report};
 use axum::{
     Router,
     extract::{Query, RawQuery, State},
-    http::header,
+    http::{StatusCode, header},
     response::{Html, IntoResponse, Response},
     routing::get,
 };
-use engine::{Error, MAX_PREVIEW_TOP, Result, compute};
+use engine::{MAX_PREVIEW_TOP, Result, compute};
 use import::csv_text;
 use serde::Deserialize;
 
 use super::{
-    compare::{chosen_formulas, compare},
+    compare::compare,
     saved,
     sheet::{Case, read_link},
 };
 use crate::{backend::handlers::Site, context::Context, problem::Problem};
 
 pub fn routes() -> Router<Context> {
-    Router::new()
-        .route("/ranking.csv", get(ranking))
-        .route("/comparison.csv", get(comparison))
-        .route("/saved-report", get(report))
+    Router::new().route("/ranking.csv", get(ranking)).route("/saved-report", get(report))
 }
 
 /// The draft's top 1,000, beside their live ranks.
@@ -33,29 +30,25 @@ async fn ranking(site: Site, RawQuery(query): RawQuery) -> Result<Response, Prob
         vec![("draft".to_owned(), case.spec.formula), ("live".to_owned(), case.live.formula)];
     let mut comparison = compare(&case, formulas, MAX_PREVIEW_TOP).await?;
     comparison.rows.truncate(comparison.leaders(0).len());
-    Ok(download("ranking", comparison).await)
+    Ok(download(comparison).await)
 }
 
-async fn comparison(site: Site, RawQuery(query): RawQuery) -> Result<Response, Problem> {
-    let case = Case::open(&site, read_link(&query.unwrap_or_default())?).await?;
-    let formulas = chosen_formulas(&case)?;
-    if let Some(problem) = case.choices.lock().1.pop() {
-        return Err(Error::invalid("link", problem).into());
-    }
-    Ok(download("comparison", compare(&case, formulas, case.top()).await?).await)
-}
-
-async fn download(name: &str, comparison: Comparison) -> Response {
-    let file = format!("attachment; filename=\"{name}-{}.csv\"", comparison.moment.day());
+async fn download(comparison: Comparison) -> Response {
     let headers = [
         (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
-        (header::CONTENT_DISPOSITION, file),
+        (
+            header::CONTENT_DISPOSITION,
+            format!("attachment; filename=\"{}\"", comparison.file_name("ranking")),
+        ),
     ];
-    (headers, compute(move || csv(&comparison).expect("a vector takes any length")).await)
-        .into_response()
+    (headers, compute(move || csv(&comparison)).await).into_response()
 }
 
-fn csv(comparison: &Comparison) -> anyhow::Result<Vec<u8>> {
+pub fn csv(comparison: &Comparison) -> Vec<u8> {
+    write_csv(comparison).expect("a vector takes any length")
+}
+
+fn write_csv(comparison: &Comparison) -> anyhow::Result<Vec<u8>> {
     // Without this mark Excel reads the file in the machine's legacy encoding.
     let mut csv = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
     let names = comparison.formulas.iter().map(|(name, _)| name.to_lowercase().replace(' ', "_"));
@@ -81,6 +74,7 @@ fn csv(comparison: &Comparison) -> anyhow::Result<Vec<u8>> {
 
 #[derive(Deserialize)]
 struct Named {
+    #[serde(default)]
     name: String,
 }
 
@@ -88,12 +82,15 @@ async fn report(
     State(context): State<Context>,
     Query(Named { name }): Query<Named>,
 ) -> Result<Response, Problem> {
-    let ((review, byline), nonce) =
-        (saved::report(&context.engine, &name)?, engine::random_token());
+    let nonce = engine::random_token();
     let policy = format!(
         "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'self' 'unsafe-inline'; img-src 'self'; \
          base-uri 'none'; frame-ancestors 'none'"
     );
-    let page = compute(move || review.document(&name, &format!("Saved by {byline}"), &nonce)).await;
-    Ok(([(header::CONTENT_SECURITY_POLICY, policy)], Html(page)).into_response())
+    let headers = [(header::CONTENT_SECURITY_POLICY, policy)];
+    let Some((report, byline)) = saved::report(&context.engine, &name)? else {
+        return Ok((StatusCode::NOT_FOUND, headers, Html(Report::missing())).into_response());
+    };
+    let page = compute(move || report.document(&name, &format!("Saved by {byline}"), &nonce)).await;
+    Ok((headers, Html(page)).into_response())
 }

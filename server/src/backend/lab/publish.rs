@@ -3,11 +3,11 @@
 use app::{
     lab::{
         publish::{Review, ReviewQuestion},
-        versions::{Publish, Signature, Version},
+        versions::{Publish, RunningTest, Signature, Version},
     },
     ui::board::BoardRow,
 };
-use engine::{BoardSpec, Error, PreviewRequest, Publication, Result, Zone};
+use engine::{BoardSpec, Error, PreviewRequest, Publication, Result, Settings, Zone};
 use scoring::{Moment, Movement};
 
 use crate::{
@@ -40,7 +40,11 @@ pub async fn review(
     // A link to today's board follows the calendar; one to an earlier day stays on it.
     let id = engine.preview_id(&formula, (!is_today).then_some(moment));
     let versions = settings.versions(&ranking)?;
+    let today = BoardSpec::whole(formula, Moment::of_day(engine.today()));
+    let today = site.context.lab.in_turn(engine.board(&preview.snapshot, &today)).await?;
     Ok(Review {
+        is_empty_today: today.top(1).is_empty(),
+        test: running_test(settings, &ranking),
         live: version(versions, versions.len() - 1, &engine.zone()),
         day,
         is_today,
@@ -65,6 +69,10 @@ pub async fn publish(
     let published = engine.publish(&site.caller.name, publication).await;
     let version = published.map_err(|error| relabel(error, &[("ranking", "name")]))?;
     Ok(format!("Version {version} of “{ranking}” is live."))
+}
+
+pub fn running_test(settings: &Settings, ranking: &str) -> Option<RunningTest> {
+    settings.running_experiment(ranking).map(|experiment| (&experiment.plan).into())
 }
 
 /// The version at `place` among a ranking's `versions`.

@@ -49,13 +49,15 @@ fn row(preview: &Preview, movement: &Movement, counts: Counts) -> Row {
     let details = catalog.details(movement.product);
     let text = |text: Option<&str>| text.filter(|text| !text.is_empty()).map(str::to_owned);
     // Any other address would be a request to this server, with the viewer's session.
-    let on_the_web = |url: &&str| url.starts_with("https://") || url.starts_with("http://");
+    let is_elsewhere =
+        |url: &&str| ["https://", "http://", "data:image/"].iter().any(|it| url.starts_with(it));
     Row {
         id: catalog.id(movement.product),
         name: text(details.name),
         brand: text(details.brand),
         category: text(details.category),
-        image_url: text(details.image_url.filter(on_the_web)),
+        image_url: text(details.image_url.filter(is_elsewhere)),
+        price: details.price,
         rank: movement.rank,
         live_rank: movement.previous_rank,
         score: movement.score,

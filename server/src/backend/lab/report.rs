@@ -1,14 +1,14 @@
 //! The Report tab.
 
-use app::lab::{report::Report, sheet::Sheet};
-use engine::{Error, Result, analysis::Trial};
-use scoring::{
-    Formula, Moment,
-    analysis::{Outcome, stability},
+use app::{
+    backend::Json,
+    lab::{report::Report, sheet::Sheet},
 };
+use engine::{Error, Result, analysis::Trial};
+use scoring::{Formula, Moment, analysis::stability};
 
 use super::{
-    backtest::{USUAL_DAYS, chosen_outcome, contest, recent},
+    backtest::{USUAL_DAYS, chosen_board, chosen_outcome, contest, recent},
     compare::compare,
     sheet::Case,
 };
@@ -19,18 +19,10 @@ pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
     let draw = async |report: Report| case.draw(move |reader| report.sections(Some(reader))).await;
     let report = report_of_boards(case).await?;
     show(draw(report.clone()).await);
-    Ok(draw(with_backtest(case, report, outcome).await?).await)
-}
-
-/// The whole report in one piece, for saving.
-pub async fn finished_report(case: &Case<'_>) -> Result<Report> {
-    with_backtest(case, report_of_boards(case).await?, chosen_outcome(case)).await
-}
-
-async fn with_backtest(case: &Case<'_>, report: Report, outcome: Outcome) -> Result<Report> {
-    let trial =
-        recent(case, Some(USUAL_DAYS), Trial { outcome, top: Report::TOP, ..Trial::default() });
-    Ok(Report { backtest: Some(contest(case, trial).await?), ..report })
+    let trial = Trial { outcome, top: Report::TOP, ..chosen_board(case) };
+    let backtest = contest(case, recent(case, Some(USUAL_DAYS), trial)).await?;
+    let report = Report { backtest: Some(backtest), ..report };
+    Ok(Sheet { facts: Some(Json::of(&report)), ..draw(report).await })
 }
 
 async fn report_of_boards(case: &Case<'_>) -> Result<Report> {
@@ -39,9 +31,12 @@ async fn report_of_boards(case: &Case<'_>) -> Result<Report> {
     let mut comparison =
         compare(case, vec![("Live".to_owned(), live), ("Draft".to_owned(), draft)], Report::TOP)
             .await?;
+    // A board that is still filling up would count as a restless one.
+    let current = Moment::new(moment.period(), case.engine.this_hour());
+    let finished = moment.min(current.shifted(-1));
     let steadiness = async |formula: Formula| {
         Ok::<_, Error>(stability(
-            &study.leaders_over_time(formula, moment, Report::STEPS + 1, Report::TOP).await?,
+            &study.leaders_over_time(formula, finished, Report::STEPS + 1, Report::TOP).await?,
         ))
     };
     let work = async {

@@ -4,6 +4,7 @@ use app::lab::{
     Selection,
     report::Report,
     saved::{self, Saved},
+    saved_menu::DraftsQuestion,
     sheet::{Sheet, saving::Saving},
 };
 use engine::{Engine, Error, Record, Result, Settings};
@@ -12,10 +13,7 @@ use serde::{
     de::{DeserializeOwned, IgnoredAny},
 };
 
-use super::{
-    report::finished_report,
-    sheet::{self, Case, read_link},
-};
+use super::sheet::{self, Case, read_link};
 use crate::backend::handlers::Site;
 
 const MAX_NAME_CHARS: usize = 80;
@@ -34,14 +32,10 @@ const REPORTS: Collection =
     Collection { collection: "reports", noun: "report", most: 100, most_bytes: 256 << 10 };
 
 /// A saved report with its byline.
-pub fn report(engine: &Engine, name: &str) -> Result<(Report, String)> {
+pub fn report(engine: &Engine, name: &str) -> Result<Option<(Report, String)>> {
     let settings = engine.settings();
-    let found = settings
-        .document(REPORTS.collection, name)?
-        .map(|(report, record)| (report, byline(engine, record)));
-    found.ok_or_else(|| {
-        Error::NotFound("There is no report with this name. It may have been deleted.".to_owned())
-    })
+    let found = settings.document(REPORTS.collection, name)?;
+    Ok(found.map(|(report, record)| (report, byline(engine, record))))
 }
 
 fn byline(engine: &Engine, record: &Record) -> String {
@@ -49,18 +43,22 @@ fn byline(engine: &Engine, record: &Record) -> String {
 }
 
 pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
-    let (drafts, reports) = (DRAFTS.newest_first(case)?, REPORTS.newest_first(case)?);
+    let (drafts, reports) = (DRAFTS.newest_first(case.engine)?, REPORTS.newest_first(case.engine)?);
     Ok(case
         .draw(move |reader| vec![saved::drafts(reader, &drafts), saved::reports(reader, &reports)])
         .await)
 }
 
+pub async fn drafts(site: Site, _: DraftsQuestion) -> Result<Vec<(String, Selection)>> {
+    let drafts = DRAFTS.newest_first(&site.context.engine)?;
+    Ok(drafts.into_iter().map(|draft| (draft.name, draft.body)).collect())
+}
+
 pub async fn change(site: Site, saving: Saving) -> Result<String> {
     let site = &site;
-    let open = async |query: &str| Case::open(site, read_link(query)?).await;
     match saving {
         Saving::SaveDraft { name, query } => {
-            let Case { spec, reader, .. } = open(&query).await?;
+            let Case { spec, reader, .. } = Case::open(site, read_link(&query)?).await?;
             // Spelled out, so that it means the same after somebody publishes.
             DRAFTS
                 .add(
@@ -70,22 +68,26 @@ pub async fn change(site: Site, saving: Saving) -> Result<String> {
                 )
                 .await
         }
-        Saving::SaveReport { name, query } => {
-            REPORTS.check(&site.context.engine.settings(), name.trim())?;
-            REPORTS.add(site, &name, &finished_report(&open(&query).await?).await?).await
+        Saving::SaveReport { name, report } => {
+            let report = report.read().ok().filter(Report::is_whole);
+            let report =
+                report.ok_or_else(|| Error::invalid("report", "is not whole; reload it"))?;
+            REPORTS.add(site, &name, &report).await
         }
-        Saving::DeleteDraft { name } => DRAFTS.remove(site, &name).await,
-        Saving::DeleteReport { name } => REPORTS.remove(site, &name).await,
+        Saving::DeleteDraft { name, position } => DRAFTS.remove(site, &name, position).await,
+        Saving::DeleteReport { name, position } => REPORTS.remove(site, &name, position).await,
     }
 }
 
 impl Collection {
-    fn newest_first<T: DeserializeOwned>(&self, case: &Case<'_>) -> Result<Vec<Saved<T>>> {
-        let mut documents = case.study.snapshot.settings.documents(self.collection)?;
+    fn newest_first<T: DeserializeOwned>(&self, engine: &Engine) -> Result<Vec<Saved<T>>> {
+        let settings = engine.settings();
+        let mut documents = settings.documents(self.collection)?;
         documents.sort_by_key(|(.., record)| -record.position);
         let saved = |(name, body, record): (&str, T, &Record)| Saved {
             name: name.to_owned(),
-            byline: byline(case.engine, record),
+            byline: byline(engine, record),
+            position: record.position,
             body,
         };
         Ok(documents.into_iter().map(saved).collect())
@@ -123,14 +125,21 @@ impl Collection {
         let (name, engine) = (name.trim(), &site.context.engine);
         let check = |settings: &Settings| self.check(settings, name);
         engine.save_document(&site.caller.name, (self.collection, name), Some(body), check).await?;
-        Ok(String::new())
+        Ok(format!("The {} “{name}” is saved.", self.noun))
     }
 
-    async fn remove(&self, site: &Site, name: &str) -> Result<String> {
-        let (engine, document) = (&site.context.engine, (self.collection, name));
-        if engine.settings().record(self.collection, name).is_some() {
-            engine.save_document(&site.caller.name, document, None::<&()>, |_| Ok(())).await?;
-        }
-        Ok(format!("The {} “{name}” is deleted.", self.noun))
+    async fn remove(&self, site: &Site, name: &str, position: i64) -> Result<String> {
+        let Self { collection, noun, .. } = self;
+        let is_the_listed = |settings: &Settings| match settings.record(collection, name) {
+            Some(record) if record.position == position => Ok(()),
+            Some(record) => Err(Error::Conflict(format!(
+                "{} has since saved another {noun} as “{name}”. Nothing was deleted.",
+                record.author
+            ))),
+            None => Err(Error::NotFound(format!("The {noun} “{name}” was deleted already."))),
+        };
+        let (engine, author) = (&site.context.engine, &site.caller.name);
+        engine.save_document(author, (collection, name), None::<&()>, is_the_listed).await?;
+        Ok(format!("The {noun} “{name}” is deleted."))
     }
 }

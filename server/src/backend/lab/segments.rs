@@ -1,17 +1,12 @@
 //! The Segments tab.
 
 use app::lab::{
-    segments::{
-        Footprint, SegmentStorage, StorageQuestion,
-        grid::{Cell, Grid, is_pair},
-    },
+    segments::{Cell, Grid, is_pair},
     sheet::Sheet,
 };
 use engine::{MIN_SEGMENT_EVENTS, Result};
-use scoring::SegmentPlan;
 
 use super::sheet::Case;
-use crate::backend::handlers::Site;
 
 pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
     let found =
@@ -38,30 +33,4 @@ pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
         fewest_events: MIN_SEGMENT_EVENTS,
     };
     Ok(case.draw(move |reader| grid.sections(reader)).await)
-}
-
-pub async fn storage(
-    Site { context, .. }: Site,
-    StorageQuestion(plan): StorageQuestion,
-) -> Result<SegmentStorage> {
-    let in_force = context.engine.settings().segment_plan.clone();
-    let chosen = plan.unwrap_or_else(|| in_force.clone());
-    let is_applied = chosen == in_force;
-    let forecast = context.lab.in_turn(context.segments.forecast(chosen)).await?;
-    let footprint = |engine::Footprint { keys, bytes }| Footprint { keys, bytes };
-    Ok(SegmentStorage {
-        plan: in_force,
-        is_applied,
-        forecast: footprint(forecast.footprint),
-        found: context.segments.footprint().await?.map(footprint),
-        boards: forecast.boards,
-        audiences: forecast.audiences,
-        categories: forecast.categories,
-        categories_left_out: forecast.categories_left_out,
-    })
-}
-
-pub async fn apply_plan(site: Site, plan: SegmentPlan) -> Result<String> {
-    site.context.engine.plan_segments(&site.caller.name, plan).await?;
-    Ok("Redis now follows this plan.".to_owned())
 }

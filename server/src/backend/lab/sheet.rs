@@ -128,7 +128,7 @@ impl<'a> Case<'a> {
         let sections = sheet::render(|| problems.chain(sections(&self.reader)).collect());
         let now = self.engine.zone().tz().to_datetime(self.engine.clock.now());
         let as_of = now.strftime("%H:%M:%S").to_string();
-        Sheet { choices, sections, is_partial: false, as_of }
+        Sheet { choices, sections, facts: None, is_partial: false, as_of }
     }
 
     /// The same, drawn off the async threads.

@@ -5,11 +5,12 @@ use app::lab::{
     sheet::{Sheet, empty},
     tune::{Search, Stage},
 };
-use engine::{Error, Result};
+use engine::{Error, Result, analysis::Trial};
+use scoring::Period;
 use tokio::sync::Semaphore;
 
 use super::{
-    backtest::{chosen_outcome, chosen_top},
+    backtest::{NOT_BY_THE_HOUR, chosen_board, chosen_outcome, chosen_top},
     sheet::Case,
 };
 use crate::backend::handlers::Show;
@@ -20,7 +21,11 @@ static SEARCHES: Semaphore = Semaphore::const_new(2);
 pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
     let (outcome, top, live) = (chosen_outcome(case), chosen_top(case), case.live.formula);
     let refusal = |words: String| Ok(case.sheet(|_| vec![empty("Tuning cannot run", words)]));
-    let search = match case.study.tuning_plan(&live) {
+    let trial = Trial { outcome, top, ..chosen_board(case) };
+    if trial.period == Period::Hour {
+        return refusal(NOT_BY_THE_HOUR.to_owned());
+    }
+    let search = match case.study.tuning_plan(&live, trial) {
         Ok((coverage, plan)) => Search { live, coverage, plan },
         Err(error) => return refusal(error.to_string()),
     };
@@ -31,7 +36,7 @@ pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
     progress(0.0);
     // Waiting is bounded by the number of sockets, and Cancel ends it.
     let _turn = SEARCHES.acquire().await;
-    let tuning = match case.study.tune(live, outcome, top, progress).await {
+    let tuning = match case.study.tune(live, trial, progress).await {
         Err(Error::NotFound(words)) => return refusal(words),
         tuning => tuning?,
     };
@@ -42,6 +47,7 @@ pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
         outcome,
         top,
         at: None,
+        period: trial.period,
     };
     Ok(case
         .draw(move |reader| search.sections(reader, &Stage::Done(tuning.formula, contest)))

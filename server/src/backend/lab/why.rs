@@ -12,16 +12,19 @@ use app::{
 };
 use engine::{BoardSpec, Result, Snapshot, compute};
 use scoring::{
-    Board, Formula, Grain, Hour, Moment, Period, ProductKey, Signal, Window,
+    Board, Formula, Grain, Hour, ProductKey, Signal, Window,
     analysis::{Ledger, flip, leaders},
 };
 
-use super::sheet::{Case, long_job, product};
+use super::{
+    compare::by_key,
+    sheet::{Case, long_job, product},
+};
 use crate::backend::handlers::Show;
 
 const MATCHES_SHOWN: usize = 12;
 const MAX_SEARCH_WORDS: usize = 8;
-const DAYS_SHOWN: i32 = 30;
+const BOARDS_SHOWN: i32 = 30;
 
 pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
     let search = case.parameter("q").unwrap_or_default().trim();
@@ -33,11 +36,15 @@ pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
         let advice = format!("No product has the id “{}”. Search for it above.", shortened(id, 60));
         return Ok(case.sheet(|_| vec![empty("There is no such product", advice)]));
     };
-    let explanation = case.lab.in_turn(explain(case, key)).await?;
+    // A column of Compare asks about its own formula.
+    let other = case.lab.in_turn(by_key(case, case.parameter("under").unwrap_or_default())).await?;
+    let (under, formula) = other.map(|it| (it.label, it.formula)).unzip();
+    let spec = BoardSpec { formula: formula.unwrap_or(case.spec.formula), ..case.spec.clone() };
+    let explanation = Explanation { under, ..case.lab.in_turn(explain(case, &spec, key)).await? };
     let early = explanation.clone();
     show(case.draw(move |reader| early.sections(reader)).await);
     let explanation =
-        Explanation { shoppers: Some(long_job(shoppers(case, key)).await?), ..explanation };
+        Explanation { shoppers: Some(long_job(shoppers(case, &spec, key)).await?), ..explanation };
     Ok(case.draw(move |reader| explanation.sections(reader)).await)
 }
 
@@ -113,17 +120,15 @@ fn absence(snapshot: &Snapshot, spec: &BoardSpec, key: ProductKey) -> Option<Abs
     }
 }
 
-async fn explain(case: &Case<'_>, key: ProductKey) -> Result<Explanation> {
-    let (BoardSpec { formula, moment, .. }, snapshot) =
-        (case.spec.clone(), case.study.snapshot.clone());
-    let daily = if moment.period() == Period::Hour { Moment::of_day(moment.day()) } else { moment };
+async fn explain(case: &Case<'_>, spec: &BoardSpec, key: ProductKey) -> Result<Explanation> {
+    let (BoardSpec { formula, moment, .. }, snapshot) = (spec.clone(), case.study.snapshot.clone());
     let keys = [key];
     let (board, live, history, counts, ranks) = tokio::try_join!(
         case.board(formula),
         case.board(case.live.formula),
         case.study.history(moment),
-        case.engine.counts(&snapshot, &case.spec, &keys),
-        case.study.ranks_over_time(formula, daily, DAYS_SHOWN, key),
+        case.engine.counts(&snapshot, spec, &keys),
+        case.study.ranks_over_time(formula, moment, BOARDS_SHOWN, key),
     )?;
     let (absence, signals) = (absence(&snapshot, &case.spec, key), case.signals());
     Ok(compute(move || {
@@ -139,6 +144,7 @@ async fn explain(case: &Case<'_>, key: ProductKey) -> Result<Explanation> {
         Explanation {
             product: product(&snapshot.catalog, key),
             formula,
+            under: None,
             moment,
             newest: moment.shifted(Window::new(&formula, moment).end - moment.index()),
             absence,
@@ -162,8 +168,8 @@ async fn explain(case: &Case<'_>, key: ProductKey) -> Result<Explanation> {
 }
 
 /// Over the board's own period, without carry-over, as its counts are.
-async fn shoppers(case: &Case<'_>, key: ProductKey) -> Result<[Shoppers; 4]> {
-    let window = Window::new(&Formula { carry: 0.0, ..case.spec.formula }, case.spec.moment);
+async fn shoppers(case: &Case<'_>, spec: &BoardSpec, key: ProductKey) -> Result<[Shoppers; 4]> {
+    let window = Window::new(&Formula { carry: 0.0, ..spec.formula }, spec.moment);
     let (hours, zone) = (if window.grain == Grain::Day { 24 } else { 1 }, case.engine.zone());
     let [from, to] =
         [*window.indexes().start(), window.end + 1].map(|index| zone.start_of(Hour(index * hours)));

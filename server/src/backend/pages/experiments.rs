@@ -1,7 +1,7 @@
 //! The Experiments page.
 
 use app::pages::experiments::{
-    EndExperiment, ExperimentQuestion, Report,
+    EndExperiment, ExperimentQuestion, Report, guardrails,
     results::{self, Experiment, Results},
 };
 use engine::{Result, Zone};
@@ -44,12 +44,14 @@ pub async fn report(
             let time = experiment.started_at + SignedDuration::from_hours(hours.into());
             zone.tz().to_datetime(time).strftime(pattern).to_string()
         },
+        money: &|amount| app::ui::format::compact(amount),
     };
     let listed: Vec<_> = all.iter().take(LISTED).map(|it| described(it, &zone)).collect();
     Ok(Report {
         name,
         is_running: experiment.stopped_at.is_none(),
         winner: analysis.winner.clone().filter(is_news),
+        cautions: guardrails::cautions(&facts),
         base_version: live.map_or(0, |live| live.version),
         heading_html: results::heading(&facts.experiment, context.demo),
         summary_html: results::summary(&facts),

@@ -4,7 +4,10 @@ use app::pages::history::{Entry, History, HistoryQuestion, RemoveRanking};
 use engine::{Action, Result, Zone};
 
 use super::incidents::{range, signature, subject};
-use crate::backend::{handlers::Site, lab::publish::version};
+use crate::backend::{
+    handlers::Site,
+    lab::publish::{running_test, version},
+};
 
 const ENTRIES_A_PAGE: usize = 50;
 
@@ -25,6 +28,7 @@ pub async fn history(site: Site, question: HistoryQuestion) -> Result<History> {
     });
     Ok(History {
         rankings: settings.rankings.keys().cloned().collect(),
+        test: running_test(settings, &question.ranking),
         zone: zone.name().to_owned(),
         versions: (0..versions.len()).rev().map(|place| version(versions, place, zone)).collect(),
         record: record.collect(),

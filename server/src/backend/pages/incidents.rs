@@ -56,9 +56,14 @@ pub async fn change_void(site: Site, change: VoidChange) -> Result<String> {
             let scope = scope(new, &engine.zone(), engine.clock.now())?;
             let void = engine.void(author, scope).await.map_err(|error| relabel(error, LABELS))?;
             let subject = subject(&void.scope);
+            let is_covered = (engine.settings().voids.values())
+                .any(|other| other.id != void.id && other.scope.meets(&void.scope));
             Ok(match void.events {
                 _ if engine.settings().void_progress(void.id) < 1.0 => format!(
                     "The void is in force. The earlier events of {subject} are being taken back."
+                ),
+                0 if is_covered => format!(
+                    "The void is in force, and took back nothing more. Another void already covers events of {subject} in this range."
                 ),
                 0 => format!(
                     "The void is in force, but found no event of {subject} to take back. Check the id and the times."

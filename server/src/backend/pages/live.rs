@@ -12,7 +12,7 @@ use app::{
 use engine::{BoardQuery, Item, Result, Segment};
 use scoring::Moment;
 
-use crate::backend::handlers::Site;
+use crate::backend::{handlers::Site, lab::publish::running_test};
 
 const SERVED_ROWS: usize = 20;
 
@@ -38,6 +38,7 @@ pub async fn served(site: Site, question: ServedQuestion) -> Result<Served> {
         rankings: settings.rankings.keys().cloned().collect(),
         moment: query.moment,
         version: page.formula_version.unwrap_or_default(),
+        test: running_test(&settings, &query.ranking),
         total: page.total,
         rows: page.items.into_iter().map(row).collect(),
         from_redis: page.from_redis,

@@ -1,6 +1,7 @@
 //! The sections of the Settings page.
 
 mod keys;
+mod redis;
 
 use engine::Role;
 
@@ -9,4 +10,6 @@ use crate::backend::handlers::Handlers;
 pub fn register(handlers: &mut Handlers) {
     handlers.following(keys::keys);
     handlers.change_by(Role::Admin, keys::change);
+    handlers.following(redis::storage);
+    handlers.change(redis::apply_plan);
 }
