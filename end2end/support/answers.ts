@@ -22,15 +22,16 @@ export async function drawn(page: Page): Promise<void> {
   await expect(page.locator(".answers")).toHaveAttribute("aria-busy", "false", { timeout: 60_000 });
 }
 
+/** Saves the draft from its menu, which stays open. */
+export async function saveDraft(page: Page, name: string): Promise<void> {
+  if (!(await page.getByLabel("Draft name").isVisible())) await page.getByRole("button", { name: "Drafts" }).click();
+  await page.getByLabel("Draft name").fill(name);
+  await page.getByRole("button", { name: "Save draft" }).click();
+}
+
 export async function open(page: Page, server: Server, address: string): Promise<void> {
   await act.open(page, server, address);
   await drawn(page);
-}
-
-export async function tab(page: Page, name: string): Promise<void> {
-  const target = page.getByRole("navigation", { name: "Views" }).getByRole("link", { name, exact: true });
-  await target.click();
-  await expect(target).toHaveAttribute("aria-current", "page");
 }
 
 export async function downloadCsv(page: Page): Promise<string> {

@@ -58,6 +58,23 @@ export function standings(page: Page): Promise<find.Board> {
     .evaluateAll((rows) => rows.map((row): find.Board[number] => [row.dataset.product ?? "", Number(row.dataset.score)]));
 }
 
+/** Starts an experiment between the default formula and LINEAR. */
+export function startExperiment(server: Server, plan: Record<string, unknown>): Promise<unknown> {
+  const arms = [{ name: "control", formula: {}, weight: 1 }, { name: "draft", formula: { mode: "linear" }, weight: 1 }];
+  return api(server, "POST", "/api/v1/experiments", { arms, metric: "conversion", ...plan });
+}
+
+/** `users` of an arm see the ranking. The first `buyers` of them order, and the first `clickers` click. */
+export function shoppers(experiment: string, arm: string, users: number, buyers: number, clickers = 0): object[] {
+  const timestamp = new Date().toISOString();
+  return Array.from({ length: users }, (_, number) => {
+    const event = { product_id: "sofa", timestamp, user_id: `${arm}-${number}` };
+    const bought = number < buyers ? [{ ...event, type: "order", price: 20 }] : [];
+    const clicked = number < clickers ? [{ ...event, type: "click" }] : [];
+    return [{ ...event, type: "impression", experiment, arm }, ...clicked, ...bought];
+  }).flat();
+}
+
 export const ids = (board: find.Board): string[] => board.map(([product]) => product);
 export const version = (page: Page, number: number): Locator => page.locator(`[data-version="${number}"]`);
 
@@ -66,6 +83,7 @@ export async function addKey(server: Server, name: string, role: string): Promis
 }
 
 export async function review(page: Page): Promise<Locator> {
+  if (await find.button(page, "Adjust").isVisible()) await find.button(page, "Adjust").click();
   await page.getByRole("button", { name: /^(Publish|Review)…$/ }).click();
   await expect(page.getByRole("heading", { name: "What changes" })).toBeVisible();
   return page.getByRole("dialog");

@@ -149,3 +149,63 @@ test("the focus stays nearby when its control is disabled or removed", async ({ 
   await expect(find.button(page, "Show again: pen")).toBeVisible();
   await expect(page.getByLabel("Product id")).toBeFocused();
 });
+
+test("a double click on any other action makes one change", async ({ page, server }) => {
+  test.slow();
+  await shop.openShop(server);
+  const sent: string[] = [];
+  page.on("request", (request) => request.url().includes("/fn/edit") && sent.push(request.postData() ?? ""));
+  const twice = async (button: string, outcome: string | RegExp, fields: Record<string, string> = {}): Promise<void> => {
+    for (const [label, text] of Object.entries(fields)) await page.getByLabel(label, { exact: true }).fill(text);
+    await find.button(page, button).dblclick({ delay: 80 });
+    await expect(page.getByText(outcome).filter({ visible: true }).first()).toBeVisible();
+    expect(sent.splice(0), button).toHaveLength(1);
+  };
+  const ask = async (button: Locator): Promise<void> => {
+    await button.dblclick({ delay: 80 });
+    await expect(page.getByRole("dialog")).toBeVisible();
+  };
+
+  await answers.open(page, server, "/report?mode=linear");
+  await twice("Save report", "The report “one” is saved.", { "Report name": "one" });
+  await find.button(page, "Drafts").dblclick({ delay: 80 });
+  await twice("Save draft", "The draft “two” is saved.", { "Draft name": "two" });
+  await answers.link(page, "All saved drafts and reports").click();
+  for (const name of ["one", "two"]) {
+    await ask(page.getByRole("row", { name: new RegExp(`^${name}`) }).getByRole("button"));
+    await twice("Delete it", `“${name}” is deleted.`);
+  }
+  await ask(find.button(page, "Publish…"));
+  await twice("Publish version 2", "Version 2 of “all” is live.");
+
+  await act.open(page, server, "/ab-test?mode=count");
+  await twice("Start the experiment", "Waiting for the first shoppers", { Name: "three" });
+  await shop.api(server, "POST", "/api/v1/events", [...shop.shoppers("three", "control", 500, 20), ...shop.shoppers("three", "draft", 500, 200)]);
+  await twice("Publish “draft”", "was published as version 3");
+
+  await act.go(page, "Live");
+  await ask(find.button(page, "Hide pen"));
+  await twice("Hide it", "Product pen is hidden.");
+  await ask(find.button(page, "New ranking…"));
+  await twice("Start it, and open it in the Lab", "Same as live (version 1)", { Name: "four" });
+  await act.open(page, server, "/history?ranking=four");
+  await ask(find.button(page, "Remove this ranking"));
+  await twice("Remove it", "The ranking “four” is removed.");
+
+  await act.go(page, "Data", "Hides and voids");
+  await twice("Hide", "Product lamp is hidden.", { "Product id": "lamp" });
+  await twice("Void events", "The void is in force", { User: "bot", Until: shop.shopTime(60) });
+  await twice("End now: the void of user bot", "The void has ended.");
+  await twice("Reverse the void of user bot", "The void is reversed.");
+
+  await act.go(page, "Settings");
+  await twice("Invite by link", "The invitation of “five”", { Name: "five" });
+  await find.button(page, "Done").click();
+  await twice("Add a key instead", "The key of “six”", { Name: "six" });
+  await find.button(page, "Done").click();
+  await twice("Withdraw: five", "is withdrawn.");
+  await ask(find.button(page, "Revoke: six"));
+  await twice("Revoke it", "is revoked.");
+  await page.getByRole("checkbox", { name: "Age band" }).uncheck();
+  await twice("Apply", "Redis now follows this plan.");
+});

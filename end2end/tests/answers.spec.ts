@@ -51,10 +51,9 @@ test("a rank is explained, and what it would take does take it there", async ({ 
   await act.open(page, server);
   await expect(find.slider(page, "View weight")).toHaveAttribute("aria-description", "The top 10 holds: above 0, up to 0.35");
   await expect(page.getByText("Half-life: 7.2 hours")).toBeVisible();
-  await answers.tab(page, "Why");
   await page.getByRole("searchbox").fill("PEN <");
   await expect(page.getByText("1 product matches")).toBeVisible();
-  await answers.link(page, "Pen <img src=x>").click();
+  await page.getByRole("region", { name: "Why" }).getByRole("link", { name: "Pen <img src=x>" }).click();
   await expect(answers.figure(page, "Rank in the draft")).toHaveText("3");
   await expect(page.getByText("So 36 fake views would do it too.")).toBeVisible();
   await expect(answers.card(page, "Distinct shoppers")).toContainText("Not known");
@@ -85,7 +84,7 @@ test("a product is hidden from its row, can still be found, and is shown again",
   }
   await check.order(page, ["lamp", "pen"]);
   await answers.open(page, server, "/why?q=sofa");
-  await answers.link(page, "Corner sofa").click();
+  await page.getByRole("region", { name: "Why" }).getByRole("link", { name: "Corner sofa" }).click();
   await expect(page.getByText("This product is hidden")).toBeVisible();
   await find.button(page, "Show again").click();
   await expect(answers.figure(page, "Rank in the draft")).toHaveText("2");
@@ -103,7 +102,7 @@ test("the Lab's backtest is the command's, and a tuned formula loads in one clic
   const { capture } = JSON.parse(await server.run("backtest", "--at", "12", "--format", "json")) as { capture: number };
   await expect(answers.figure(page, "Live captures")).toHaveText(`${(capture * 100).toFixed(1)}%`);
 
-  await answers.tab(page, "Tune");
+  await act.tab(page, "Check", "Tune");
   await find.button(page, "Find a better formula").click();
   await answers.link(page, "Load as the draft").click();
   const { formula } = JSON.parse(await server.run("tune", "--format", "json")) as { formula: { mode: string; carry: number } };
@@ -137,20 +136,22 @@ test("a saved report never changes, and a colleague opens a named draft", async 
   await answers.open(page, server, "/report?mode=linear");
   await page.getByLabel("Report name").fill("봄 <b>review</b> & more");
   await find.button(page, "Save report").click();
-  await page.locator(".sheet-save").getByRole("link", { name: "Saved" }).click();
+  await expect(page.getByText("& more” is saved.")).toBeVisible();
+  await answers.link(page, "Saved reports").click();
   for (const name of ["Revenue first", "Revenue first", "Spare"]) {
-    await page.getByLabel("Draft name").fill(name);
-    const isTaken = (await answers.link(page, name).count()) > 0;
-    await find.button(page, "Save draft").click();
-    await expect(isTaken ? page.getByText("There is a draft called") : answers.link(page, name)).toBeVisible();
+    const isTaken = (await page.getByRole("row", { name }).count()) > 0;
+    await answers.saveDraft(page, name);
+    await expect(isTaken ? page.getByText("There is a draft called") : page.getByRole("row", { name })).toBeVisible();
   }
+  await page.keyboard.press("Escape");
   await page.getByRole("row", { name: "Spare" }).getByRole("button", { name: "Delete" }).click();
   await find.button(page, "Delete it").click();
   await expect(answers.link(page, "Spare")).toHaveCount(0);
 
   await answers.link(page, "봄 <b>review</b> & more").click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("봄 <b>review</b> & more");
-  expect(await answers.column(page, "Draft")).toEqual(ORDER.linear);
+  await expect(page.getByRole("table", { name: "The draft’s top" }).getByRole("rowheader")).toContainText(["Corner sofa", "Desk lamp", "Pen"]);
+  await expect(page.locator(".bar i").first()).toBeVisible();
   await check.accessible(page);
   const saved = await page.locator("main").innerHTML();
   await server.importCsv("timestamp,type,product_id,price\n2024-03-05 08:00:00,order,piano,90000\n", "--overlap", "add");
@@ -163,7 +164,8 @@ test("a saved report never changes, and a colleague opens a named draft", async 
   await act.signIn(page, server, viewerKey);
   await answers.open(page, server, "/saved");
   await expect(page.getByRole("button", { name: /Save|Delete/ })).toHaveCount(0);
-  await answers.link(page, "Revenue first").click();
+  await find.button(page, "Drafts").click();
+  await page.getByRole("list", { name: "Saved drafts" }).getByRole("link", { name: "Revenue first" }).click();
   await check.order(page, ["piano", ...ORDER.linear]);
   await expect(page.locator(".hide")).toHaveCount(0);
   expect(await answers.downloadCsv(page)).toMatch(/^\ufeffproduct_id,.*\npiano,/);

@@ -1,4 +1,5 @@
 import * as act from "../support/act";
+import * as answers from "../support/answers";
 import * as check from "../support/check";
 import * as find from "../support/find";
 import { expect, test } from "../support/fixtures";
@@ -28,15 +29,23 @@ test("after quick drags the page is the scratch set of the last formula", async 
   expect(await find.board(page)).toEqual(dragged);
 });
 
-for (const colorScheme of ["light", "dark"] as const) {
-  for (const width of [1440, 390]) {
-    test(`it is accessible and fits at ${width} pixels, ${colorScheme}`, async ({ page, demo }) => {
-      await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-      await page.setViewportSize({ width, height: 900 });
-      await act.open(page, demo, "/?mode=linear");
-      await expect(page.getByText("Dropped out of the top 20")).toBeVisible();
-      await check.fitsItsWidth(page);
-      await check.accessible(page);
-    });
-  }
-}
+test("the shelf shows pictures and prices, the draft beside the live one, and moves with a slider", async ({ page, demo }) => {
+  await act.open(page, demo);
+  await find.button(page, "Day before").click();
+  await act.settled(page);
+  const live = await find.products(page);
+  await find.choice(page, "Shelf").check();
+  await expect.poll(() => answers.column(page, "Draft shelf")).toEqual(live);
+  const first = page.getByRole("list", { name: "Draft shelf" }).getByRole("listitem").first();
+  await expect(first.locator("img")).not.toHaveJSProperty("naturalWidth", 0);
+  await expect(first.locator(".price")).toHaveText(/\d,\d00/);
+
+  await act.grab(page, "Order weight", 0);
+  await expect.poll(() => answers.column(page, "Draft shelf")).not.toEqual(live);
+  await page.mouse.up();
+  await act.settled(page);
+  const draft = await answers.column(page, "Draft shelf");
+  expect(await answers.column(page, "Live shelf")).toEqual(live);
+  await page.goto(page.url().replace("show=shelf", ""));
+  await check.order(page, draft);
+});

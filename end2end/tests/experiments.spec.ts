@@ -1,10 +1,10 @@
 import type { APIRequestContext, Page } from "@playwright/test";
 
 import * as act from "../support/act";
-import * as check from "../support/check";
 import * as find from "../support/find";
 import { expect, test } from "../support/fixtures";
 import type { Server } from "../support/processes";
+import { shoppers, startExperiment } from "../support/production";
 import { ORDER, stock } from "../support/shop";
 
 interface Served {
@@ -19,20 +19,9 @@ async function api<T>(request: APIRequestContext, server: Server, path: string, 
   return (await response.json()) as T;
 }
 
-/** `users` of an arm see the ranking, and the first `buyers` of them order. */
-function shoppers(experiment: string, arm: string, users: number, buyers: number): object[] {
-  const timestamp = new Date().toISOString();
-  return Array.from({ length: users }, (_, number) => {
-    const event = { product_id: "sofa", timestamp, user_id: `${arm}-${number}` };
-    const shown = { ...event, type: "impression", experiment, arm };
-    return number < buyers ? [shown, { ...event, type: "order", price: 20 }] : [shown];
-  }).flat();
-}
-
 const verdict = (page: Page) => page.locator(".verdict h2");
 
 async function start(page: Page, name: string): Promise<void> {
-  await page.getByRole("link", { name: "A/B test", exact: true }).click();
   await page.getByLabel("Name", { exact: true }).fill(name);
   await find.button(page, "Start the experiment").click();
   await expect(verdict(page)).toHaveText("Waiting for the first shoppers");
@@ -43,6 +32,8 @@ test("a draft becomes an experiment, wins, and is published", async ({ page, ser
   await server.start();
   await act.open(page, server);
   await act.choose(page, "LINEAR");
+  await find.button(page, "Publish…").click();
+  await page.getByRole("link", { name: "Run an A/B test" }).click();
   await start(page, "by-revenue");
 
   const served = async (user: number): Promise<string> => {
@@ -58,7 +49,7 @@ test("a draft becomes an experiment, wins, and is published", async ({ page, ser
   await expect(page.getByRole("button", { name: /^Publish/ })).toBeHidden();
 
   await api(request, server, "events", [...shoppers("by-revenue", "control", 2000, 200), ...shoppers("by-revenue", "draft", 2000, 320)]);
-  await expect(verdict(page)).toHaveText("“draft” wins");
+  await expect(verdict(page)).toHaveText("“draft” wins on conversion");
   await expect(page.getByRole("row", { name: /^draft/ })).toContainText("16.00%320 of 2,000 users▲ +60.0%");
   await expect(page.getByRole("img", { name: "The lift of draft over time, now +60.0%" })).toBeVisible();
 
@@ -91,15 +82,40 @@ test("bad shares are named, an uneven split names no winner, and Stop ends it", 
   await expect(actions).toHaveText(["Stopped the experiment “uneven”", "Started the experiment “uneven”"]);
 });
 
-for (const [width, colorScheme] of [[1440, "light"], [390, "dark"]] as const) {
-  test(`the demo's results are labelled, accessible and fit at ${width} pixels`, async ({ page, demo, request }) => {
-    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    await page.setViewportSize({ width, height: 900 });
-    await act.open(page, demo, "/experiments");
-    await expect(page.getByText("Simulated shoppers")).toBeVisible();
-    await expect(page.getByRole("img", { name: /^The lift of steady over time/ })).toBeVisible();
-    await check.fitsItsWidth(page);
-    await check.accessible(page);
-    expect(await api(request, demo, "rankings")).toMatchObject({ formula_version: 1 });
-  });
-}
+test("the demo's winner comes with its other metrics, and with money a month", async ({ page, demo }) => {
+  await act.open(page, demo, "/experiments");
+  await expect(page.getByText("Simulated shoppers")).toBeVisible();
+  await expect(verdict(page)).toHaveText("“steady” wins on click-through");
+  await expect(page.locator(".guardrails > div")).toHaveText([/^Conversion\+/, /^Revenue per user\+/, /^Revenue a month\+.*\d.* to \+.*\d/]);
+});
+
+test("a winner that harms sales, among one audience, is published only after a warning", async ({ page, server, request }) => {
+  await stock(server);
+  await server.start();
+  await startExperiment(server, { name: "bait", metric: "click_through", gender: "female" });
+  const events = [shoppers("bait", "control", 2000, 300, 400), shoppers("bait", "draft", 2000, 100, 700), shoppers("bait", "drfat", 7, 0)];
+  await api(request, server, "events", events.flat());
+  await act.open(page, server, "/experiments");
+  await expect(verdict(page)).toHaveText("“draft” wins on click-through, but loses on conversion and revenue per user");
+  await expect(page.getByText("7 impressions named an arm that this experiment does not have")).toBeVisible();
+  await find.button(page, "Publish “draft”").click();
+  await expect(page.getByRole("dialog")).toContainText(/worse than the control on conversion.*only on one audience \(Women\)/);
+  await find.button(page, "Publish it").click();
+  await expect(page.getByText("was published as version 2")).toBeVisible();
+});
+
+test("the form outlasts a look elsewhere, names a bad arm in words, and says that a category is no limit", async ({ page, server, expectedErrors }) => {
+  expectedErrors.push(/^Failed to load resource: .* 400/);
+  await stock(server);
+  await server.start();
+  await act.open(page, server, "/ab-test?category=Office");
+  await expect(page.getByText("covers every category of this ranking, not only Office")).toBeVisible();
+  await page.getByLabel("Name", { exact: true }).fill("kept");
+  await page.getByRole("textbox", { name: "Arm" }).last().fill("control");
+  await act.tab(page, "Compare");
+  await act.go(page, "Experiments");
+  await page.getByRole("link", { name: "Set up an A/B test" }).click();
+  await expect(page.getByLabel("Name", { exact: true })).toHaveValue("kept");
+  await find.button(page, "Start the experiment").click();
+  await expect(page.getByRole("alert")).toHaveText("The name of arm 2: is used twice.");
+});

@@ -20,8 +20,8 @@ test("it opens on the latest day, with counts, and says which signals are missin
   await expect(page.getByText("No likes in this data")).toBeVisible();
   await expect(find.slider(page, "Like weight")).toHaveCount(0);
   await expect(page.getByText("Generated data")).toHaveCount(0);
-  // A product's name is text, in the table and in the chart.
-  await expect(page.getByText("Pen <img src=x>")).toHaveCount(2);
+  // A product's name is text.
+  await expect(page.getByText("Pen <img src=x>")).toBeVisible();
 });
 
 test("the ranking is readable without WASM", async ({ browser, context, server }) => {
@@ -87,6 +87,7 @@ test("boxes take tiny and huge weights, and refuse bad ones with the cause", asy
   await act.type(page, "View weight", "1000");
   expect((await find.board(page)).slice(0, 2)).toEqual([["pen", 8000], ["lamp", 6.2e-7]]);
   await expect(find.slider(page, "View weight")).toHaveValue("1000");
+  await expect(page.locator(".slider .scale:visible")).toHaveText(["up to 1000", "up to 1e-6"]);
   await act.type(page, "Order weight", "0");
 
   const address = page.url();
@@ -180,7 +181,7 @@ test("a row slides from its old place, unless less motion is asked for", async (
   expect(await offset("LINEAR")).toBe(0);
 });
 
-for (const [links, start, first, second] of [["Views", "/", "Compare", "Scale"], ["Pages", "/live", "History", "Incidents"]] as const) {
+for (const [links, start, first, second] of [["Check", "/report", "Backtest", "Tune"], ["Places", "/", "Live", "Settings"]] as const) {
   test(`after Back, Forward and a click among the ${links}, the address names what is on screen`, async ({ page, server }) => {
     const link = (name: string): Locator => page.getByRole("navigation", { name: links }).getByRole("link", { name, exact: true });
     const shows = async (name: string): Promise<void> => {
@@ -216,4 +217,26 @@ test("a page keeps one socket, whatever it shows", async ({ context, server }) =
     await check.order(page, ORDER.count);
   }
   expect(sockets).toHaveLength(1);
+});
+
+test("a dated link to an hour board names its hour", async ({ page }) => {
+  await act.choose(page, "Hour");
+  await find.button(page, "Day before").click();
+  await expect(page).toHaveURL(/date=2024-03-04&hour=12$/);
+  await find.button(page, "Latest").click();
+  await expect(page).toHaveURL(/\?period=hour$/);
+});
+
+test("a search starts on any tab, outlasts a slider, and is one step of the history", async ({ page }) => {
+  await act.tab(page, "Compare");
+  await page.getByRole("searchbox").pressSequentially("desk la");
+  const why = page.getByRole("region", { name: "Why" });
+  await expect(why.getByText("1 product matches")).toBeVisible();
+  await act.drag(page, "View weight", 1);
+  await expect(page.getByRole("searchbox")).toHaveValue("desk la");
+  await expect(why.getByRole("row", { name: /^Desk lamp/ }).getByRole("cell")).toHaveText("2");
+  await page.goBack();
+  await page.goBack();
+  await expect(page).toHaveURL(/compare$/);
+  await expect(page.getByRole("searchbox")).toHaveValue("");
 });

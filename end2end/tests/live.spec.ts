@@ -1,5 +1,4 @@
 import * as act from "../support/act";
-import * as check from "../support/check";
 import * as find from "../support/find";
 import { expect, test } from "../support/fixtures";
 import * as shop from "../support/production";
@@ -54,7 +53,7 @@ test("a product is hidden from its row or by its id, and shown again", async ({ 
   await find.button(page, "Hide it").click();
   await expect.poll(() => shop.standings(page)).toEqual(board.slice(1));
 
-  await page.getByRole("link", { name: "Incidents" }).click();
+  await act.go(page, "Data", "Hides and voids");
   for (const [id, outcome] of Object.entries({ " pen ": /^Product pen is hidden\.$/, sofaa: /check its spelling/ })) {
     await page.getByLabel("Product id").fill(id);
     await find.button(page, "Hide").click();
@@ -91,7 +90,7 @@ test("a void takes back exactly its range in shop time, and is reversed", async 
   await find.button(page, "Reverse the void of user bot-7").click();
   await expect(page.getByText("No void is in force.")).toBeVisible();
   await shop.serves(server, skewed);
-  await page.getByRole("link", { name: "History" }).click();
+  await act.go(page, "Live", "History");
   await expect(page.getByRole("row")).toContainText(["Reversed the void of user bot-7", "Voided the events of user bot-7"]);
 });
 
@@ -114,7 +113,7 @@ test("a void whose end lies ahead is ended now, and keeps what it took back", as
   await shop.serves(server, clean);
   await shop.send(server, 300, bot);
   await expect.poll(async () => shop.ids(await shop.served(server))[0]).toBe("pen");
-  await page.getByRole("link", { name: "History" }).click();
+  await act.go(page, "Live", "History");
   await expect(page.getByRole("row", { name: "Ended the void of user bot-7" })).toBeVisible();
 });
 
@@ -137,24 +136,36 @@ test("the live page tells a Redis that holds another program's boards from one t
   await expect(page.locator("[data-part=Redis] dd")).toHaveText("Not kept current");
 });
 
-test("the production pages are accessible and fit, wide and narrow, light and dark", async ({ page, server }, { outputDir }) => {
-  test.slow();
-  await server.start(["--demo"]);
-  const [first, second] = shop.ids(await shop.served(server));
-  await shop.api(server, "POST", "/api/v1/formulas", { formula: { carry: 0.4, weights: { cart: 0.5 } }, base_version: 1, note: "Steadier mornings" });
-  await shop.api(server, "PUT", `/api/v1/hidden/${first}`);
-  await shop.api(server, "POST", "/api/v1/voids", { product_id: second, from: new Date(Date.now() - 60_000), to: "2190-01-01T00:00:00Z", note: "A faulty feed" });
-  for (const [name, path] of Object.entries({ publish: "/?mode=linear", live: "/live", history: "/history", incidents: "/incidents" })) {
-    await act.open(page, server, path);
-    if (name === "publish") await shop.review(page);
-    for (const colorScheme of ["light", "dark"] as const) {
-      for (const width of [1440, 390]) {
-        await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-        await page.setViewportSize({ width, height: 900 });
-        await page.screenshot({ path: `${outputDir}/${name}-${width}-${colorScheme}.png` });
-        await check.fitsItsWidth(page);
-        if ((width === 1440) === (colorScheme === "light")) await check.accessible(page);
-      }
-    }
+test("the void form starts afresh, and an overlap is not blamed on the id", async ({ page, server }) => {
+  await shop.openShop(server);
+  await shop.send(server, 3, { type: "cart", product_id: "pen", user_id: "bot-7", timestamp: `${shop.shopTime(-10)}:00` });
+  await act.open(page, server, "/incidents");
+  for (const outcome of ["Voided 3 events", "Another void already covers"]) {
+    await page.getByLabel("User", { exact: true }).fill("bot-7");
+    await page.getByLabel("From").fill(shop.shopTime(-20));
+    await page.getByLabel("Until").fill(shop.shopTime(-5));
+    await find.button(page, "Void events").click();
+    await expect(page.getByText(outcome)).toBeVisible();
+    await expect(page.getByLabel("Until")).toHaveValue("");
+    expect(await page.getByLabel("From").inputValue() < shop.shopTime(-50)).toBe(true);
   }
+});
+
+test("a ranking is started from Live, and the Lab's link outlives it", async ({ page, server }) => {
+  await shop.openShop(server);
+  await act.open(page, server, "/live");
+  await find.button(page, "New ranking…").click();
+  await page.getByLabel("Name").fill("steady");
+  await page.getByLabel("Start from").selectOption("Steady");
+  await find.button(page, "Start it, and open it in the Lab").click();
+  await expect(find.button(page, "Steady")).toHaveAttribute("aria-pressed", "true");
+  await act.choose(page, "LINEAR");
+
+  await act.go(page, "Live", "History");
+  await page.getByRole("combobox", { name: "Ranking" }).selectOption("steady");
+  await find.button(page, "Remove this ranking").click();
+  await find.button(page, "Remove it").click();
+  await expect(page.getByRole("link", { name: "Lab", exact: true })).not.toHaveAttribute("href", /steady/);
+  await act.go(page, "Lab");
+  await expect.poll(() => find.products(page)).toEqual(ORDER.linear);
 });

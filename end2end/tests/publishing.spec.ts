@@ -44,10 +44,26 @@ test("a shop with no events today is reviewed on its latest day", async ({ page,
   await act.open(page, server);
   const dialog = await shop.review(page);
   await expect(dialog.getByText("Today has no events yet, so this is the whole shop on Tue 5 Mar 2024")).toBeVisible();
+  await expect(dialog.getByText("Its day ranking will be empty until events arrive.")).toBeVisible();
   await expect(find.button(page, "Publish version 2")).toBeDisabled();
+  await dialog.getByLabel("Note").fill("Half a thought");
   await page.keyboard.press("Escape");
   await expect(dialog).toHaveCount(0);
   await expect(find.button(page, "Publish…")).toBeFocused();
+  await shop.review(page);
+  await expect(dialog.getByLabel("Note")).toHaveValue("Half a thought");
+});
+
+test("the dialog, Live and History all tell of a running test", async ({ page, server }) => {
+  await shop.openShop(server);
+  await shop.startExperiment(server, { name: "spring", traffic: 80 });
+  for (const path of ["/live", "/history", "/?mode=count"]) {
+    await act.open(page, server, path);
+    if (path.includes("?")) await shop.review(page);
+    await expect(page.getByText("The A/B test “spring” is running on 80% of known shoppers.")).toBeVisible();
+  }
+  await expect(page.getByText("Only shoppers outside the test see it at once.")).toBeVisible();
+  await expect(page.getByText("will be empty")).toHaveCount(0);
 });
 
 test("of two people publishing at once, the second is told and overwrites nothing", async ({ page, browser, server, expectedErrors }) => {

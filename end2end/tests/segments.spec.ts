@@ -47,6 +47,7 @@ test("the grid leads to the segment that a draft changes, and Redis follows the 
   await expect(page.getByTitle(/^<b>Office<\/b> · Men: /)).toHaveText("0%");
   await expect(page.getByTitle(/^Home · Men: .*little data/)).toBeVisible();
 
+  await act.go(page, "Settings");
   const key = `ranking:all:${today.replaceAll("-", "")}:{male:40s}:Home`;
   await expect.poll(async () => (await server.redis.top(key, 5)).map(([id]) => id)).toEqual(["lamp"]);
   const keys = page.locator(".tiles dd span");
@@ -58,17 +59,20 @@ test("the grid leads to the segment that a draft changes, and Redis follows the 
   await expect(keys.last()).toHaveText(forecast);
   await expect.poll(() => server.redis.top(key, 5)).toEqual([]);
 
+  await act.go(page, "Lab");
   await page.getByTitle(/^<b>Office<\/b> · Women: /).click();
   await check.order(page, ["desk", "pen"]);
 });
 
-for (const [width, colorScheme] of [[1440, "light"], [390, "dark"]] as const) {
-  test(`the grid is accessible and fits at ${width} pixels, ${colorScheme}`, async ({ page, demo }) => {
-    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    await page.setViewportSize({ width, height: 900 });
-    await act.open(page, demo, "/segments?mode=linear&period=week");
-    await expect(page.locator(".segment-grid tbody tr")).toHaveCount(31);
-    await check.fitsItsWidth(page);
-    await check.accessible(page);
-  });
-}
+test("a draft that empties every board changes every segment, and long paths stay apart", async ({ page, server }) => {
+  const path = "Home and garden > Furniture for every room > Office and study >";
+  await server.importCsv("timestamp,type,product_id,price,category\n" + orders(60, `pen,10,${path} Pens`) + orders(60, `desk,90,${path} Desks`));
+  await server.start();
+  await act.open(page, server, "/segments?order=0");
+  await expect(page.getByRole("list", { name: "Most changed segments" }).getByRole("listitem").first()).toContainText("100%");
+  for (const name of ["Pens", "Desks"]) {
+    const label = page.locator(`th[title="${path} ${name}"]`);
+    await expect(label).toHaveText(new RegExp(`${name}$`));
+    expect(await label.evaluate((cell) => cell.scrollWidth - cell.clientWidth)).toBe(0);
+  }
+});

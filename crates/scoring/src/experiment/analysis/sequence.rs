@@ -14,23 +14,29 @@ const LARGER_LIFTS: [(f64, f64); 3] = [(0.1, 0.05), (0.3, 0.05), (1.0, 0.05)];
 
 /// How many standard errors are beyond chance, for a log lift with this `variance`.
 pub fn critical_value(plan: &Plan, variance: f64) -> f64 {
-    let planned = (log1p(plan.min_lift), 1.0 - LARGER_LIFTS.iter().map(|it| it.1).sum::<f64>());
-    let evidence = |errors: f64| {
-        let part = |(spread, weight): (f64, f64)| {
-            let noise = variance / (variance + spread * spread);
-            weight * sqrt(noise) * exp(errors * errors * (1.0 - noise) / 2.0)
-        };
-        part(planned) + LARGER_LIFTS.map(part).iter().sum::<f64>()
-    };
-    // The arms share `ALPHA`.
-    let enough = (plan.arms.len() - 1) as f64 / ALPHA;
-    largest(1000.0, |errors| evidence(errors) < enough)
+    largest(1000.0, chance_test(plan, variance))
 }
 
 /// The standard error at which a true `min_lift` shows four times in five.
 pub fn error_needed(plan: &Plan) -> f64 {
     let wanted = log1p(plan.min_lift);
-    largest(wanted, |error| (critical_value(plan, error * error) + POWER) * error <= wanted)
+    largest(wanted, |error| !chance_test(plan, error * error)(wanted / error - POWER))
+}
+
+/// Tells whether a log lift of so many standard errors could still be chance.
+fn chance_test(plan: &Plan, variance: f64) -> impl Fn(f64) -> bool {
+    let part = |(spread, weight): (f64, f64)| {
+        let noise = variance / (variance + spread * spread);
+        (weight * sqrt(noise), (1.0 - noise) / 2.0)
+    };
+    let planned_weight = 1.0 - LARGER_LIFTS.iter().map(|(_, weight)| weight).sum::<f64>();
+    let (planned, larger) = (part((log1p(plan.min_lift), planned_weight)), LARGER_LIFTS.map(part));
+    // The arms share `ALPHA`.
+    let enough = (plan.arms.len() - 1) as f64 / ALPHA;
+    move |errors| {
+        let evidence = |(start, growth): (f64, f64)| start * exp(growth * errors * errors);
+        evidence(planned) + larger.map(evidence).iter().sum::<f64>() < enough
+    }
 }
 
 /// The largest number from 0 to `most` that `fits`, as all below it do.
