@@ -85,6 +85,6 @@ export async function addKey(server: Server, name: string, role: string): Promis
 export async function review(page: Page): Promise<Locator> {
   if (await find.button(page, "Adjust").isVisible()) await find.button(page, "Adjust").click();
   await page.getByRole("button", { name: /^(Publish|Review)…$/ }).click();
-  await expect(page.getByRole("heading", { name: "What changes" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "What changes", exact: true })).toBeVisible();
   return page.getByRole("dialog");
 }

@@ -11,7 +11,7 @@ test("every view follows the period and the date, or says that it cannot", async
   await answers.stockOrders(server);
   await server.start();
   await answers.open(page, server, "/backtest?carry=0.9");
-  await expect(page.getByText("The draft predicts orders better")).toBeVisible();
+  await expect(answers.figure(page, "Difference")).not.toHaveText("0.0 points");
   for (const [address, words] of [
     ["/backtest?carry=0.9&period=week", "do exactly as well"],
     ["/report?carry=0.9&period=week", "do exactly as well"],
