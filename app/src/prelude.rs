@@ -3,6 +3,7 @@
 pub use std::sync::Arc;
 
 pub use leptos::prelude::*;
+pub use scoring::BySignal;
 pub use serde::{Deserialize, Serialize};
 
 pub(crate) use crate::{

@@ -126,10 +126,15 @@ pub fn EditorsOnly(what: &'static str) -> impl IntoView {
     (!use_session().can_edit).then(notice).into_any()
 }
 
+/// The name of a signal's colour in `style/tokens.css`.
+pub fn ink(signal: Kind) -> &'static str {
+    chart::Ink::of(signal).variable()
+}
+
 /// A signal's name beside its colour.
 #[component]
 pub fn SignalName(signal: Kind) -> impl IntoView {
-    view! { <span class="signal-name" data-signal=signal.name()>{format::capitalised(signal.plural())}</span> }
+    view! { <span class="signal-name" data-signal=ink(signal)>{format::capitalised(&signal.plural())}</span> }
         .into_any()
 }
 

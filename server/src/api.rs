@@ -10,6 +10,8 @@ mod previews;
 mod products;
 mod rankings;
 mod segments;
+mod shop;
+mod suspects;
 
 use axum::{
     Json, Router,
@@ -66,6 +68,9 @@ pub fn router(context: &Context) -> Router {
         (Duty::Lab, Role::Editor, routes!(experiments::publish)),
         (Duty::Lab, Role::Viewer, routes!(segments::show)),
         (Duty::Lab, Role::Editor, routes!(segments::choose)),
+        (Duty::Lab, Role::Viewer, routes!(shop::show)),
+        (Duty::Lab, Role::Editor, routes!(shop::change)),
+        (Duty::Lab, Role::Viewer, routes!(suspects::list)),
         (Duty::All, Role::Viewer, routes!(operations::status)),
         (Duty::All, Role::Read, routes!(operations::metrics)),
     ] {

@@ -45,7 +45,7 @@ impl Metrics {
     }
 
     pub fn count_receipt(&self, receipt: &Receipt) {
-        let Receipt { accepted, duplicates, ignored, rejected } = receipt;
+        let Receipt { accepted, duplicates, ignored, rejected, .. } = receipt;
         let counts = [
             ("accepted", *accepted),
             ("duplicate", *duplicates),
@@ -87,7 +87,7 @@ impl Metrics {
         }
 
         let (ages, quiet) = (Labelled::default(), Labelled::default());
-        for feed in health.feeds {
+        for feed in &health.feeds {
             let label = vec![("signal", feed.signal.to_string())];
             feed.age
                 .into_iter()

@@ -1,8 +1,9 @@
 //! The A/B test tab: starts an experiment from the draft.
 
 use scoring::{
-    Audience, Formula, PRESETS,
+    Audience, Formula,
     experiment::{Arm, Goal, Plan},
+    presets,
 };
 
 use super::{Overview, segment_picker::audience_lists, use_draft};
@@ -66,10 +67,12 @@ fn form(overview: Memo<Arc<Overview>>) -> AnyView {
     let lift = RwSignal::new(3);
 
     let formula = move |arm: ArmFields| -> Formula {
-        let (source, live) = (arm.source.get(), overview.read().live);
+        let (source, live) = (arm.source.get(), overview.read().live.clone());
         let preset =
-            PRESETS.iter().find(|preset| preset.name == source).map(|preset| preset.formula);
-        preset.or(draft.url.read().selection.formula.filter(|_| source == "draft")).unwrap_or(live)
+            presets().into_iter().find(|preset| preset.name == source).map(|preset| preset.formula);
+        preset
+            .or(draft.url.read().selection.formula.clone().filter(|_| source == "draft"))
+            .unwrap_or(live)
     };
     let resize = move |to: usize| {
         count.set(to);
@@ -118,9 +121,10 @@ fn form(overview: Memo<Arc<Overview>>) -> AnyView {
             changes => changes.join(". ") + ".",
         };
         let own = [("live", "The live formula"), ("draft", "This draft")].into_iter();
-        let sources: Vec<_> = (own.chain(PRESETS.iter().map(|preset| (preset.name, preset.name))))
-            .map(|(value, text)| (value.to_owned(), text.to_owned()))
-            .collect();
+        let sources: Vec<_> = (own
+            .chain(presets().into_iter().map(|preset| (preset.name, preset.name))))
+        .map(|(value, text)| (value.to_owned(), text.to_owned()))
+        .collect();
         view! {
             <fieldset class="arm" aria-label=format!("Arm {}", place + 1)>
                 {name_field("Arm", arm.name)}

@@ -156,7 +156,10 @@ impl CarryCheck {
             let name = match self.is_draft(replay) {
                 true => view! { <b>{self.name(replay)}</b> }.into_any(),
                 false => link(
-                    reader.loading("/carry-over", Formula { carry: replay.carry, ..self.formula }),
+                    reader.loading(
+                        "/carry-over",
+                        Formula { carry: replay.carry, ..self.formula.clone() },
+                    ),
                     format!("Try {}", self.name(replay)),
                 ),
             };

@@ -1,7 +1,7 @@
 //! The left side of the Lab: every field of the formula.
 
 use scoring::{
-    CARRY, FIELDS, Formula, Grain, Mode, PRESETS, Period, Preset, Signal as Kind, Switch,
+    CARRY, FIELDS, Formula, Grain, Mode, Period, Preset, Signal as Kind, Switch, presets,
 };
 
 use super::{
@@ -14,7 +14,7 @@ use crate::prelude::*;
 pub fn controls(overview: Memo<Arc<Overview>>) -> AnyView {
     let hydrated = use_hydrated();
     let weight = move |signal: Kind| {
-        let present = Memo::new(move |_| overview.read().signals[signal as usize]);
+        let present = Memo::new(move |_| overview.read().signals[signal]);
         move || {
             if present.get() {
                 return view! { <Slider knob=Knob::Weight(signal) /> }.into_any();
@@ -24,14 +24,15 @@ pub fn controls(overview: Memo<Arc<Overview>>) -> AnyView {
                 .into_any()
         }
     };
-    let alone = move || overview.read().signals.iter().filter(|present| **present).count() == 1;
+    let alone = move || overview.read().signals.values().filter(|present| **present).count() == 1;
+    let signals = Memo::new(move |_| Vec::from_iter(overview.read().signals.signals()));
     view! {
         <fieldset class="controls" disabled=move || !hydrated.get()>
             <Status overview />
             <ModeChoice />
             <div class="control-group">
                 <h3>"Weights"</h3>
-                {Kind::ALL.map(weight).into_iter().collect_view()}
+                <For each=move || signals.get() key=Clone::clone children=weight />
                 <p class="hint holds-key" hidden=alone>"The range in which the top 10 holds"</p>
                 <p class="hint" hidden=move || !alone()>
                     "A lone signal’s weight cannot change the order. Try the mode or carry-over."
@@ -125,21 +126,22 @@ fn CarryOver() -> impl IntoView {
 #[component]
 fn Presets() -> impl IntoView {
     let draft = use_draft();
-    let button = move |preset: Preset| {
+    let button = move |Preset { name, formula }: Preset| {
+        let preset = StoredValue::new(formula);
         view! {
             <button
                 class="chip"
-                aria-pressed=move || (draft.formula() == preset.formula).to_string()
-                on:click=move |_| draft.update_formula(|formula| *formula = preset.formula)
+                aria-pressed=move || (draft.formula() == preset.get_value()).to_string()
+                on:click=move |_| draft.update_formula(|formula| *formula = preset.get_value())
             >
-                {preset.name}
+                {name}
             </button>
         }
     };
     view! {
         <div class="control-group rarer">
             <h3>"Presets"</h3>
-            <div class="chips" role="group" aria-label="Presets">{PRESETS.map(button).into_iter().collect_view()}</div>
+            <div class="chips" role="group" aria-label="Presets">{presets().map(button).into_iter().collect_view()}</div>
         </div>
     }
     .into_any()

@@ -63,16 +63,16 @@ impl Draft {
     /// The formula on the controls. On the server it is known only inside `overview.view`, so a tab
     /// takes the formula from its own answer.
     pub fn formula(self) -> Formula {
-        self.selection.read().formula.unwrap_or_else(|| self.live_formula())
+        self.selection.read().formula.clone().unwrap_or_else(|| self.live_formula())
     }
 
     /// As [`Self::formula`], before the drag that is under way.
     pub fn settled_formula(self) -> Formula {
-        self.url.read().selection.formula.unwrap_or_else(|| self.live_formula())
+        self.url.read().selection.formula.clone().unwrap_or_else(|| self.live_formula())
     }
 
     fn live_formula(self) -> Formula {
-        self.overview.get().map_or(Formula::DEFAULT, |overview| overview.live)
+        self.overview.get().map_or(Formula::DEFAULT, |overview| overview.live.clone())
     }
 
     /// Changes the state, as one step of the browser's history.

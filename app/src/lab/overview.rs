@@ -14,11 +14,10 @@ pub struct Overview {
     pub version: u32,
     /// `None` while the store is empty.
     pub span: Option<Span>,
-    /// Whether the data has any views, likes, carts and orders.
-    pub signals: [bool; 4],
+    /// For each of the shop's signals, whether it has a slider: a built-in one needs events for that.
+    pub signals: BySignal<bool>,
     pub generated: bool,
-    /// The largest categories, by name.
-    pub categories: Vec<String>,
+    pub has_categories: bool,
     /// Everyone, and each gender and age band that has events.
     pub audiences: Vec<Audience>,
     /// The experiment that is running on the chosen ranking.
@@ -47,7 +46,7 @@ question!("little-data", LittleDataQuestion => Option<i64>);
 pub struct Holding {
     /// For each signal, the weights between which the top keeps its products and their order.
     /// `None` for an empty board.
-    pub ranges: Option<[(f64, f64); 4]>,
+    pub ranges: Option<BySignal<(f64, f64)>>,
     /// In words, if one signal swamps the rest.
     pub swamped: Option<String>,
 }
@@ -59,3 +58,24 @@ impl Holding {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct HoldingQuestion(pub Selection);
 question!("holding", HoldingQuestion => Holding);
+
+/// The largest categories whose paths hold a text, with those above them and their numbers of
+/// products, in the order of a tree.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CategoriesQuestion(pub String);
+question!("categories", CategoriesQuestion => Vec<(String, usize)>);
+
+/// What is known of the events behind a board, in its own period.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    /// All but orders and cancels.
+    pub events: i64,
+    pub repeats: i64,
+    pub without_shopper: i64,
+    pub cancels: i64,
+    pub untraced_cancels: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ProvenanceQuestion(pub Selection);
+question!("provenance", ProvenanceQuestion => Provenance);

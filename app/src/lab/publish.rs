@@ -156,13 +156,18 @@ fn Decision(review: Memo<Arc<Review>>, entered: Entered) -> impl IntoView {
     let Entered { question, seen, is_new, name, note, is_published, actions } = entered;
     let base = Base { seen, live: Memo::new(move |_| review.read().live.clone()), actions };
     let ReviewQuestion { ranking, formula } = question.get_untracked();
-    let changes = Memo::new(move |_| base.live.read().formula.changes_to(&formula));
+    let formula = StoredValue::new(formula);
+    let changes = Memo::new(move |_| base.live.read().formula.changes_to(&formula.read_value()));
     let is_ready = move || is_new.get() || !(changes.read().is_empty() || base.is_overtaken());
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
         let base_version = if is_new.get() { 0 } else { seen.get() };
-        let publish =
-            Publish { ranking: entered.target(), formula, base_version, note: note.get() };
+        let publish = Publish {
+            ranking: entered.target(),
+            formula: formula.get_value(),
+            base_version,
+            note: note.get(),
+        };
         actions.run_then(publish, move || is_published.set(true));
     };
     let against = move || {

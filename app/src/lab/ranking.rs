@@ -1,5 +1,6 @@
 //! The Ranking tab: the draft's board, and how it differs from the live one.
 
+mod provenance;
 mod shares;
 mod slope;
 mod table;
@@ -27,11 +28,12 @@ pub struct Ranking {
     /// The draft's top, then the products that dropped out of the live top.
     pub rows: Vec<Row>,
     /// Each signal's share of the scores of the draft's top.
-    pub shares: [f64; 4],
-    /// Whether the data has any views, likes, carts and orders.
-    pub signals: [bool; 4],
+    pub shares: BySignal<f64>,
+    /// Whether the data has any events of each signal.
+    pub signals: BySignal<bool>,
     /// Orders that are worth 1 because neither they nor the catalog have a price.
     pub unvalued_orders: i64,
+    pub currency: Option<scoring::Currency>,
     pub scratch: Scratch,
 }
 
@@ -47,11 +49,11 @@ pub struct Row {
     pub live_rank: Option<u32>,
     pub score: f64,
     /// What each signal adds to the score.
-    pub parts: [f64; 4],
+    pub parts: BySignal<f64>,
     /// Views, likes, carts and orders.
-    pub counts: [i64; 4],
+    pub counts: BySignal<i64>,
     /// How many of each were taken back.
-    pub undone: [i64; 4],
+    pub undone: BySignal<i64>,
     /// Orders less cancels, in money.
     pub revenue: f64,
 }
@@ -146,6 +148,7 @@ fn Board(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
             <div class="ranking-side">
                 <shares::Shares ranking />
                 <slope::Slope ranking />
+                <provenance::ProvenanceCard />
             </div>
         </div>
     }

@@ -40,7 +40,7 @@ impl Report {
 
     /// Without a reader, nothing is a link.
     pub fn sections(&self, reader: Option<&Reader>) -> Vec<AnyView> {
-        let (live, draft) = (self.comparison.formulas[LIVE].1, *self.draft());
+        let (live, draft) = (self.comparison.formulas[LIVE].1.clone(), self.draft().clone());
         let changes = match live.changes_to(&draft) {
             none if none.is_empty() => notice(
                 Tone::Info,

@@ -26,39 +26,34 @@ pub struct ScaleCheck {
     pub scale: Scale,
     pub swamped: Option<String>,
     pub balance: Option<Balance>,
-    pub spreads: [Option<Spread>; 4],
-    pub ranges: [(f64, f64); 4],
+    pub spreads: BySignal<Option<Spread>>,
+    pub ranges: BySignal<(f64, f64)>,
     /// The signals that the shop has.
     pub signals: Vec<Kind>,
 }
 
 /// Says which signal swamps the rest, and which sliders then change nothing from end to end.
-pub fn swamped(scale: &Scale, ranges: &[(f64, f64); 4]) -> Option<String> {
+pub fn swamped(scale: &Scale, ranges: &BySignal<(f64, f64)>) -> Option<String> {
     let loud = scale.swamping()?;
-    let others = || {
-        Kind::ALL
-            .into_iter()
-            .filter(|&other| other != loud && scale.suggested[other as usize] > 0.0)
-    };
-    let idle: Vec<_> = others()
-        .filter(|&other| matches!(ranges[other as usize], (0.0, 1.0..)))
-        .map(Kind::name)
-        .collect();
-    let consequence = match idle[..] {
+    let others = || scale.suggested.signals().filter(|&it| it != loud && scale.suggested[it] > 0.0);
+    let idle = others().filter(|&other| matches!(ranges[other], (0.0, 1.0..)));
+    let idle: Vec<_> = idle.map(|signal| signal.to_string()).collect();
+    let consequence = match &idle[..] {
         [] => format!("{} hardly count", listed(&others().map(Kind::plural).collect::<Vec<_>>())),
         [only] => format!("the {only} slider changes nothing in the top {}", Holding::TOP),
         _ => format!("the {} sliders change nothing in the top {}", listed(&idle), Holding::TOP),
     };
-    let share = format::percent_in_words(scale.actual[loud as usize]);
+    let share = format::percent_in_words(scale.actual[loud]);
     Some(format!(
         "{} make up {share} of these scores; {consequence}.",
-        format::capitalised(loud.plural())
+        format::capitalised(&loud.plural())
     ))
 }
 
 /// Marks an address whose weights Balance gave, since balancing those again would undo it.
-fn signature(formula: &Formula, weights: Weights) -> String {
-    format!("{}_{}", formula.mode, weights.to_array().map(format::exact).join("_"))
+fn signature(formula: &Formula, weights: &Weights) -> String {
+    let weights: Vec<_> = weights.values().map(|weight| format::exact(*weight)).collect();
+    format!("{}_{}", formula.mode, weights.join("_"))
 }
 
 impl ScaleCheck {
@@ -67,9 +62,9 @@ impl ScaleCheck {
 
     pub fn sections(&self, reader: &Reader) -> Vec<AnyView> {
         let was_balanced = reader.url.extra.get("balanced")
-            == Some(&signature(&self.formula, self.formula.weights));
-        let offer = self.balance.filter(|_| !was_balanced && self.scale.mismatch() > 0.02);
-        let verdict = match (&self.swamped, self.balance, offer) {
+            == Some(&signature(&self.formula, &self.formula.weights));
+        let offer = self.balance.as_ref().filter(|_| !was_balanced && self.scale.mismatch() > 0.02);
+        let verdict = match (&self.swamped, &self.balance, offer) {
             _ if was_balanced => notice(
                 Tone::Success,
                 "Balanced. The weights make up for the signals’ different sizes, so read the shares, not the sliders.",
@@ -88,38 +83,35 @@ impl ScaleCheck {
     }
 
     fn widest_gap(&self) -> String {
-        let Scale { actual, suggested } = self.scale;
-        let excess = |signal: &Kind| actual[*signal as usize] - suggested[*signal as usize];
-        let loud = Kind::ALL
-            .into_iter()
-            .max_by(|a, b| excess(a).total_cmp(&excess(b)))
-            .unwrap_or(Kind::Order);
-        let [actual, suggested] =
-            [actual, suggested].map(|shares| format::percent(shares[loud as usize]));
+        let Scale { actual, suggested } = &self.scale;
+        let excess = |signal: &Kind| actual[*signal] - suggested[*signal];
+        let loud =
+            actual.signals().max_by(|a, b| excess(a).total_cmp(&excess(b))).unwrap_or(Kind::Order);
+        let [actual, suggested] = [actual, suggested].map(|shares| format::percent(shares[loud]));
         format!(
             "{} make up {actual} of these scores, where the sliders suggest {suggested}.",
-            format::capitalised(loud.plural())
+            format::capitalised(&loud.plural())
         )
     }
 
-    fn shares(&self, reader: &Reader, offer: Option<Balance>, was_balanced: bool) -> AnyView {
+    fn shares(&self, reader: &Reader, offer: Option<&Balance>, was_balanced: bool) -> AnyView {
         let mut headings = vec!["Signal", ">Weight", "Share of the scores"];
         headings.extend((!was_balanced).then_some("The sliders suggest"));
         headings.extend(offer.iter().flat_map(|_| [">Balanced weight", ">Share then"]));
         let row = |&signal: &Kind| {
-            let share = |ink, shares: [f64; 4]| {
-                bar(ink, shares[signal as usize], format::percent(shares[signal as usize]))
+            let share = |ink, shares: &BySignal<f64>| {
+                bar(ink, shares[signal], format::percent(shares[signal]))
             };
             let mut cells = vec![
                 signal_name(signal),
                 text(format::exact(self.formula.weights[signal])),
-                share(signal.name(), self.scale.actual),
+                share(ink(signal), &self.scale.actual),
             ];
-            cells.extend((!was_balanced).then(|| share("line-strong", self.scale.suggested)));
+            cells.extend((!was_balanced).then(|| share("line-strong", &self.scale.suggested)));
             if let Some(Balance { weights, shares }) = offer {
                 cells.extend([
                     text(format::exact(weights[signal])),
-                    text(format::percent(shares[signal as usize])),
+                    text(format::percent(shares[signal])),
                 ]);
             }
             cells
@@ -127,7 +119,8 @@ impl ScaleCheck {
         let mut body = vec![table("Shares of the scores", &headings, self.signals.iter().map(row))];
         body.extend(offer.map(|Balance { weights, .. }| {
             let href = reader.link("/scale", |url| {
-                url.selection.formula = Some(Formula { weights, ..self.formula });
+                url.selection.formula =
+                    Some(Formula { weights: weights.clone(), ..self.formula.clone() });
                 url.extra.insert("balanced".to_owned(), signature(&self.formula, weights));
             });
             actions(vec![
@@ -143,14 +136,11 @@ impl ScaleCheck {
     }
 
     fn ranges_chart(&self) -> AnyView {
-        let spreads: Vec<(Kind, Spread)> = Kind::ALL
-            .into_iter()
-            .zip(self.spreads)
-            .filter_map(|(signal, spread)| Some((signal, spread?)))
-            .collect();
+        let spreads: Vec<(Kind, Spread)> =
+            self.spreads.iter().filter_map(|(signal, spread)| Some((signal, (*spread)?))).collect();
         let least = spreads.iter().map(|row| row.1.least).fold(f64::MAX, f64::min);
         let most = spreads.iter().map(|row| row.1.most).fold(f64::MIN_POSITIVE, f64::max);
-        let names = spreads.iter().map(|row| format::capitalised(row.0.plural())).collect();
+        let names = spreads.iter().map(|row| format::capitalised(&row.0.plural())).collect();
         // Old carry-over leaves vanishing points, which would squeeze everything else to one side.
         let least = least
             .max(spreads.iter().map(|row| row.1.median).fold(f64::MAX, f64::min) / 1e3)
@@ -180,7 +170,7 @@ impl ScaleCheck {
             };
             let [least, median, most] =
                 [spread.least, spread.median, spread.most].map(|points| text(in_words(points)));
-            let holds = format::weight_range(self.ranges[signal as usize]);
+            let holds = format::weight_range(self.ranges[signal]);
             vec![
                 signal_name(signal),
                 text(format::count(spread.products as i64)),

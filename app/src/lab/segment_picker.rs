@@ -2,7 +2,7 @@
 
 use scoring::{AgeBand, Audience, Gender, Segment};
 
-use super::{Overview, use_draft};
+use super::{Overview, overview::CategoriesQuestion, use_draft};
 use crate::prelude::*;
 
 /// Drop-down lists of the genders and age bands that the shop's events carry.
@@ -48,18 +48,30 @@ pub fn segment_picker(overview: Memo<Arc<Overview>>) -> AnyView {
     let draft = use_draft();
     let segment = Memo::new(move |_| draft.url.read().selection.segment.clone());
     let is_all = move || *segment.read() == Segment::default();
-    let has_none =
-        move || overview.read().categories.is_empty() && overview.read().audiences.len() < 2;
+    let has_none = move || !overview.read().has_categories && overview.read().audiences.len() < 2;
     let label = move || format::shortened(&format::segment(&segment.read()), 36);
     let category = Signal::derive(move || segment.get().category.unwrap_or_default());
+    // The server does not wait for these answers, so only the browser reads them.
+    let (hydrated, search) = (use_hydrated(), RwSignal::new(String::new()));
+    let tree = use_live(Memo::new(move |_| CategoriesQuestion(search.get())));
     let categories = Signal::derive(move || {
-        let mut names = overview.read().categories.clone();
-        names.extend(segment.get().category.filter(|name| !names.contains(name)));
+        let branch = |(path, products): &(String, usize)| {
+            let (depth, name) =
+                (path.matches(" > ").count(), path.rsplit(" > ").next().unwrap_or(path));
+            (
+                path.clone(),
+                format!(
+                    "{}{name} ({})",
+                    "\u{a0}".repeat(4 * depth),
+                    format::count(*products as i64)
+                ),
+            )
+        };
+        let found = tree.get().filter(|_| hydrated.get()).unwrap_or_default();
+        let chosen = segment.get().category.filter(|path| found.iter().all(|it| it.0 != *path));
         let all = (String::new(), "All categories".to_owned());
-        [all]
-            .into_iter()
-            .chain(names.into_iter().map(|name| (name.clone(), name)))
-            .collect::<Vec<_>>()
+        let chosen = chosen.map(|path| (path.clone(), path));
+        [all].into_iter().chain(chosen).chain(found.iter().map(branch)).collect::<Vec<_>>()
     });
     let choose_category = move |name: String| {
         draft.update(|url| url.selection.segment.category = Some(name).filter(|it| !it.is_empty()));
@@ -68,8 +80,6 @@ pub fn segment_picker(overview: Memo<Arc<Overview>>) -> AnyView {
         draft.update(|url| url.selection.segment.audience = audience)
     });
 
-    // The server does not wait for this answer, so only the browser reads it.
-    let hydrated = use_hydrated();
     let warning = Memo::new(move |_| {
         let events = (*draft.little_data.get().filter(|_| hydrated.get())?)?;
         Some(format!(
@@ -86,7 +96,8 @@ pub fn segment_picker(overview: Memo<Arc<Overview>>) -> AnyView {
                 "Little data"
             </span>
             <div id="segment-choices" popover="auto">
-                <Select label="Category" options=categories value=category on_choose=choose_category />
+                <Field label="Search the tree" value=search kind="search" />
+                <Select label="Category" rows=9 options=categories value=category on_choose=choose_category />
                 {audience_lists(overview, Signal::derive(move || segment.read().audience), choose_audience)}
                 <p class="hint" hidden=move || warning.read().is_none()>{move || warning.get().unwrap_or_default()}</p>
                 <button

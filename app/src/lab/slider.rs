@@ -16,7 +16,7 @@ impl Knob {
     fn of(self, formula: &Formula) -> f64 {
         match self {
             Self::Weight(signal) => formula.weights[signal],
-            Self::Share(share) => share.of(*formula),
+            Self::Share(share) => (share.get)(formula),
         }
     }
 
@@ -24,9 +24,9 @@ impl Knob {
         let value = read_number(text)?;
         match self {
             Self::Weight(signal) => formula.weights[signal] = value,
-            Self::Share(share) => *(share.place)(&mut formula) = value,
+            Self::Share(share) => (share.set)(&mut formula, value),
         }
-        formula.validate().map(|()| formula).map_err(|FormulaError { field, problem }| {
+        formula.check().map(|()| formula).map_err(|FormulaError { field, problem }| {
             let subject = if field == "weights" { "the weights".to_owned() } else { self.label() };
             format!("{subject} {problem}")
         })
@@ -42,6 +42,7 @@ impl Knob {
     /// The power of ten at which the slider ends: 0, unless a weight is too large or too small to
     /// be dragged between 0 and 1.
     fn magnitude(self, value: f64) -> i32 {
+        let value = value.abs();
         if matches!(self, Self::Share(_)) || value == 0.0 || (0.01..=1.0).contains(&value) {
             return 0;
         }
@@ -58,14 +59,22 @@ pub fn Slider(knob: Knob) -> impl IntoView {
     let end = move || format!("1e{}", magnitude.get());
     let step = move || format!("1e{}", magnitude.get() - 2);
     let text = move || format::exact(value.get());
-    let fraction = move |value: f64| (value / 10_f64.powi(magnitude.get())).min(1.0);
+    // A shop's own signal may be bad news. Any other goes below zero once that is typed.
+    let is_signed = Memo::new(move |_| {
+        matches!(knob, Knob::Weight(Kind::Own(_))) || knob.of(&draft.settled_formula()) < 0.0
+    });
+    let start = move || if is_signed.get() { format!("-{}", end()) } else { "0".to_owned() };
+    let fraction = move |value: f64| {
+        let part = value / 10_f64.powi(magnitude.get());
+        (if is_signed.get() { part.midpoint(1.0) } else { part }).clamp(0.0, 1.0)
+    };
     let live = move || draft.overview.get().map_or(0.0, |overview| knob.of(&overview.live));
 
     // The server does not wait for this answer, so only the browser reads it.
     let hydrated = use_hydrated();
     let holds = Memo::new(move |_| match knob {
         Knob::Weight(signal) if hydrated.get() => {
-            Some(draft.holding.get()?.ranges?[signal as usize])
+            Some(draft.holding.get()?.ranges.as_ref()?[signal])
         }
         _ => None,
     });
@@ -84,6 +93,7 @@ pub fn Slider(knob: Knob) -> impl IntoView {
     // The ends go first, since a browser clamps the value to them.
     let place_thumb = move || {
         if let Some(range) = range.get() {
+            range.set_min(&start());
             range.set_max(&end());
             range.set_step(&step());
             range.set_value(&text());
@@ -114,7 +124,7 @@ pub fn Slider(knob: Knob) -> impl IntoView {
     };
 
     let (name, signal) = match knob {
-        Knob::Weight(signal) => (view! { <SignalName signal /> }.into_any(), Some(signal.name())),
+        Knob::Weight(signal) => (view! { <SignalName signal /> }.into_any(), Some(ink(signal))),
         Knob::Share(share) => (view! { <span>{share.label}</span> }.into_any(), None),
     };
     view! {
@@ -122,7 +132,7 @@ pub fn Slider(knob: Knob) -> impl IntoView {
             {name}
             <div
                 class="slider-track"
-                style=move || format!("--at:{:.3};--live:{:.3}", fraction(value.get()), fraction(live()))
+                style=move || format!("--at:{:.3};--live:{:.3};--zero:{:.3}", fraction(value.get()), fraction(live()), fraction(0.0))
                 title=holds_in_words
             >
                 <i class="holds" style=mark></i>
@@ -132,7 +142,7 @@ pub fn Slider(knob: Knob) -> impl IntoView {
                     aria-label=knob.label()
                     aria-valuetext=text
                     aria-description=holds_in_words
-                    min="0"
+                    min=untrack(start)
                     max=untrack(end)
                     step=untrack(step)
                     value=untrack(text)

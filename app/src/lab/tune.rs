@@ -56,7 +56,7 @@ impl Search {
         let reason = match contest.gain().verdict() {
             Verdict::Better => {
                 let href = reader.link("/", |url| {
-                    url.selection.formula = Some(*formula);
+                    url.selection.formula = Some(formula.clone());
                     url.extra.remove("run");
                 });
                 let title = format!(
@@ -93,9 +93,11 @@ impl Search {
         let ((first, last), Plan { search_days, holdout, tuned }) =
             (self.coverage.days(), &self.plan);
         let span = |(first, last): (Day, Day)| (f64::from(first.0) - 0.5, f64::from(last.0) + 0.5);
+        let signals = self.coverage.signals();
+        let rows = signals.len() as f64 + 0.5;
         let names = [String::new()]
             .into_iter()
-            .chain(Kind::ALL.map(|signal| format::capitalised(signal.plural())))
+            .chain(signals.iter().map(|signal| format::capitalised(&signal.plural())))
             .collect();
         let mut chart = Chart::of_rows(
             "The days on which each signal was collected",
@@ -103,12 +105,12 @@ impl Search {
             names,
         );
         chart.y.ticks.remove(0);
-        chart.size.1 = 200;
+        chart.size.1 = 80 + 30 * signals.len() as u32;
         let chart = chart.draw(|plot| {
             for run in search_days.chunk_by(|a, b| *a + 1 == *b) {
-                plot.shade(span((run[0], run[run.len() - 1])), (4.5, -0.5), Ink::Muted, 0.1)?;
+                plot.shade(span((run[0], run[run.len() - 1])), (rows, -0.5), Ink::Muted, 0.1)?;
             }
-            plot.shade(span(*holdout), (4.5, -0.5), Ink::Accent, 0.16)?;
+            plot.shade(span(*holdout), (rows, -0.5), Ink::Accent, 0.16)?;
             let searched = search_days.first().copied().zip(search_days.last().copied());
             for (words, days) in
                 searched.map(|days| ("Search", days)).into_iter().chain([("Held out", *holdout)])
@@ -120,7 +122,7 @@ impl Search {
                     plot.at(left.midpoint(right), 0.0),
                 )?;
             }
-            (1..).map(f64::from).zip(Kind::ALL).try_for_each(|(row, signal)| {
+            (1..).map(f64::from).zip(signals.iter().copied()).try_for_each(|(row, signal)| {
                 let mut stretches = self.coverage.stretches(signal).into_iter();
                 stretches.try_for_each(|days| {
                     plot.shade(span(days), (row + 0.2, row - 0.2), Ink::of(signal), 1.0)
@@ -145,8 +147,11 @@ impl Search {
             };
             vec![signal_name(signal), text(collected), text(format::count(days.into())), weight]
         };
-        let table =
-            table("Days covered", &["Signal", "Collected", ">Days", ">Weight"], Kind::ALL.map(row));
+        let table = table(
+            "Days covered",
+            &["Signal", "Collected", ">Days", ">Weight"],
+            signals.into_iter().map(row),
+        );
         let hint = format!(
             "The search uses the {} on which every tuned signal was collected.",
             format::counted(search_days.len() as i64, "earlier day", "earlier days")

@@ -118,10 +118,13 @@ impl LabUrl {
             selection.formula.iter().flat_map(|it| FIELDS.iter().map(move |field| (it, field)))
         {
             match field {
-                Field::Weights => Signal::ALL
-                    .into_iter()
-                    .for_each(|it| put(it.name(), Some(exact(formula.weights[it])))),
-                Field::Share(share) => put(share.name, Some(exact(share.of(*formula)))),
+                Field::Weights => {
+                    for (signal, &weight) in formula.weights.iter() {
+                        let is_told = weight != 0.0 || signal.own().is_none();
+                        put(&parameter(signal), is_told.then(|| exact(weight)));
+                    }
+                }
+                Field::Share(share) => put(share.name, Some(exact((share.get)(formula)))),
                 Field::Word(word) if field.switches().is_empty() => {
                     put(word.name, Some((word.write)(formula)))
                 }
@@ -148,6 +151,13 @@ pub fn read_number(text: &str) -> Result<f64, String> {
     number.map(|number| number + 0.0).ok_or_else(|| {
         format!("“{}” is not a number; write it like 0.25 or 1e-7", shortened(text, 40))
     })
+}
+
+/// Goes before the name of one of the shop's own signals.
+const OWN: &str = "weights.";
+
+fn parameter(signal: Signal) -> String {
+    format!("{}{signal}", if signal.own().is_some() { OWN } else { "" })
 }
 
 fn implied_period(hour: Option<u8>) -> Period {
@@ -192,19 +202,24 @@ impl Reader {
         let (unread, problems) = (self.left.len(), self.problems.len());
         let mut formula = Formula::DEFAULT;
         for field in FIELDS {
-            let mut number =
-                |name, place: &mut f64| *place = self.read(name, read_number).unwrap_or(*place);
             match field {
-                Field::Weights => Signal::ALL
-                    .into_iter()
-                    .for_each(|it| number(it.name(), &mut formula.weights[it])),
-                Field::Share(share) => number(share.name, (share.place)(&mut formula)),
+                Field::Weights => {
+                    let own = self.left.keys().filter_map(|it| it.strip_prefix(OWN)?.parse().ok());
+                    for signal in Signal::all(&own.collect::<Vec<_>>()) {
+                        let weight = self.read(&parameter(signal), read_number);
+                        formula.weights[signal] = weight.unwrap_or(formula.weights[signal]);
+                    }
+                }
+                Field::Share(share) => {
+                    let value = self.read(share.name, read_number);
+                    value.into_iter().for_each(|value| (share.set)(&mut formula, value))
+                }
                 Field::Word(word) => {
                     _ = self.read(word.name, |text| (word.read)(&mut formula, text))
                 }
             }
         }
-        self.problems.extend(formula.validate().err().map(|error| error.to_string()));
+        self.problems.extend(formula.check().err().map(|error| error.to_string()));
         (self.left.len() < unread && self.problems.len() == problems).then_some(formula)
     }
 }
@@ -244,8 +259,8 @@ mod tests {
         check("mode=cubic&view=1", "mode: \"cubic\" is not a mode");
         check("view=0,5", "view: “0,5” is not a number");
         check("like=NaN", "like: “NaN” is not a number");
-        check("order=1001", "weights.order must be from 0 to 1000");
-        check("view=0&like=0&cart=0&order=0", "must not all be zero");
+        check("order=1001", "weights.order must be from -1000 to 1000");
+        check("view=0&like=0&cart=0&order=0", "must have at least one above zero");
         check("carry=-1", "carry must be from 0 to 1");
         check("subtract=refund", "\"refund\" is not an undo event");
         check("date=2026-02-30", "not a day of the calendar");
@@ -258,12 +273,14 @@ mod tests {
         fn formulas()(
             mode in select(&Mode::ALL[..]),
             weights in prop::array::uniform4(prop_oneof![1e-12..1e-4, 1e-4..1000.0]),
-            carry in 0.0..=1.0,
+            (carry, share) in (0.0..=1.0, -2.0..2.0),
+            repeats in select(&scoring::Repeats::ALL[..]),
             [unlike, uncart, cancel, count_units] in any::<[bool; 4]>(),
             freshness in select(&Freshness::ALL[..]),
         ) -> Formula {
-            let (weights, subtract) = (Weights::from_array(weights), Subtract { unlike, uncart, cancel });
-            Formula { mode, weights, carry, subtract, count_units, freshness }
+            let (mut weights, subtract) = (Weights::built_in(weights), Subtract { unlike, uncart, cancel });
+            weights["share".parse().unwrap()] = share;
+            Formula { mode, weights, carry, subtract, count_units, freshness, repeats }
         }
     }
 

@@ -45,20 +45,22 @@ pub struct Explanation {
     /// The signals that the shop has.
     pub signals: Vec<Kind>,
     /// Points from the newest day or hour, and from those before it.
-    pub fresh: [f64; 4],
-    pub carried: [f64; 4],
+    pub fresh: BySignal<f64>,
+    pub carried: BySignal<f64>,
+    /// The points of the product itself and of each variant, the most first; empty without variants.
+    pub variants: Vec<(Product, f64)>,
     /// Oldest first; the last is of the board's day.
     pub ranks: Vec<Option<u32>>,
     /// The top that `needs` would reach.
     pub goal: usize,
-    pub needs: [Option<u64>; 4],
+    pub needs: BySignal<Option<u64>>,
     pub order_price: Option<f64>,
     /// The product just above, and each weight at which it is passed.
-    pub neighbour: Option<(Product, [Option<Flip>; 4])>,
+    pub neighbour: Option<(Product, BySignal<Option<Flip>>)>,
     /// Events in the board's period.
-    pub events: [i64; 4],
+    pub events: BySignal<i64>,
     /// `None` while they are being counted.
-    pub shoppers: Option<[Shoppers; 4]>,
+    pub shoppers: Option<BySignal<Shoppers>>,
 }
 
 /// Who is behind one signal's events, as far as they name a shopper.
@@ -131,6 +133,7 @@ impl Explanation {
             notice(Tone::Warning, words)
         }));
         sections.extend([self.headline(), side_by_side(vec![self.by_signal(), self.over_time()])]);
+        sections.extend((!self.variants.is_empty()).then(|| self.by_variant()));
         if self.absence.is_none() && self.rank != Some(1) {
             let flips = self
                 .neighbour
@@ -169,7 +172,7 @@ impl Explanation {
 
     fn headline(&self) -> AnyView {
         let [fresh, carried] =
-            [self.fresh, self.carried].map(|points| points.iter().sum::<f64>().max(0.0));
+            [&self.fresh, &self.carried].map(|points| points.values().sum::<f64>().max(0.0));
         let share = if fresh + carried > 0.0 {
             format::percent(carried / (fresh + carried))
         } else {
@@ -190,19 +193,20 @@ impl Explanation {
     }
 
     fn by_signal(&self) -> AnyView {
-        let total = |signal: Kind| self.fresh[signal as usize] + self.carried[signal as usize];
-        let largest = Kind::ALL.map(total).into_iter().fold(f64::MIN_POSITIVE, f64::max);
+        let total = |signal: Kind| self.fresh[signal] + self.carried[signal];
+        let largest = self.signals.iter().copied().map(total).fold(f64::MIN_POSITIVE, f64::max);
         let row = |&signal: &Kind| {
-            let [fresh, carried] = [self.fresh, self.carried]
-                .map(|points| text(format::number(points[signal as usize])));
+            let [fresh, carried] =
+                [&self.fresh, &self.carried].map(|points| text(format::number(points[signal])));
             vec![
                 signal_name(signal),
                 fresh,
                 carried,
-                bar(signal.name(), total(signal) / largest, format::number(total(signal))),
+                bar(ink(signal), total(signal) / largest, format::number(total(signal))),
             ]
         };
-        let [fresh, carried] = [self.fresh, self.carried].map(|points| points.iter().sum::<f64>());
+        let [fresh, carried] =
+            [&self.fresh, &self.carried].map(|points| points.values().sum::<f64>());
         let sum = [
             "All".to_owned(),
             format::number(fresh),
@@ -225,6 +229,20 @@ impl Explanation {
             "Each weight times what shoppers did.",
             vec![table("Score by signal", &headings, rows)],
         )
+    }
+
+    fn by_variant(&self) -> AnyView {
+        let largest = self.variants.iter().map(|it| it.1).fold(f64::MIN_POSITIVE, f64::max);
+        let row = |(variant, points): &(Product, f64)| {
+            let name = match variant.id == self.product.id {
+                true => text("The product itself"),
+                false => product(variant, None),
+            };
+            vec![name, bar("accent", points / largest, format::number(*points))]
+        };
+        let table =
+            table("Score by variant", &["Events of", ">Points"], self.variants.iter().map(row));
+        card("Score by variant", "A variant’s events count for its product.", vec![table])
     }
 
     fn over_time(&self) -> AnyView {
@@ -266,8 +284,9 @@ impl Explanation {
 
     fn needs(&self) -> AnyView {
         let row = |&signal: &Kind| {
-            let need = match (self.needs[signal as usize], self.order_price.filter(|_| signal == Kind::Order)) {
+            let need = match (self.needs[signal], self.order_price.filter(|_| signal == Kind::Order)) {
                 (None, _) if self.formula.weights[signal] == 0.0 => quiet("Never: their weight is 0"),
+                (None, _) if self.formula.weights[signal] < 0.0 => quiet("Never: they take points off"),
                 (None, _) => quiet("Out of reach"),
                 (Some(events), None) => text(format::count(events as i64)),
                 (Some(events), Some(price)) => {
@@ -281,12 +300,15 @@ impl Explanation {
             &["Any one of these", ">How many more"],
             self.signals.iter().map(row),
         )];
-        if let Some(views) =
-            self.needs[Kind::View as usize].filter(|_| self.signals.contains(&Kind::View))
-        {
+        if let Some(views) = self.needs[Kind::View].filter(|_| self.signals.contains(&Kind::View)) {
             body.push(footnote(format!(
-                "So {} would do it too.",
-                format::counted(views as i64, "fake view", "fake views")
+                "So {} would do it too{}.",
+                format::counted(views as i64, "fake view", "fake views"),
+                if self.formula.repeats == scoring::Repeats::Once {
+                    ", each under another shopper id or none"
+                } else {
+                    ""
+                }
             )));
         }
         let goal = if self.goal == 1 {
@@ -308,14 +330,19 @@ impl Explanation {
         )
     }
 
-    fn flips(&self, reader: &Reader, neighbour: &Product, flips: &[Option<Flip>; 4]) -> AnyView {
+    fn flips(
+        &self,
+        reader: &Reader,
+        neighbour: &Product,
+        flips: &BySignal<Option<Flip>>,
+    ) -> AnyView {
         let row = |&signal: &Kind| {
             let now = self.formula.weights[signal];
             let mut cells = vec![signal_name(signal), quiet(format::exact(now))];
-            cells.extend(match flips[signal as usize] {
+            cells.extend(match flips[signal] {
                 None => [quiet("Never"), quiet("–")],
                 Some(Flip { weight, rank: place }) => {
-                    let mut formula = self.formula;
+                    let mut formula = self.formula.clone();
                     formula.weights[signal] = weight;
                     let words = format!(
                         "{} to {}",
@@ -338,21 +365,21 @@ impl Explanation {
 
     fn shoppers(&self) -> AnyView {
         const TITLE: &str = "Distinct shoppers";
-        let Some(shoppers) = self.shoppers else { return card(TITLE, "Counting…", Vec::new()) };
-        if shoppers.iter().all(|signal| signal.events == 0) {
+        let Some(shoppers) = &self.shoppers else { return card(TITLE, "Counting…", Vec::new()) };
+        if shoppers.values().all(|signal| signal.events == 0) {
             let hint = "Not known for this period. Shoppers are counted from recent live events that carry a user id; imported files keep totals only.";
             return card(TITLE, hint, Vec::new());
         }
         let row = |&signal: &Kind| {
-            let Shoppers { events, distinct, most_by_one } = shoppers[signal as usize];
-            let counts = [self.events[signal as usize], events, distinct, most_by_one]
+            let Shoppers { events, distinct, most_by_one } = shoppers[signal];
+            let counts = [self.events[signal], events, distinct, most_by_one]
                 .map(|count| text(format::count(count)));
             [signal_name(signal)].into_iter().chain(counts).collect()
         };
         let headings =
             ["Signal", ">Events", ">With a user id", ">Shoppers", ">Most by one shopper"];
         let hint = format!(
-            "For {}. Many events from few shoppers can be a bot.",
+            "For {}. Many events from few shoppers can be a bot; Suspects names them.",
             format::moment(self.newest)
         );
         card(TITLE, hint, vec![table("Distinct shoppers", &headings, self.signals.iter().map(row))])

@@ -104,16 +104,18 @@ fn Versions(history: Memo<Arc<History>>, ranking: String) -> impl IntoView {
 fn VersionItem(version: Version, ranking: String, base: Base) -> impl IntoView {
     let Version { number, formula, signature, note, changes } = version;
     let is_live = move || base.live.read().number == number;
-    let in_lab = Selection::of(&ranking, Some(formula)).at("/");
-    let effect = move || match base.live.read().formula.changes_to(&formula) {
+    let in_lab = Selection::of(&ranking, Some(formula.clone())).at("/");
+    let formula = StoredValue::new(formula);
+    let effect = move || match base.live.read().formula.changes_to(&formula.read_value()) {
         changes if changes.is_empty() => "The live version has this same formula".to_owned(),
         changes => changes.join("\n"),
     };
-    let is_futile = move || base.live.read().formula == formula;
+    let is_futile = move || base.live.read().formula == *formula.read_value();
     let roll_back = move |_| {
         let base_version = base.seen.get_untracked();
         let note = format!("Rolled back to version {number}");
-        let publish = Publish { ranking: ranking.clone(), formula, base_version, note };
+        let publish =
+            Publish { ranking: ranking.clone(), formula: formula.get_value(), base_version, note };
         base.actions.run_then(publish, move || base.seen.set(base_version + 1));
     };
     let unchanged = match (number, changes.is_empty()) {

@@ -57,7 +57,7 @@ pub enum Phase {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Step {
-    Revise(Choices),
+    Revise(Box<Choices>),
     Start,
     Resolve(OnOverlap),
     Confirm,

@@ -10,6 +10,7 @@ use plotters::{
     prelude::{DrawingArea, IntoDrawingArea, IntoFont, RGBColor, SVGBackend, TextStyle},
     style::text_anchor::{HPos, Pos, VPos},
 };
+use scoring::Signal;
 
 pub type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
@@ -28,10 +29,12 @@ pub enum Ink {
     Like,
     Cart,
     Order,
+    /// One of eight, for a shop's own signals.
+    Own(u8),
 }
 
 /// In the order of [`Ink`].
-const VARIABLES: [&str; 11] = [
+const VARIABLES: [&str; 19] = [
     "text",
     "muted",
     "line-strong",
@@ -43,20 +46,52 @@ const VARIABLES: [&str; 11] = [
     "like",
     "cart",
     "order",
+    "own-0",
+    "own-1",
+    "own-2",
+    "own-3",
+    "own-4",
+    "own-5",
+    "own-6",
+    "own-7",
 ];
 
 impl Ink {
-    pub fn of(signal: scoring::Signal) -> Self {
-        [Self::View, Self::Like, Self::Cart, Self::Order][signal as usize]
+    pub fn of(signal: Signal) -> Self {
+        match signal {
+            Signal::View => Self::View,
+            Signal::Like => Self::Like,
+            Signal::Cart => Self::Cart,
+            Signal::Order => Self::Order,
+            // By its name, so that it keeps its colour whatever other signals come and go.
+            Signal::Own(name) => Self::Own(name.name().bytes().fold(0, u8::wrapping_add) % 8),
+        }
+    }
+
+    fn place(self) -> u8 {
+        match self {
+            Self::Text => 0,
+            Self::Muted => 1,
+            Self::Line => 2,
+            Self::Surface => 3,
+            Self::Accent => 4,
+            Self::Up => 5,
+            Self::Down => 6,
+            Self::View => 7,
+            Self::Like => 8,
+            Self::Cart => 9,
+            Self::Order => 10,
+            Self::Own(number) => 11 + number,
+        }
     }
 
     /// The name of its CSS variable.
     pub fn variable(self) -> &'static str {
-        VARIABLES[self as usize]
+        VARIABLES[usize::from(self.place())]
     }
 
     pub fn color(self) -> RGBColor {
-        RGBColor(1, 2, self as u8)
+        RGBColor(1, 2, self.place())
     }
 
     /// Text of the charts' one size, centred on its line.

@@ -49,6 +49,11 @@ pub fn short(score: f64) -> String {
     if score < 1e4 { number(score) } else { compact(score) }
 }
 
+/// An amount with its currency, where the shop has named one: `1,445,000 KRW`.
+pub fn money(amount: f64, currency: Option<scoring::Currency>) -> String {
+    number(amount) + &currency.map(|currency| format!(" {currency}")).unwrap_or_default()
+}
+
 /// `480 kB`, `1.2 MB`.
 pub fn bytes(count: usize) -> String {
     match count as f64 {
@@ -144,6 +149,8 @@ pub fn half_life(carry: f64, grain: Grain) -> String {
 pub fn weight_range((low, high): (f64, f64)) -> String {
     match (low, high == Weights::MAX) {
         (0.0, true) => "any weight".to_owned(),
+        _ if low == -Weights::MAX && high >= -1e-12 => "any weight below 0".to_owned(),
+        _ if low == -Weights::MAX => format!("{} or less", exact(high)),
         (1e-12, true) => "any weight above 0".to_owned(),
         (1e-12, _) => format!("above 0, up to {}", exact(high)),
         (_, true) => format!("{} or more", exact(low)),
@@ -176,9 +183,11 @@ pub fn moment(moment: Moment) -> String {
 /// `LOG · view 0.1 · like 0.2 · cart 0.3 · order 0.7 · carry-over 0.1`, and any unusual rules.
 pub fn describe(formula: &Formula) -> String {
     let mut words = vec![formula.mode.name().to_uppercase()];
-    words.extend(Signal::ALL.map(|signal| format!("{signal} {}", exact(formula.weights[signal]))));
+    let weights =
+        formula.weights.iter().filter(|it| *it.1 != 0.0 || Signal::BUILT_IN.contains(&it.0));
+    words.extend(weights.map(|(signal, weight)| format!("{signal} {}", exact(*weight))));
     words.push(format!("carry-over {}", exact(formula.carry)));
-    let (mode, weights, carry) = (formula.mode, formula.weights, formula.carry);
+    let (mode, weights, carry) = (formula.mode, formula.weights.clone(), formula.carry);
     words.extend(Formula { mode, weights, carry, ..Formula::DEFAULT }.changes_to(formula));
     words.join(" · ")
 }
@@ -207,8 +216,9 @@ pub fn goal(goal: Goal) -> &'static str {
 }
 
 /// `a`, `a and b`, `a, b and c`.
-pub fn listed(words: &[&str]) -> String {
-    match words {
+pub fn listed(words: &[impl AsRef<str>]) -> String {
+    let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
+    match &words[..] {
         [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
         _ => words.concat(),
     }

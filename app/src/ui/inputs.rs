@@ -75,6 +75,9 @@ pub fn Select(
     #[prop(into)] options: Signal<Vec<(String, String)>>,
     #[prop(into)] value: Signal<String>,
     #[prop(into)] on_choose: Callback<String>,
+    /// Shows so many options at once, as a list.
+    #[prop(optional)]
+    rows: Option<u8>,
 ) -> impl IntoView {
     let option = move |(key, text): (String, String)| {
         let own = key.clone();
@@ -84,7 +87,7 @@ pub fn Select(
     view! {
         <label class="field">
             <span>{label.clone()}</span>
-            <select aria-label=label on:change=move |event| on_choose.run(event_target_value(&event))>
+            <select size=rows aria-label=label on:change=move |event| on_choose.run(event_target_value(&event))>
                 <For each=move || options.get() key=Clone::clone children=option />
             </select>
         </label>

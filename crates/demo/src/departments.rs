@@ -18,6 +18,24 @@ const fn department(name: &'static str, numbers: [f32; 6], items: [&'static str;
     Department { name, price, likes, carts, orders, women, age, items }
 }
 
+impl Department {
+    /// The category above it.
+    pub fn floor(&self) -> &'static str {
+        match self.name {
+            "Sneakers" | "Outerwear" | "Bags" | "Watches" | "Tops" => "Fashion",
+            "Coffee & Tea" | "Snacks" | "Fresh Food" | "Supplements" => "Food",
+            "Laptops" | "Audio" | "Phones" | "Gaming" | "Cameras" => "Electronics",
+            "Skincare" | "Makeup" => "Beauty",
+            "Books" | "Toys" | "Camping" | "Fitness" | "Stationery" => "Leisure",
+            _ => "Home",
+        }
+    }
+
+    pub fn has_sizes(&self) -> bool {
+        matches!(self.name, "Sneakers" | "Outerwear" | "Tops")
+    }
+}
+
 /// Popularity is dealt out in this order. Some goods are mostly looked at, some are bought often
 /// and some are dear, which is why the three modes disagree.
 #[rustfmt::skip]

@@ -1,17 +1,20 @@
 //! A generated shop: its catalog, its shoppers and its past.
 
+mod details;
+
 use std::{f64::consts::TAU, ops::RangeInclusive, sync::Arc};
 
-use engine::{Engine, Error, IdTable, Import, NewImport, ProductPatch, Result, Tally, compute};
+use engine::{Bucket, Engine, Error, IdTable, Import, NewImport, Repeat, Result, Tally, compute};
 use rand::{
     RngExt, SeedableRng, distr::weighted::WeightedIndex, rngs::Xoshiro256PlusPlus as Rng,
     seq::SliceRandom,
 };
 use rand_distr::{Distribution, Poisson};
 use rayon::prelude::*;
-use scoring::{Activity, AgeBand, Audience, Day, EventType, Gender, Hour, ProductKey};
+use scoring::{Activity, AgeBand, Audience, Day, EventType, Gender, Hour, Metric, ProductKey};
 
-use crate::departments::{BRANDS, DEPARTMENTS, Department, FINISHES};
+pub use self::details::share;
+use crate::departments::{DEPARTMENTS, Department};
 
 /// Visits in each hour of the day: a quiet night, a lunch bump and an evening peak.
 const RHYTHM: [f64; 24] = [
@@ -28,17 +31,19 @@ pub struct ShopPlan {
     pub seed: u64,
     /// Views a day of the most popular product; the n-th gets an n-th of that.
     pub top_views: f64,
+    /// Whether it has variants, a tree of categories, attributes, repeats and a signal of its own.
+    pub is_detailed: bool,
 }
 
 impl ShopPlan {
     pub const MAX_PRODUCTS: u32 = 20_000_000;
 
     /// A small, busy shop.
-    pub const DEMO: Self = Self { products: 2400, seed: 1, top_views: 6000.0 };
+    pub const DEMO: Self = Self { products: 2400, seed: 1, top_views: 6000.0, is_detailed: true };
 
     /// A shop in which about a fifth of the products have an event on any day.
     pub fn long_tailed(products: u32, seed: u64) -> Self {
-        Self { products, seed, top_views: 0.055 * f64::from(products) }
+        Self { products, seed, top_views: 0.055 * f64::from(products), is_detailed: false }
     }
 }
 
@@ -47,6 +52,8 @@ impl ShopPlan {
 pub struct GeneratedShop {
     plan: ShopPlan,
     products: Vec<Product>,
+    /// Those that come in sizes, in key order. The sizes' keys follow all products'.
+    sized: Vec<ProductKey>,
 }
 
 #[derive(Debug)]
@@ -92,34 +99,15 @@ impl GeneratedShop {
                 phase: rng.random(),
             }
         };
-        Self { plan, products: places.into_iter().map(product).collect() }
+        let products: Vec<Product> = places.into_iter().map(product).collect();
+        let is_sized =
+            |&key: &u32| plan.is_detailed && products[key as usize].department().has_sizes();
+        Self { plan, sized: (0..plan.products).filter(is_sized).collect(), products }
     }
 
-    pub fn id(&self, product: ProductKey) -> String {
-        // A step that shares no factor with the range, so ids are distinct and in no order.
-        (10_000_000 + (u64::from(product) * 7_368_787 + 4_242_421) % 90_000_000).to_string()
-    }
-
-    fn details(&self, key: ProductKey) -> ProductPatch {
-        let product = &self.products[key as usize];
-        let (department, line) = (product.department(), product.place as usize / DEPARTMENTS.len());
-        let brand = BRANDS[(product.place as usize * 7 + line) % BRANDS.len()];
-        let (item, line) =
-            (department.items[line % department.items.len()], line / department.items.len());
-        let name = match (
-            FINISHES[(line + product.place as usize % DEPARTMENTS.len()) % FINISHES.len()],
-            line / FINISHES.len(),
-        ) {
-            (finish, 0) => format!("{finish} {item}"),
-            (finish, edition) => format!("{finish} {item} {}", edition + 1),
-        };
-        ProductPatch {
-            name: Some(name),
-            brand: Some(brand.to_owned()),
-            category: Some(department.name.to_owned()),
-            price: Some(product.price.into()),
-            ..ProductPatch::default()
-        }
+    /// The product at a place in long-run popularity, from 0.
+    pub fn at_place(&self, place: usize) -> ProductKey {
+        self.products.iter().position(|it| it.place as usize == place).unwrap_or(0) as ProductKey
     }
 
     /// The views that a product can expect on `day`, apart from any sale.
@@ -168,16 +156,24 @@ impl GeneratedShop {
     }
 
     /// Plays out a visit: a view, and perhaps more.
-    pub fn play(&self, visit: Visit, rng: &mut impl rand::Rng, mut happen: impl FnMut(Activity)) {
+    pub fn play(
+        &self,
+        visit: Visit,
+        rng: &mut impl rand::Rng,
+        mut happen: impl FnMut(ProductKey, Activity),
+    ) {
         let product = &self.products[visit.product as usize];
         let (department, on_sale) = (product.department(), self.is_on_sale(product, visit.hour));
         let price = f64::from(product.price) * if on_sale { SALE_PRICE } else { 1.0 };
         let appeal = product.appeal * if on_sale { 2.5 } else { 1.0 };
-        let mut emit = |kind, quantity| {
-            Activity::new(kind, Some(price.round()), Some(quantity))
-                .into_iter()
-                .flatten()
-                .for_each(&mut happen);
+        let size = self.some_size(visit.product, rng);
+        let mut emit = |kind: EventType, quantity| {
+            // A page shows the product, and a size goes into the cart.
+            let is_sized =
+                matches!(kind.signal(), Some(scoring::Signal::Cart | scoring::Signal::Order));
+            let activity =
+                Activity::new(kind, Some(price.round()), Some(quantity)).into_iter().flatten();
+            activity.for_each(|it| happen(if is_sized { size } else { visit.product }, it));
         };
         emit(EventType::View, 1.0);
         let chances = [
@@ -185,6 +181,9 @@ impl GeneratedShop {
             (department.carts, EventType::Cart, EventType::Uncart, 0.15),
             (department.orders, EventType::Order, EventType::Cancel, 0.04),
         ];
+        if self.plan.is_detailed && rng.random::<f32>() < department.likes * appeal / 4.0 {
+            emit(EventType::Own(share()), 1.0);
+        }
         for (chance, kind, undo, regret) in chances {
             if rng.random::<f32>() < chance * appeal {
                 let quantity = if price < 50_000.0 && rng.random_bool(0.25) { 2.0 } else { 1.0 };
@@ -231,8 +230,21 @@ impl GeneratedShop {
                     hour: day.at(hour),
                     audience: self.shopper(key, &mut rng),
                 };
-                self.play(visit, &mut rng, |activity| {
-                    tally.record(key, visit.hour, visit.audience, activity)
+                let bucket = Bucket::of_hour(visit.hour).of(visit.audience);
+                let is_known = self.plan.is_detailed && rng.random_bool(0.92);
+                let is_back = is_known && rng.random_bool(0.15);
+                self.play(visit, &mut rng, |product, activity| {
+                    let (kind, totals) = (activity.kind(), tally.builder(bucket));
+                    totals.record(product, activity);
+                    totals.add(product, Metric::TRACED_CANCELS, (kind == EventType::Cancel).into());
+                    if is_known {
+                        tally.record_shopper(product, bucket, kind, Repeat::default(), 1);
+                    }
+                    if is_back && kind == EventType::View {
+                        tally.builder(bucket).record(product, activity);
+                        let repeat = Repeat::among(bucket, [bucket].into_iter());
+                        tally.record_shopper(product, bucket, kind, repeat, 1);
+                    }
                 });
             }
         }
@@ -252,7 +264,7 @@ impl GeneratedShop {
         let shop = self.clone();
         let ids = compute(move || {
             let mut ids = IdTable::default();
-            (0..shop.plan.products).for_each(|key| _ = ids.intern(&shop.id(key)));
+            (0..shop.ids()).for_each(|key| _ = ids.intern(&shop.id(key)));
             ids
         });
         let mut staging = engine.stage(&ids.await).await?;
@@ -271,15 +283,19 @@ impl GeneratedShop {
                 staging.add(tally).await?;
             }
         }
-        let (shop, described) = (self.clone(), if is_first { self.plan.products } else { 0 });
+        let (shop, described) = (self.clone(), if is_first { self.ids() } else { 0 });
         let ShopPlan { products, seed, .. } = self.plan;
         let new = NewImport {
             name: format!("Generated shop ({products} products, seed {seed})"),
             digest: format!("generated {products} {seed} {} {}", first.0, last.0),
             author: "generator".to_owned(),
             zone: engine.zone(),
+            shop: self.settings(),
             catalog: compute(move || {
-                (0..described).into_par_iter().map(|key| (key, shop.details(key))).collect()
+                (0..described)
+                    .into_par_iter()
+                    .map(|key| (key, shop.details(key, first.day())))
+                    .collect()
             })
             .await,
             summary: format!("generated, {} to {}", first.day(), last.day()),

@@ -1,5 +1,6 @@
 //! `serve --demo`: a generated shop in a store of its own, with generated shoppers.
 
+mod cheat;
 mod experiment;
 
 use std::{sync::Arc, time::Duration};
@@ -36,6 +37,7 @@ pub async fn open(options: Options) -> Result<Engine> {
         shop.import(&engine, next..=now, false).await?;
     }
     experiment::start(&engine, &shop).await?;
+    cheat::start(&engine, &shop).await?;
     Ok(engine)
 }
 
@@ -59,7 +61,9 @@ fn visits(shop: &GeneratedShop, engine: &Engine) -> Vec<Event> {
         let product = popularity.sample(&mut rng) as u32;
         let visit = Visit { product, hour, audience: shop.shopper(product, &mut rng) };
         let user = user(rng.random_range(0..SHOPPERS));
-        shop.play(visit, &mut rng, |it| events.push(Event::new(shop, visit, &user, now, it)));
+        shop.play(visit, &mut rng, |product, it| {
+            events.push(Event::new(shop, Visit { product, ..visit }, &user, now, it))
+        });
     }
     if let Some(running) = engine.settings().running_experiment(engine::DEFAULT_RANKING) {
         experiment::visit(engine, shop, running, &popularity, now, &mut rng, &mut events);

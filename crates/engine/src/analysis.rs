@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use futures::future::try_join_all;
 use scoring::{
-    Block, Day, Formula, Grain, Moment, ProductKey, Products, Segment,
+    Block, BySignal, Day, Formula, Grain, Moment, ProductKey, Products, Segment,
     analysis::{Coverage, History, Replay, leaders, replay},
 };
 
@@ -63,7 +63,7 @@ impl Study {
 
     /// How many of a day's events have an hour, and how many are ready-made totals without one.
     pub fn timed_and_untimed(&self, day: Day) -> (i64, i64) {
-        let total = |bucket| self.events(bucket).into_iter().fold(0, i64::saturating_add);
+        let total = |bucket| self.events(bucket).sum();
         let timed =
             (0..24).map(|hour| total(Bucket::of_hour(day.at(hour)))).fold(0, i64::saturating_add);
         (timed, total(Bucket::of_day(day)) - timed)
@@ -99,7 +99,7 @@ impl Study {
         carries: Vec<f64>,
         top: usize,
     ) -> Result<Vec<Replay>> {
-        formula.validate()?;
+        self.snapshot.settings.check_formula(&formula)?;
         let history = self.history(Moment::of_day(day)).await?;
         let mut hours = self.hours(day).await?;
         hours.truncate((self.engine.this_hour().0 - day.at(0).0 + 1).max(1) as usize);
@@ -113,7 +113,7 @@ impl Study {
         count: i32,
         read: impl Fn(&scoring::Board) -> T + Clone + Send + 'static,
     ) -> Result<Vec<T>> {
-        formula.validate()?;
+        self.snapshot.settings.check_formula(&formula)?;
         let indexes: Vec<i32> = (moment.index() - count + 1..=moment.index()).collect();
         self.walk(moment.grain(), &indexes, move |history, index| {
             read(&history.board(&formula, moment.shifted(index - moment.index())))
@@ -172,7 +172,7 @@ impl Study {
         self.engine.block(&self.snapshot, bucket.of(self.segment.audience)).await
     }
 
-    fn events(&self, bucket: Bucket) -> [i64; 4] {
+    fn events(&self, bucket: Bucket) -> BySignal<i64> {
         self.snapshot.summary(bucket.of(self.segment.audience)).events
     }
 }

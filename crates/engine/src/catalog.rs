@@ -1,14 +1,19 @@
 //! Products as of one snapshot: ids, details, prices, categories and who is off the boards.
 
+mod categories;
+mod families;
+mod fields;
 mod ids;
 mod patch;
+mod search;
 
 use std::{collections::BTreeSet, sync::Arc};
 
 use parking_lot::RwLock;
 use rayon::prelude::*;
-use scoring::{ProductKey, ProductSet, Products};
+use scoring::{ProductKey, Products};
 
+use self::categories::Categories;
 pub use self::{ids::*, patch::*};
 use crate::{error::Result, work::new_stamp};
 
@@ -26,9 +31,9 @@ pub struct Catalog {
     products: Products,
     /// Encoded [`ProductPatch`]es; empty for a product without details.
     records: Arc<Vec<Arc<Page>>>,
-    category_names: Arc<IdTable>,
-    /// One more than each product's key in `category_names`, or 0.
-    categories: Arc<Vec<u32>>,
+    categories: Categories,
+    /// The parent that each product names, or its own key. Those past the end name none.
+    named_parents: Arc<Vec<ProductKey>>,
     hidden: Arc<BTreeSet<ProductKey>>,
     pub(crate) stamps: Stamps,
 }
@@ -39,6 +44,17 @@ pub(crate) struct Stamps {
     pub prices: u64,
     pub categories: u64,
     pub excluded: u64,
+    pub families: u64,
+}
+
+/// What some patches have changed so far.
+#[derive(Default)]
+pub(crate) struct Changed {
+    /// Those whose score or segment may differ.
+    products: Vec<ProductKey>,
+    /// Those that have a family, or are about to, whose standing is then worked out together.
+    relatives: Vec<ProductKey>,
+    is_regrouped: bool,
 }
 
 impl Catalog {
@@ -48,8 +64,8 @@ impl Catalog {
             by_id: Arc::default(),
             products: Products::default(),
             records: Arc::default(),
-            category_names: Arc::default(),
-            categories: Arc::default(),
+            categories: Categories::default(),
+            named_parents: Arc::default(),
             hidden: Arc::default(),
             stamps: Stamps::default(),
         }
@@ -76,6 +92,7 @@ impl Catalog {
         read(&self.ids.read_recursive())
     }
 
+    /// What has been said of this very product. Shoppers see [`Self::shown`].
     pub fn details(&self, product: ProductKey) -> ProductPatch<&str> {
         let page = self.records.get(product as usize / PAGE);
         let record = page.map_or(&[][..], |page| &page[product as usize % PAGE]);
@@ -98,30 +115,6 @@ impl Catalog {
             ..details
         };
         shown(patch.applied_to(self.details(product))) != shown(self.details(product))
-    }
-
-    /// Each category in use with its number of products, largest first.
-    pub fn categories(&self) -> Vec<(&str, usize)> {
-        let mut sizes = vec![0; self.category_names.len() + 1];
-        self.categories.iter().for_each(|&category| sizes[category as usize] += 1);
-        let mut named: Vec<_> = self
-            .category_names
-            .iter()
-            .zip(sizes[1..].iter().copied())
-            .filter(|named| named.1 > 0)
-            .collect();
-        named.sort_by_key(|&(name, size)| (std::cmp::Reverse(size), name));
-        named
-    }
-
-    /// The products of a category, in key order.
-    pub fn in_category(&self, name: &str) -> Vec<ProductKey> {
-        let Some(wanted) = self.category_names.key(name) else { return Vec::new() };
-        (0..)
-            .zip(self.categories.iter())
-            .filter(|row| *row.1 == wanted + 1)
-            .map(|row| row.0)
-            .collect()
     }
 
     /// Takes in the products that were added to the shared ids, up to `count` in all.
@@ -150,65 +143,79 @@ impl Catalog {
     /// Forgets every detail and who is hidden, ready for all of that to be applied afresh.
     pub(crate) fn clear_details(&mut self) {
         let products = Products { id_order: self.products.id_order.clone(), ..Products::default() };
-        let stamps = Stamps { prices: new_stamp(), categories: new_stamp(), excluded: new_stamp() };
+        let [prices, categories, excluded, families] = [(); 4].map(|()| new_stamp());
+        let stamps = Stamps { prices, categories, excluded, families };
         *self = Self { by_id: self.by_id.clone(), products, stamps, ..Self::new(self.ids.clone()) };
     }
 
-    /// Applies stored patches. Returns the products whose score or segment may have changed.
-    pub(crate) fn patch(&mut self, encoded: &[u8]) -> Result<Vec<ProductKey>> {
-        let (mut changed, mut record, count) = (Vec::new(), Vec::new(), self.len());
-        Arc::make_mut(&mut self.records)
-            .resize(count.div_ceil(PAGE), Arc::new(vec![Box::default(); PAGE]));
+    /// Applies stored patches. [`Self::settle`] must follow.
+    pub(crate) fn patch(&mut self, encoded: &[u8], changed: &mut Changed) -> Result<()> {
+        let mut record = Vec::new();
+        let pages = self.len().div_ceil(PAGE);
+        Arc::make_mut(&mut self.records).resize(pages, Arc::new(vec![Box::default(); PAGE]));
         for (product, patch) in read_patches(encoded)? {
             let at = product as usize;
-            let old = self.details(product);
-            let new = patch.clone().applied_to(old.clone());
-            let (repriced, moved) = (new.price != old.price, new.category != old.category);
-            let restocked = new.available.unwrap_or(true) != old.available.unwrap_or(true);
+            let page = &mut Arc::make_mut(&mut self.records)[at / PAGE];
+            let before = std::mem::take(&mut Arc::make_mut(page)[at % PAGE]);
+            let old: ProductPatch<&str> = postcard::from_bytes(&before).unwrap_or_default();
+            let old_standing = (old.price, old.categories, old.available, old.parent_id);
+            let new = patch.applied_to(old);
             record.clear();
             record = postcard::to_extend(&new, record).expect("a vector takes any length");
-            Arc::make_mut(&mut Arc::make_mut(&mut self.records)[at / PAGE])[at % PAGE] =
-                record[..].into();
-
-            if repriced {
-                let prices = Arc::make_mut(&mut self.products.prices);
-                prices.resize(count, f64::NAN);
-                (prices[at], self.stamps.prices) = (patch.price.unwrap_or(f64::NAN), new_stamp());
+            Arc::make_mut(page)[at % PAGE] = record[..].into();
+            if old_standing == (new.price, new.categories, new.available, new.parent_id) {
+                continue;
             }
-            if moved {
-                let category = patch.category.filter(|name| !name.is_empty()).map_or(0, |name| {
-                    let known = self.category_names.key(name);
-                    1 + known
-                        .unwrap_or_else(|| Arc::make_mut(&mut self.category_names).intern(name))
-                });
-                let categories = Arc::make_mut(&mut self.categories);
-                categories.resize(count, 0);
-                (categories[at], self.stamps.categories) = (category, new_stamp());
+            if old_standing.3 != new.parent_id {
+                self.name_parent(product, new.parent_id);
+                changed.is_regrouped = true;
             }
-            if restocked {
-                self.judge(product);
-            }
-            if repriced || moved || restocked {
-                changed.push(product);
+            if new.parent_id.is_some() || self.has_family(product) {
+                changed.relatives.push(product);
+            } else if self.place(product, new.price, new.categories, new.available != Some(false)) {
+                changed.products.push(product);
             }
         }
-        Ok(changed)
+        Ok(())
     }
 
-    /// Hides these products and no others. Returns those for which that is a change.
-    pub(crate) fn hide<'a>(&mut self, ids: impl Iterator<Item = &'a str>) -> Vec<ProductKey> {
+    /// Hides these products and no others. [`Self::settle`] must follow.
+    pub(crate) fn hide<'a>(&mut self, ids: impl Iterator<Item = &'a str>, changed: &mut Changed) {
         let hidden: BTreeSet<ProductKey> = ids.filter_map(|id| self.key(id)).collect();
-        let changed: Vec<ProductKey> = hidden.symmetric_difference(&self.hidden).copied().collect();
+        for &product in hidden.symmetric_difference(&self.hidden) {
+            changed.is_regrouped |= self.parent(product) != product;
+            changed.products.push(product);
+            changed.relatives.push(product);
+        }
         self.hidden = Arc::new(hidden);
-        changed.iter().for_each(|&product| self.judge(product));
-        changed
     }
 
-    /// Excludes a product while it is hidden or unavailable.
-    fn judge(&mut self, product: ProductKey) {
-        let is_out =
-            self.hidden.contains(&product) || self.details(product).available == Some(false);
-        ProductSet::set(Arc::make_mut(&mut self.products.excluded), product, is_out);
-        self.stamps.excluded = new_stamp();
+    /// Sets what boards know of a product. Returns whether that is a change.
+    fn place(
+        &mut self,
+        product: ProductKey,
+        price: Option<f64>,
+        categories: Option<&str>,
+        is_available: bool,
+    ) -> bool {
+        let (at, count, price) = (product as usize, self.len(), price.unwrap_or(f64::NAN));
+        let is_repriced =
+            self.products.prices.get(at).unwrap_or(&f64::NAN).to_bits() != price.to_bits();
+        if is_repriced {
+            let prices = Arc::make_mut(&mut self.products.prices);
+            prices.resize(count, f64::NAN);
+            (prices[at], self.stamps.prices) = (price, new_stamp());
+        }
+        let is_moved = self.categories.set(product, categories);
+        if is_moved {
+            self.stamps.categories = new_stamp();
+        }
+        let is_out = !is_available || self.hidden.contains(&product);
+        let is_restocked = is_out != self.is_excluded(product);
+        if is_restocked {
+            Arc::make_mut(&mut self.products.excluded).set(product, is_out);
+            self.stamps.excluded = new_stamp();
+        }
+        is_repriced || is_moved || is_restocked
     }
 }

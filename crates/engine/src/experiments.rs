@@ -5,7 +5,7 @@ mod counting;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use scoring::{Audience, Formula, experiment::Plan};
+use scoring::{Audience, Formula, SignalName, experiment::Plan};
 use store::{experiments, random_id};
 use tokio::time::{Instant, sleep};
 
@@ -56,7 +56,11 @@ impl Experiment {
 
     pub(crate) fn served(&self, arm: usize) -> ServedArm {
         let (plan, arm) = (&self.plan, &self.plan.arms[arm]);
-        ServedArm { experiment: plan.name.clone(), arm: arm.name.clone(), formula: arm.formula }
+        ServedArm {
+            experiment: plan.name.clone(),
+            arm: arm.name.clone(),
+            formula: arm.formula.clone(),
+        }
     }
 
     fn arm_named(&self, name: &str) -> Result<usize> {
@@ -99,7 +103,7 @@ impl Settings {
     }
 }
 
-fn check(plan: &Plan) -> Result<()> {
+fn check(plan: &Plan, signals: &[SignalName]) -> Result<()> {
     let require = |holds: bool, field: &str, problem: &str| {
         holds.then_some(()).ok_or_else(|| Error::invalid(field, problem))
     };
@@ -112,7 +116,7 @@ fn check(plan: &Plan) -> Result<()> {
         require(plan.arm_named(&arm.name) == Some(place), &field("name"), "is used twice")?;
         require(arm.name != NO_VARIANT, &field("name"), "is Unleash's word for no arm")?;
         require((1..=1000).contains(&arm.weight), &field("weight"), "must be from 1 to 1000")?;
-        (arm.formula.validate())
+        (arm.formula.validate(signals))
             .map_err(|it| Error::invalid(field(&format!("formula.{}", it.field)), it.problem))?;
     }
     require((1..=100).contains(&plan.traffic), "traffic", "must be from 1 to 100 percent")?;
@@ -135,7 +139,7 @@ impl Engine {
         plan: Plan,
         started_at: Timestamp,
     ) -> Result<Experiment> {
-        check(&plan)?;
+        check(&plan, &self.settings().shop.signals)?;
         let plan = plan.with_unleash_weights();
         let mut write = self.write().await?;
         let base_version = write.settings.live(&plan.ranking)?.version;
@@ -190,7 +194,7 @@ impl Engine {
         let mut experiment = write.settings.experiment(name)?.clone();
         let publication = Publication {
             ranking: experiment.plan.ranking.clone(),
-            formula: experiment.plan.arms[experiment.arm_named(arm)?].formula,
+            formula: experiment.plan.arms[experiment.arm_named(arm)?].formula.clone(),
             base_version,
             note: format!("Arm {arm} of the experiment {name}"),
         };

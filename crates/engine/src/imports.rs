@@ -2,6 +2,7 @@
 
 mod layers;
 mod overlap;
+mod sources;
 mod trial;
 
 use std::sync::Arc;
@@ -16,7 +17,7 @@ use crate::{
     clock::Zone,
     error::{Error, Result},
     log::{Bucket, Engine, Part, Tally},
-    settings::{Action, Import, Replaced, Settings, collections},
+    settings::{Action, Import, Replaced, Settings, Shop, collections},
     work::compute,
 };
 
@@ -44,7 +45,9 @@ pub struct NewImport {
     pub author: String,
     /// The zone in which the import's times were turned into days and hours.
     pub zone: Zone,
-    /// By the import's own keys. Those that come with totals only fill what no catalog has said.
+    /// The currency, rates and signals with which it was read. Those that the store lacks become its own.
+    pub shop: Shop,
+    /// By the import's own keys, which must cover the parents too. Those that come with totals only fill what no catalog has said.
     pub catalog: Vec<(ProductKey, ProductPatch)>,
     /// Products to hide. Like any hiding, it outlasts an undo.
     pub hidden: Vec<String>,
@@ -142,7 +145,8 @@ impl Staging {
 
     /// Makes the import count, all at once.
     pub async fn commit(self, new: NewImport) -> Result<Import> {
-        let NewImport { name, summary, digest, author, zone, mut catalog, hidden, generated } = new;
+        let NewImport { name, summary, digest, author, zone, shop, mut catalog, hidden, generated } =
+            new;
         catalog.iter_mut().for_each(|(key, _)| *key = self.keys[*key as usize]);
         let mut write = self.engine.write().await?;
         let (settings, position) = (write.settings.clone(), write.position);
@@ -156,6 +160,8 @@ impl Staging {
         if self.days.is_some() {
             write.use_zone(&author, &zone)?;
         }
+
+        write.set_shop(&author, settings.shop.joined(&shop)?);
 
         let replaced: Vec<i64> = self.replaced.iter().flat_map(|it| &it.parts).copied().collect();
         blocks::set_aside(write.sql(), &replaced, position).await?;

@@ -1,6 +1,6 @@
 //! Live events: checked one by one, deduplicated, and committed in groups.
 
-mod event_ids;
+mod fields;
 mod parse;
 mod streams;
 
@@ -16,8 +16,7 @@ use scoring::{Block, Day};
 use serde::Serialize;
 use tokio::sync::{mpsc, oneshot};
 
-use self::event_ids::EventIds;
-pub use self::parse::*;
+pub use self::{fields::*, parse::*};
 use crate::{
     error::{Error, Result},
     log::{Bucket, Effect, Engine, OverflowGuard, Write},
@@ -44,6 +43,8 @@ pub struct Receipt {
     /// Events with no product, and orders or cancels at a price of 0.
     pub ignored: usize,
     pub rejected: Vec<Rejection>,
+    /// Fields that mean nothing here and were passed over, up to 20.
+    pub unknown_fields: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, utoipa::ToSchema)]
@@ -58,7 +59,6 @@ impl Ingest {
     pub fn start(engine: Engine, id_memory: SignedDuration) -> Self {
         let (queue, mut waiting) = mpsc::channel::<(Batch, oneshot::Sender<_>)>(MAX_WAITING);
         tokio::spawn(async move {
-            let mut ids = EventIds::new(id_memory);
             while let Some(first) = waiting.recv().await {
                 let mut events = first.0.len();
                 let mut group = vec![first];
@@ -71,7 +71,7 @@ impl Ingest {
                 let (batches, replies): (Vec<_>, Vec<_>) = group.into_iter().unzip();
                 // A panic fails these requests only; ingest must go on.
                 let outcome =
-                    AssertUnwindSafe(commit(&engine, &mut ids, batches)).catch_unwind().await;
+                    AssertUnwindSafe(commit(&engine, id_memory, batches)).catch_unwind().await;
                 match outcome.unwrap_or_else(|_| Err(Error::Store("ingest failed".to_owned()))) {
                     Ok(receipts) => replies
                         .into_iter()
@@ -79,8 +79,6 @@ impl Ingest {
                         .for_each(|(reply, it)| _ = reply.send(Ok(it))),
                     Err(error) => {
                         let error = engine.note_damage(error);
-                        // Whether the commit happened is unknown, and the store is the one to say.
-                        ids.forget_recent();
                         replies.into_iter().for_each(|reply| _ = reply.send(Err(error.clone())));
                     }
                 }
@@ -100,14 +98,15 @@ impl Ingest {
 
 async fn commit(
     engine: &Engine,
-    ids: &mut EventIds,
+    id_memory: SignedDuration,
     mut batches: Vec<Batch>,
 ) -> Result<Vec<Receipt>> {
     let mut write = engine.write().await?;
     for zone in batches.iter().filter(|batch| !batch.events.is_empty()).map(|batch| &batch.zone) {
         write.use_zone("ingest", zone)?;
     }
-    let has_sealed = ids.catch_up(&mut write).await?;
+    write.catch_up_recall().await?;
+    let mut shop = write.settings.shop.clone();
     for batch in &mut batches {
         if let Some(origin) = &batch.origin {
             // Another consumer, or this one before a failed answer, may have stored some already.
@@ -115,14 +114,16 @@ async fn commit(
             batch.events.retain(|new| new.index >= first_new);
             batch.receipt.rejected.retain(|rejection| rejection.index >= first_new);
         }
-        let keys = write.keys(batch.events.iter().map(|new| new.product_id.as_str()));
-        for (new, product) in batch.events.iter_mut().zip(keys) {
-            new.event.product = product;
-            new.identity = new.event.identity();
-        }
+        batch.convert_prices(&mut shop);
+        let mut named: Vec<_> =
+            batch.events.iter_mut().filter(|new| !new.product_id.is_empty()).collect();
+        let keys = write.keys(named.iter().map(|new| new.product_id.as_str()));
+        named.iter_mut().zip(keys).for_each(|(new, product)| new.event.product = product);
+        batch.events.iter_mut().for_each(|new| new.identity = new.event.identity());
     }
-    let hashes = batches.iter().flat_map(|batch| &batch.events).filter_map(|new| new.identity);
-    let sealed = ids.among_sealed(write.side_sql(), hashes.collect()).await?;
+    let identities = batches.iter().flat_map(|batch| &batch.events).filter_map(|new| new.identity);
+    let identities: Vec<_> = identities.collect();
+    let older = write.among_older_ids(identities.into_iter(), id_memory).await?;
     let large_days = large_days(engine, &batches).await?;
 
     let mut guard = OverflowGuard::default();
@@ -133,7 +134,7 @@ async fn commit(
         let mut accepted = Vec::with_capacity(batch.events.len());
         for NewEvent { index, identity, mut event, .. } in batch.events.drain(..) {
             let product = event.product;
-            if identity.is_some_and(|hash| sealed.contains(&hash) || ids.is_recent(hash)) {
+            if identity.is_some_and(|it| older.contains(&it) || !write.recall.remember(it)) {
                 receipt.duplicates += 1;
                 continue;
             }
@@ -141,13 +142,13 @@ async fn commit(
             let stored =
                 |metric| large_days.get(&day).map_or(0, |block| block.get(product, metric));
             if let Err(overflow) = guard.admit(product, day, event.activity, stored) {
+                identity.into_iter().for_each(|it| write.recall.forget(it));
                 receipt.rejected.push(Rejection { index, reason: overflow.to_string() });
                 continue;
             }
             if voids.iter().any(|void| void.matches(&event)) {
                 event.effect = Effect::ArrivedVoid;
             }
-            ids.remember(identity, write.now.as_millisecond());
             accepted.push(event);
         }
         receipt.accepted = accepted.len();
@@ -159,11 +160,11 @@ async fn commit(
         write.add_events(accepted);
     }
 
-    if has_sealed
+    if write.recall.is_ahead()
         || receipts.iter().any(|receipt| receipt.accepted > 0)
         || batches.iter().any(|batch| batch.origin.is_some())
     {
-        ids.include(&mut write).await?;
+        write.set_shop("ingest", shop);
         write.commit().await?;
     }
     Ok(receipts)

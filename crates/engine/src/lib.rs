@@ -17,6 +17,7 @@ mod log;
 
 mod keys;
 mod publishing;
+mod shop;
 mod upkeep;
 
 mod experiments;
@@ -30,6 +31,7 @@ mod voids;
 
 mod ingest;
 mod serving;
+mod suspects;
 
 mod background;
 
@@ -44,5 +46,6 @@ pub use store::{
 
 pub use self::{
     catalog::*, clock::*, error::*, experiments::*, imports::*, ingest::*, keys::*, log::*,
-    publishing::*, ranking::*, redis::*, serving::*, settings::*, upkeep::*, work::*,
+    publishing::*, ranking::*, redis::*, serving::*, settings::*, shop::*, suspects::*, upkeep::*,
+    work::*,
 };

@@ -2,14 +2,20 @@
 //! follows that log (`follow`) into immutable [`Snapshot`]s.
 
 mod caches;
+mod cancels;
 mod edits;
 mod event;
 mod follow;
 mod lease;
 mod parts;
+mod recall;
+mod repeat;
+mod runs;
 mod scan;
+mod shoppers;
 mod snapshot;
 mod tally;
+mod trace;
 mod troubles;
 mod write;
 
@@ -24,9 +30,11 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-pub use self::{event::*, follow::*, parts::*, snapshot::*, tally::*};
+pub use self::{
+    event::*, follow::*, parts::*, repeat::*, shoppers::*, snapshot::*, tally::*, trace::*,
+};
 
-pub(crate) use self::{caches::*, edits::*, lease::*, scan::*, troubles::*, write::*};
+pub(crate) use self::{caches::*, edits::*, lease::*, recall::*, scan::*, troubles::*, write::*};
 use crate::{
     catalog::{Catalog, IdTable},
     clock::{Clock, Zone},
@@ -63,7 +71,7 @@ pub struct Shared {
     provisional_zone: Zone,
     pub(crate) is_zone_given: bool,
     /// Held by whoever is reading or writing the log, so that entries are taken in once, in order.
-    turn: tokio::sync::Mutex<()>,
+    turn: tokio::sync::Mutex<Recall>,
     /// Appended to only by the holder of `turn`.
     pub(crate) ids: Arc<RwLock<IdTable>>,
     seen: Mutex<Seen>,

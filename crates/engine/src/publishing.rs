@@ -1,6 +1,6 @@
 //! What a merchandiser changes: formulas, hidden products, the catalog and saved documents.
 
-use scoring::Formula;
+use scoring::{Currency, Formula};
 use serde::Serialize;
 use store::{
     blocks::LIVE,
@@ -27,6 +27,20 @@ pub struct Publication {
     /// The version that the author saw as live; 0 to start a new ranking.
     pub base_version: u32,
     pub note: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct ProductUpdate {
+    pub id: String,
+    pub patch: ProductPatch,
+    /// Of its price, if that is not the shop's.
+    pub currency: Option<Currency>,
+}
+
+impl From<(String, ProductPatch)> for ProductUpdate {
+    fn from((id, patch): (String, ProductPatch)) -> Self {
+        Self { id, patch, currency: None }
+    }
 }
 
 /// Checks a name that becomes part of Redis keys and URLs.
@@ -60,7 +74,7 @@ impl Publication {
     pub(crate) fn add_to(self, write: &mut Write, author: &str) -> Result<u32> {
         let settings = write.settings.clone();
         let Self { ranking, formula, base_version, note } = self;
-        formula.validate()?;
+        settings.check_formula(&formula)?;
         check_name("ranking", &ranking)?;
         check_note(&note)?;
         match settings.live(&ranking) {
@@ -76,7 +90,7 @@ impl Publication {
                 format!("a store serves at most {MAX_RANKINGS} rankings"),
             )),
             _ => {
-                let published = Published { formula, note: note.clone() };
+                let published = Published { formula: formula.clone(), note: note.clone() };
                 write.put(
                     author,
                     collections::FORMULAS,
@@ -169,20 +183,32 @@ impl Engine {
     }
 
     /// Patches the catalog, all or nothing.
-    pub async fn update_products(&self, products: Vec<(String, ProductPatch)>) -> Result<()> {
-        let mut ids = Vec::new();
-        for (index, (id, patch)) in products.iter().enumerate() {
-            ids.push(patch.validate().and(product_id(id)).map_err(|error| match error {
+    pub async fn update_products(&self, products: Vec<impl Into<ProductUpdate>>) -> Result<()> {
+        let mut products: Vec<ProductUpdate> = products.into_iter().map(Into::into).collect();
+        let mut write = self.write().await?;
+        let mut shop = write.settings.shop.clone();
+        for (index, ProductUpdate { id, patch, currency }) in products.iter_mut().enumerate() {
+            let mut check = || {
+                if let Some((price, currency)) = patch.price.as_mut().zip(*currency) {
+                    *price *=
+                        shop.rate_for(currency).map_err(|it| Error::invalid("currency", it))?;
+                }
+                *id = product_id(id)?.to_owned();
+                patch.validate()
+            };
+            check().map_err(|error| match error {
                 Error::Invalid { field, problem } => {
                     Error::invalid(format!("[{index}].{field}"), problem)
                 }
                 other => other,
-            })?);
+            })?;
         }
-        let mut write = self.write().await?;
-        let keys = write.keys(ids.into_iter());
+        write.set_shop("ingest", shop);
+        let keys = write.keys(products.iter().map(|product| product.id.as_str()));
+        let parents = products.iter().filter_map(|product| product.patch.parent_id.as_deref());
+        write.keys(parents.filter(|id| !id.is_empty()));
         let patches: Vec<_> =
-            keys.into_iter().zip(products.into_iter().map(|product| product.1)).collect();
+            keys.into_iter().zip(products.into_iter().map(|it| it.patch)).collect();
         let layer = Layer { position: write.position, source: LIVE, fills: false };
         catalog::add(write.sql(), patch_rows(layer, &patches)).await?;
         write.commit().await

@@ -2,6 +2,7 @@
 
 mod action;
 mod documents;
+mod shop;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -13,7 +14,7 @@ use scoring::{Formula, SegmentPlan};
 use serde::{Serialize, de::DeserializeOwned};
 use store::documents::{Document, Record};
 
-pub use self::{action::*, documents::*};
+pub use self::{action::*, documents::*, shop::*};
 use crate::{
     clock::Zone,
     error::{Error, Result},
@@ -38,6 +39,7 @@ pub struct Version {
 pub struct Settings {
     /// Fixed by the first data that is stored.
     pub zone: Option<Zone>,
+    pub shop: Shop,
     /// The versions of each ranking, oldest first; never empty.
     pub rankings: BTreeMap<String, Vec<Version>>,
     /// By product id.
@@ -72,6 +74,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             zone: None,
+            shop: Shop::default(),
             rankings: first_rankings(),
             hidden: Arc::default(),
             imports: Arc::default(),
@@ -100,6 +103,10 @@ impl Settings {
     /// The version that a ranking serves.
     pub fn live(&self, ranking: &str) -> Result<&Version> {
         Ok(self.versions(ranking)?.last().expect("a ranking has a version"))
+    }
+
+    pub fn check_formula(&self, formula: &Formula) -> Result<()> {
+        Ok(formula.validate(&self.shop.signals)?)
     }
 
     /// Whether any of the data is generated.
@@ -182,6 +189,8 @@ impl Settings {
             collections::SHOP => {
                 let zone = self.document::<String>(collection, "zone")?;
                 self.zone = zone.map(|(name, _)| Zone::named(&name)).transpose()?;
+                self.shop =
+                    self.document(collection, "settings")?.map(|it| it.0).unwrap_or_default();
             }
             collections::FORMULAS => {
                 let mut rankings = first_rankings();

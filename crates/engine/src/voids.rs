@@ -8,6 +8,7 @@ mod jobs;
 use std::ops::Range;
 
 use compact_str::CompactString;
+use foldhash::HashSet;
 use jiff::Timestamp;
 use scoring::ProductKey;
 use store::{events::Batches, random_id};
@@ -15,7 +16,7 @@ use store::{events::Batches, random_id};
 use crate::{
     catalog::{IdTable, MAX_ID_BYTES},
     error::{Error, Result},
-    log::{Engine, Event, Write, each_commit},
+    log::{Engine, Event, WHOLE_ORDER, Write, each_commit},
     publishing::{check_note, product_id},
     settings::{Action, Job, Settings, Task, Void, VoidScope, collections},
 };
@@ -23,14 +24,19 @@ use crate::{
 /// A void, ready to test many events.
 pub(crate) struct VoidTest {
     user: Option<CompactString>,
+    /// Empty for anyone.
+    among: HashSet<CompactString>,
     product: Option<ProductKey>,
     times: Range<i64>,
 }
 
 impl VoidScope {
+    pub const MOST_USERS: usize = 10_000;
+
     pub(crate) fn test(&self, ids: &IdTable) -> VoidTest {
         VoidTest {
             user: self.user_id.as_deref().map(Into::into),
+            among: self.user_ids.iter().map(Into::into).collect(),
             product: self.product_id.as_deref().map(|id| ids.key(id).unwrap_or(ProductKey::MAX)),
             times: self.from.as_millisecond()..self.to.as_millisecond(),
         }
@@ -50,6 +56,7 @@ impl VoidTest {
         self.times.contains(&event.at)
             && self.product.is_none_or(|product| product == event.product)
             && self.user.as_ref().is_none_or(|user| *user == event.user)
+            && (self.among.is_empty() || self.among.contains(&event.user))
     }
 }
 
@@ -67,7 +74,15 @@ impl Engine {
     pub async fn void(&self, author: &str, mut scope: VoidScope) -> Result<Void> {
         check_note(&scope.note)?;
         scope.user_id.as_deref().map(check_user).transpose()?;
-        if scope.to <= scope.from {
+        let is_long = |id: &String| id.len() > MAX_ID_BYTES;
+        if !scope.user_ids.is_empty() && (scope.product_id.is_none() || scope.user_id.is_some()) {
+            return Err(Error::invalid("user_ids", "goes with a product_id, and no user_id"));
+        } else if scope.user_ids.len() > VoidScope::MOST_USERS || scope.user_ids.iter().any(is_long)
+        {
+            let problem =
+                format!("must be at most {} ids of {MAX_ID_BYTES} bytes", VoidScope::MOST_USERS);
+            return Err(Error::invalid("user_ids", problem));
+        } else if scope.to <= scope.from {
             return Err(Error::invalid("to", "must be later than from"));
         }
         let mut write = self.write().await?;
@@ -136,6 +151,7 @@ impl Engine {
         let times = from.as_millisecond()..to.as_millisecond();
         let counts = |event: &Event| {
             event.is_original()
+                && event.product != WHOLE_ORDER
                 && times.contains(&event.at)
                 && !voids.iter().any(|it| it.matches(event))
         };

@@ -46,7 +46,7 @@ async fn unviewed_orders(
 ) -> Result<Option<Advice>> {
     let mut blocks = Vec::new();
     for bucket in first.through(last).map(Bucket::of_day) {
-        if snapshot.summary(bucket).events[Signal::View as usize] > 0 {
+        if snapshot.summary(bucket).events[Signal::View] > 0 {
             blocks.extend(engine.block(snapshot, bucket).await?);
         }
     }
@@ -58,7 +58,7 @@ async fn unviewed_orders(
             blocks
                 .iter()
                 .flat_map(|block| block.products(signal))
-                .for_each(|&key| has[key as usize] = true);
+                .for_each(|&key| has[catalog.parent(key) as usize] = true);
             has
         });
         let keys = || 0..catalog.len() as ProductKey;
@@ -86,14 +86,11 @@ async fn unviewed_orders(
 
 /// Looks at the live top of the last day, and at its month by order lines and by revenue.
 async fn fees(engine: &Engine, snapshot: &Snapshot, last: Day) -> Result<Option<Advice>> {
-    let by_orders = |mode| Formula {
-        mode,
-        weights: Weights { view: 0.0, like: 0.0, cart: 0.0, order: 1.0 },
-        ..Formula::DEFAULT
-    };
+    let by_orders =
+        |mode| Formula { mode, weights: Weights::only(Signal::Order), ..Formula::DEFAULT };
     let mut products = Vec::new();
     for (formula, period) in [
-        (snapshot.settings.live(DEFAULT_RANKING)?.formula, Period::Day),
+        (snapshot.settings.live(DEFAULT_RANKING)?.formula.clone(), Period::Day),
         (by_orders(Mode::Count), Period::Month),
         (by_orders(Mode::Linear), Period::Month),
     ] {
@@ -127,14 +124,15 @@ async fn better_carry(
     if days <= Difference::FEWEST_DAYS as i32 {
         return Ok(None);
     }
-    let live = snapshot.settings.live(DEFAULT_RANKING)?.formula;
+    let live = snapshot.settings.live(DEFAULT_RANKING)?.formula.clone();
     let study = engine.study(snapshot, Segment::default()).await?;
     let between = |from, to| Trial { from: Some(from), to: Some(to), ..Trial::default() };
     let split = last - days + days / 3;
-    let rivals = [0.5, 0.9].map(|carry| Formula { carry, ..live });
-    let [short, long] = study.backtest(rivals, between(last - days + 1, split)).await?;
-    let rival = rivals[usize::from(long.capture() > short.capture())];
-    let [theirs, ours] = study.backtest([rival, live], between(split + 1, last)).await?;
+    let rivals = [0.5, 0.9].map(|carry| Formula { carry, ..live.clone() });
+    let [short, long] = study.backtest(rivals.clone(), between(last - days + 1, split)).await?;
+    let rival = &rivals[usize::from(long.capture() > short.capture())];
+    let [theirs, ours] =
+        study.backtest([rival.clone(), live.clone()], between(split + 1, last)).await?;
     let gain = theirs.gain_over(&ours);
     Ok((gain.verdict() == Verdict::Better && gain.mean >= 0.01).then(|| Advice::Carry {
         carry: rival.carry,

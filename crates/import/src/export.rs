@@ -22,16 +22,17 @@ pub async fn export_totals(
     file: File,
 ) -> Result<u64, ImportError> {
     let has_audiences = snapshot.slots(..).any(|(bucket, _)| bucket.audience != Audience::ALL);
-    let mut columns = vec![("date", Column::Date)];
-    columns.extend(by_hour.then_some(("hour", Column::Integer)));
+    let (shop, mut columns) = (&snapshot.settings.shop, vec![("date".to_owned(), Column::Date)]);
+    columns.extend(by_hour.then(|| ("hour".to_owned(), Column::Integer)));
     columns.push((Field::ProductId.name(), Column::Text));
     if has_audiences {
         columns.extend([Field::Gender, Field::Age].map(|field| (field.name(), Column::Text)));
     }
-    columns.extend(Metric::ALL.map(|metric| match metric.decimals() {
-        0 => (metric.name(), Column::Integer),
-        decimals => (metric.name(), Column::Decimal(decimals)),
+    columns.extend(Metric::all(&shop.signals).map(|metric| match metric.decimals() {
+        0 => (metric.to_string(), Column::Integer),
+        decimals => (metric.to_string(), Column::Decimal(decimals)),
     }));
+    columns.extend(shop.currency.map(|_| (Field::Currency.name(), Column::Text)));
     let mut table = Table::new(format, file, &columns)?;
 
     let mut days: Vec<Day> = snapshot.slots(..).map(|(bucket, _)| bucket.day).collect();
@@ -44,10 +45,10 @@ pub async fn export_totals(
             blocks.push((bucket, Arc::new(engine.load_parts(&slot.parts).await?)));
             blocks.extend(slot.unsaved.clone().map(|block| (bucket, block)));
         }
-        let catalog = snapshot.catalog.clone();
+        let (catalog, shop) = (snapshot.catalog.clone(), shop.clone());
         table = compute(move || {
             for (bucket, block) in disjoint(&blocks) {
-                write_block(&mut table, &catalog, bucket, &block, [by_hour, has_audiences])?;
+                write_block(&mut table, &catalog, &shop, bucket, &block, [by_hour, has_audiences])?;
             }
             Ok::<_, ImportError>(table)
         })
@@ -71,7 +72,7 @@ fn disjoint(blocks: &[(Bucket, Arc<Block>)]) -> impl Iterator<Item = (Bucket, Bl
         }
         for (bucket, sign) in signed {
             let builder = builders.entry(bucket).or_default();
-            for metric in Metric::ALL {
+            for metric in block.metrics() {
                 block
                     .values(metric)
                     .for_each(|(product, value)| builder.add(product, metric, sign * value));
@@ -84,15 +85,17 @@ fn disjoint(blocks: &[(Bucket, Arc<Block>)]) -> impl Iterator<Item = (Bucket, Bl
 fn write_block(
     table: &mut Table,
     catalog: &Catalog,
+    shop: &engine::Shop,
     bucket: Bucket,
     block: &Block,
     [by_hour, has_audiences]: [bool; 2],
 ) -> Result<(), ImportError> {
-    let mut columns = Metric::ALL.map(|metric| block.values(metric).peekable());
+    let mut columns: Vec<_> =
+        Metric::all(&shop.signals).map(|it| block.values(it).peekable()).collect();
     for product in block.all_products() {
-        let totals = columns
-            .each_mut()
-            .map(|column| column.next_if(|row| row.0 == product).map_or(0, |row| row.1));
+        let totals: Vec<i64> = (columns.iter_mut())
+            .map(|column| column.next_if(|row| row.0 == product).map_or(0, |row| row.1))
+            .collect();
         if totals.iter().all(|&total| total == 0) {
             continue;
         }
@@ -105,7 +108,8 @@ fn write_block(
         if has_audiences {
             row.extend([gender.map(|it| it.name()), age.map(|it| it.name())].map(Cell::text));
         }
-        row.extend(totals.map(Cell::Whole));
+        row.extend(totals.into_iter().map(Cell::Whole));
+        row.extend(shop.currency.as_ref().map(|currency| Cell::Text(currency.name())));
         table.push(&row)?;
     }
     Ok(())
@@ -122,6 +126,11 @@ pub fn export_catalog(snapshot: &Snapshot, format: Format, file: File) -> Result
         (Field::ImageUrl, Column::Text),
         (Field::Available, Column::Flag),
         (Field::Hidden, Column::Flag),
+        (Field::ParentId, Column::Text),
+        (Field::Url, Column::Text),
+        (Field::ReleasedAt, Column::Text),
+        (Field::Attributes, Column::Text),
+        (Field::Currency, Column::Text),
     ];
     let mut table =
         Table::new(format, file, &columns.map(|(field, column)| (field.name(), column)))?;
@@ -129,15 +138,25 @@ pub fn export_catalog(snapshot: &Snapshot, format: Format, file: File) -> Result
         let (id, details) = (snapshot.catalog.id(product), snapshot.catalog.details(product));
         let is_hidden = snapshot.settings.hidden.contains_key(&id);
         if is_hidden || details != Default::default() {
+            let attributes =
+                details.attributes.iter().map(|(name, value)| (*name, value.to_json()));
+            let attributes = serde_json::Value::from_iter(attributes).to_string();
             table.push(&[
                 Cell::Text(&id),
                 Cell::text(details.name),
                 Cell::text(details.brand),
-                Cell::text(details.category),
+                Cell::text(details.categories),
                 details.price.map_or(Cell::Empty, Cell::Float),
                 Cell::text(details.image_url),
                 details.available.map_or(Cell::Empty, Cell::Flag),
                 Cell::Flag(is_hidden),
+                Cell::text(details.parent_id),
+                Cell::text(details.url),
+                Cell::text(details.released_at),
+                Cell::text(Some(&*attributes).filter(|_| !details.attributes.is_empty())),
+                Cell::text(
+                    snapshot.settings.shop.currency.as_ref().map(|currency| currency.name()),
+                ),
             ])?;
         }
     }

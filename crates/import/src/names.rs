@@ -6,7 +6,7 @@ use scoring::{EventType, Metric};
 use crate::values::{folded, is_digits, without_point_zero};
 
 /// Each field's names, the surest first: a Shopify export has both `Name` and `Lineitem name`.
-const COLUMNS: [(Field, &str); 22] = [
+const COLUMNS: [(Field, &str); 29] = [
     (
         Field::ProductId,
         "productid itemid lineitemsku stockcode sku variantsku productsku itemsku skuid productcode \
@@ -60,20 +60,27 @@ const COLUMNS: [(Field, &str); 22] = [
          카테고리명 상품분류 분류 categoryid",
     ),
     (Field::ImageUrl, "imageurl imagelink imagesrc image thumbnail 이미지url 이미지 대표이미지"),
+    (Field::OrderId, "orderid ordernumber orderno transactionid invoiceno 주문번호"),
+    (Field::OrderedAt, "orderedat"),
+    (Field::Currency, "currency currencycode 통화"),
+    (Field::ParentId, "parentid parentproductid parentsku itemgroupid"),
+    (Field::Url, "url producturl link permalink"),
+    (Field::ReleasedAt, "releasedat releasedate publishedat launchdate 출시일"),
+    (Field::Attributes, "attributes"),
     (Field::Available, "available isavailable availability instock 판매여부 판매상태"),
     (Field::Hidden, "hidden"),
     (Field::Gender, "gender usergender sex 성별"),
     (Field::Age, "age ageband agegroup agebracket userage 연령대 연령 나이"),
     (
-        Field::Total(Metric::Views),
+        Field::Total(Metric::VIEWS),
         "views viewcount itemsviewed itemviews productviews pageviews 조회수",
     ),
     (
-        Field::Total(Metric::Likes),
+        Field::Total(Metric::LIKES),
         "likes likecount favorites favourites itemsaddedtowishlist 좋아요수 찜수 좋아요",
     ),
     (
-        Field::Total(Metric::Carts),
+        Field::Total(Metric::CARTS),
         "carts cartcount addtocarts itemsaddedtocart 장바구니수 장바구니",
     ),
     (

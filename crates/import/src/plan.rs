@@ -6,7 +6,7 @@ mod formats;
 use std::collections::BTreeMap;
 
 use import_model::{DateOrder, DecimalMark, Field, Kind, Options, Question};
-use scoring::EventType;
+use scoring::{EventType, SignalName};
 
 use crate::names::{self, event_key, is_column_name};
 use crate::{
@@ -30,6 +30,10 @@ pub(crate) struct Plan {
     /// Rows above this line are the title and the header.
     pub first_line: u64,
     pub columns: BTreeMap<Field, usize>,
+    /// The column of each attribute.
+    pub attributes: BTreeMap<String, usize>,
+    /// The shop's own, and any that an export brings with it.
+    pub signals: Vec<SignalName>,
     /// What every row is, in a file of events without a type column.
     pub event_type: Option<EventType>,
     /// A format stays `None` for as long as no cell depends on it.
@@ -54,6 +58,7 @@ impl Plan {
     pub fn guess(
         source: &Source,
         options: &Options,
+        signals: &[SignalName],
         progress: &Progress,
     ) -> Result<(Self, Sample), ImportError> {
         let sheets = source.sheets();
@@ -64,11 +69,11 @@ impl Plan {
                 )));
             }
             None if !sheets.is_empty() => {}
-            _ => return Self::guess_sheet(source, options.clone(), progress),
+            _ => return Self::guess_sheet(source, options.clone(), signals, progress),
         }
         let guess = |sheet: &String| {
             let options = Options { sheet: Some(sheet.clone()), ..options.clone() };
-            Self::guess_sheet(source, options, progress)
+            Self::guess_sheet(source, options, signals, progress)
         };
         let (mut fitting, others): (Vec<_>, Vec<_>) = sheets.iter().map(guess).partition(|guess| {
             guess.as_ref().is_ok_and(|(plan, _)| plan.columns.contains_key(&Field::ProductId))
@@ -85,6 +90,7 @@ impl Plan {
     fn guess_sheet(
         source: &Source,
         options: Options,
+        signals: &[SignalName],
         progress: &Progress,
     ) -> Result<(Self, Sample), ImportError> {
         let sample = Sample::of(source, &options, progress)?;
@@ -94,6 +100,8 @@ impl Plan {
             names,
             first_line,
             columns: BTreeMap::new(),
+            attributes: BTreeMap::new(),
+            signals: signals.to_vec(),
             event_type: options.event_type,
             date_order: options.date_order,
             marks: BTreeMap::new(),
@@ -156,7 +164,9 @@ impl Plan {
     pub fn meaning(&self, name: &str) -> Option<EventType> {
         let key = event_key(name);
         let chosen = self.options.events.iter().find(|(name, _)| event_key(name) == key);
-        let meaning = chosen.map_or_else(|| names::event_type(&key), |(_, meaning)| *meaning);
+        let own = || self.signals.iter().find(|it| event_key(it.name()) == key).copied();
+        let usual = || own().map(EventType::Own).or_else(|| names::event_type(&key));
+        let meaning = chosen.map_or_else(usual, |(_, meaning)| *meaning);
         meaning.filter(|meaning| meaning.signal().is_some())
     }
 }

@@ -26,14 +26,20 @@ pub fn preview(
     progress: &Progress,
 ) -> Result<Preview, ImportError> {
     let mut preview = Preview { sheets: source.sheets().to_vec(), ..Preview::default() };
-    let result = Plan::guess(source, options, progress).and_then(|(mut plan, sample)| {
-        (preview.kind, preview.event_type) = (Some(plan.kind), plan.event_type);
-        preview.columns =
-            (0..plan.names.len()).map(|column| describe(&plan, &sample, column)).collect();
-        plan.complete(source, &sample, progress)?;
-        add_rows(&mut preview, &plan, &sample, shop);
-        Ok(())
-    });
+    let result = Plan::guess(source, options, &shop.settings.signals, progress).and_then(
+        |(mut plan, sample)| {
+            (preview.kind, preview.event_type) = (Some(plan.kind), plan.event_type);
+            preview.columns =
+                (0..plan.names.len()).map(|column| describe(&plan, &sample, column)).collect();
+            plan.complete(source, &sample, progress)?;
+            let mut shop = shop.for_plan(&plan);
+            while let Some((line, currency)) = unknown_currency(&plan, &sample, &shop) {
+                shop.meet(line, currency)?;
+            }
+            add_rows(&mut preview, &plan, &sample, &shop);
+            Ok(())
+        },
+    );
     match result {
         Err(ImportError::Question(question)) => preview.question = Some(question),
         other => other?,
@@ -43,6 +49,14 @@ pub fn preview(
         preview.question = Some(Question::EventNames { names });
     }
     Ok(preview)
+}
+
+fn unknown_currency(plan: &Plan, sample: &Sample, shop: &Shop) -> Option<(u64, scoring::Currency)> {
+    let mut reader = Reader::new(plan, shop);
+    sample.rows(plan).find_map(|row| match reader.read(row) {
+        Err(Skip::Currency(currency)) => Some((row.line, currency)),
+        _ => None,
+    })
 }
 
 fn describe(plan: &Plan, sample: &Sample, column: usize) -> PreviewColumn {
@@ -101,9 +115,8 @@ fn value(plan: &Plan, row: Row, reading: &Reading, field: Field) -> String {
     let column = plan.column(field);
     let cell = row.get(column);
     let (bucket, activity) = match reading.counts {
-        Counts::Event(bucket, activity) | Counts::Events(bucket, activity, _) => {
-            (Some(bucket), Some(activity))
-        }
+        Counts::Event(engine::Circumstances { bucket, .. }, activity)
+        | Counts::Events(bucket, activity, _) => (Some(bucket), Some(activity)),
         Counts::Totals(bucket) => (Some(bucket), None),
         Counts::Product { .. } => (None, None),
     };

@@ -6,11 +6,11 @@ mod worker;
 
 use std::{collections::BTreeMap, sync::mpsc, thread};
 
-use engine::{Bucket, IdTable, ProductPatch, Tally, Zone};
+use engine::{Bucket, IdTable, ProductPatch, Shoppers, Tally, Zone};
 use import_model::{EventName, Ignored, Kind, Options, Question, Report};
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use scoring::{Block, Day, ProductKey};
+use scoring::{Block, Currency, Day, Metric, ProductKey};
 use xxhash_rust::xxh3::Xxh3;
 
 use self::worker::{Job, Shared, Stop, Worker};
@@ -24,6 +24,27 @@ const MAX_WORKERS: usize = 8;
 pub struct Shop {
     pub zone: Zone,
     pub today: Day,
+    pub settings: engine::Shop,
+}
+
+impl Shop {
+    /// The shop as a file is read for it.
+    pub(crate) fn for_plan(&self, plan: &Plan) -> Self {
+        let mut shop = self.clone();
+        shop.settings.rates.extend(plan.options.rates.clone());
+        shop.settings.signals.clone_from(&plan.signals);
+        shop
+    }
+
+    /// Takes the currency that a line names as the shop's, or if it has another asks for a rate.
+    pub(crate) fn meet(&mut self, line: u64, currency: Currency) -> Result<(), Question> {
+        let rate = self.settings.rate_for(currency);
+        rate.map(drop).map_err(|engine::NoRate { shop, other }| Question::Rate {
+            line,
+            shop,
+            other,
+        })
+    }
 }
 
 /// Everything in a file, ready to be stored. Products are keyed by `ids`.
@@ -33,7 +54,7 @@ pub struct Contents {
     pub report: Report,
     /// The same for the same content, read in the same way.
     pub digest: String,
-    pub(crate) zone: Zone,
+    pub(crate) shop: Shop,
     pub ids: IdTable,
     /// In bucket order.
     pub blocks: Vec<(Bucket, Block)>,
@@ -48,12 +69,14 @@ pub fn read(
     shop: &Shop,
     progress: &Progress,
 ) -> Result<Contents, ImportError> {
-    let (mut plan, sample) = Plan::guess(source, options, progress)?;
+    let (mut plan, sample) = Plan::guess(source, options, &shop.settings.signals, progress)?;
+    let mut shop = shop.for_plan(&plan);
     plan.complete(source, &sample, progress)?;
     loop {
-        match read_by(&plan, source, shop, progress) {
+        match read_by(&plan, source, &shop, progress) {
             Ok(contents) => return checked(contents),
             Err(Stop::Failed(error)) => return Err(error),
+            Err(Stop::Currency(line, currency)) => shop.meet(line, currency)?,
             Err(Stop::Undecided(column)) => {
                 plan.settle_formats(source, &sample, Some(column), progress)?
             }
@@ -91,7 +114,11 @@ fn read_by(
     let how = (plan.kind, &plan.columns, plan.event_type, plan.date_order, &plan.marks);
     hasher.update(format!("{how:?}").as_bytes());
 
-    let ids = std::mem::take(&mut *shared.ids.lock());
+    if !plan.attributes.is_empty() {
+        hasher.update(format!("{:?}", plan.attributes).as_bytes());
+    }
+
+    let mut ids = std::mem::take(&mut *shared.ids.lock());
     let mut report = Report {
         kind: plan.kind,
         columns: plan
@@ -103,13 +130,17 @@ fn read_by(
         imported: 0,
         products: ids.len() as u64,
         days: None,
+        cancels: 0,
+        untraced_cancels: 0,
         bad: 0,
         bad_rows: Vec::new(),
         ignored: BTreeMap::new(),
         events: Vec::new(),
     };
     let (mut tally, mut details, mut events) = (Tally::default(), Vec::new(), Vec::new());
+    let mut shoppers = Shoppers::new(&plan.signals);
     for worker in workers {
+        shoppers.append(worker.shoppers);
         report.imported += worker.imported;
         report.bad += worker.bad;
         report.bad_rows.extend(worker.bad_rows);
@@ -118,11 +149,7 @@ fn read_by(
         }
         events.extend(worker.reader.events());
         details.push(worker.details);
-        if tally.is_empty() {
-            tally = worker.tally;
-        } else {
-            tally.append(&worker.tally, |key| key);
-        }
+        tally = tally.joined(worker.tally);
     }
     report.bad_rows.sort_unstable();
     report.bad_rows.truncate(limits::LISTED_BAD_ROWS);
@@ -132,12 +159,19 @@ fn read_by(
     }
 
     shared.absorb(tally);
+    shoppers.settle(|tally| _ = shared.absorb(tally));
     let blocks: Vec<_> = std::mem::take(&mut *shared.blocks.lock()).into_iter().collect();
     report.days = blocks.first().zip(blocks.last()).map(|(first, last)| (first.0.day, last.0.day));
-    let (catalog, hidden) = details::merged(details, &ids);
+    for (_, block) in blocks.iter().filter(|(bucket, _)| *bucket == Bucket::of_day(bucket.day)) {
+        let [cancels, traced] =
+            [Metric::CANCELS, Metric::TRACED_CANCELS].map(|it| block.total(it).max(0) as u64);
+        report.cancels += cancels;
+        report.untraced_cancels += cancels.saturating_sub(traced);
+    }
+    let (catalog, hidden) = details::merged(details, plan, &mut ids);
     Ok(Contents {
         name: source.name.clone(),
-        zone: shop.zone.clone(),
+        shop: shop.clone(),
         report,
         digest: format!("{:032x}", hasher.digest128()),
         ids,

@@ -1,12 +1,12 @@
 //! Brings a file's contents into the store: stage, try out, commit.
 
 use engine::{
-    BoardSpec, Bucket, Cover, DEFAULT_RANKING, Engine, Import, LIVE, NewImport, Segment, Snapshot,
-    Staging, compute,
+    BoardSpec, Bucket, Cover, DEFAULT_RANKING, Engine, Import, LIVE, NewImport, Snapshot, Staging,
+    compute,
 };
 use import_model::{Listed, OnOverlap, Overlap, Product, Trial, TrialRow};
 use rayon::prelude::*;
-use scoring::{Block, BlockSummary, Day, Moment, ProductKey, Signal};
+use scoring::{Block, BlockSummary, BySignal, Day, Moment, ProductKey};
 
 use crate::{Contents, ImportError, Shop};
 
@@ -20,7 +20,11 @@ pub struct Staged {
 
 impl Shop {
     pub fn of(engine: &Engine) -> Self {
-        Self { zone: engine.zone(), today: engine.today() }
+        Self {
+            zone: engine.zone(),
+            today: engine.today(),
+            settings: engine.settings().shop.clone(),
+        }
     }
 }
 
@@ -36,25 +40,24 @@ impl Contents {
             days: cover.days().len() as u64,
             first: cover.days().next()?,
             last: cover.days().next_back()?,
-            stored: [0; 4],
-            in_file: [0; 4],
+            stored: BySignal::default(),
+            in_file: BySignal::default(),
             imports: Vec::new(),
             has_live: false,
         };
         let mut sources = Vec::new();
         for day in cover.days() {
-            let stored = cover.events(day, snapshot.summary(Bucket::of_day(day)));
-            let in_file = cover.events(day, self.summary(day));
-            for signal in 0..4 {
-                overlap.stored[signal] = overlap.stored[signal].saturating_add(stored[signal]);
-                overlap.in_file[signal] = overlap.in_file[signal].saturating_add(in_file[signal]);
-            }
+            overlap.stored.add(&cover.events(day, &snapshot.summary(Bucket::of_day(day))));
+            overlap.in_file.add(&cover.events(day, &self.summary(day)));
             for (_, slot) in snapshot.slots(day..=day).take(1) {
                 let unsaved = slot.unsaved.iter().map(|block| (LIVE, block.summary()));
-                let parts =
-                    slot.parts.iter().map(|part| (part.source, part.summary)).chain(unsaved);
+                let parts = slot
+                    .parts
+                    .iter()
+                    .map(|part| (part.source, part.summary.clone()))
+                    .chain(unsaved);
                 sources.extend(
-                    parts.filter(|part| cover.events(day, part.1) != [0; 4]).map(|part| part.0),
+                    parts.filter(|part| !cover.events(day, &part.1).is_zero()).map(|part| part.0),
                 );
             }
         }
@@ -87,7 +90,7 @@ impl Contents {
             }
             _ => {}
         }
-        let Self { name, report, digest, zone, ids, mut blocks, catalog, hidden, .. } = self;
+        let Self { name, report, digest, shop, ids, mut blocks, catalog, hidden, .. } = self;
         let is_cut = choice == Some(OnOverlap::Keep) && cover.days().len() > 0;
         if is_cut {
             let cover = cover.clone();
@@ -109,8 +112,18 @@ impl Contents {
         if is_cut {
             summary += "; without the days that were already there";
         }
-        let new =
-            NewImport { name, summary, digest, author, zone, catalog, hidden, generated: false };
+        let Shop { zone, settings: shop, .. } = shop;
+        let new = NewImport {
+            name,
+            summary,
+            digest,
+            author,
+            zone,
+            shop,
+            catalog,
+            hidden,
+            generated: false,
+        };
         Ok(Staged { engine: engine.clone(), staging, new })
     }
 
@@ -132,8 +145,8 @@ impl Contents {
         let mut cover = Cover::default();
         for (day, block) in self.days().filter_map(|day| Some((day, self.day(day)?))) {
             let theirs = other(day).events;
-            for signal in Signal::ALL {
-                if theirs[signal as usize] != 0 && !block.products(signal).is_empty() {
+            for signal in block.signals() {
+                if theirs[signal] != 0 && !block.products(signal).is_empty() {
                     cover.insert(day, signal);
                 }
             }
@@ -145,7 +158,7 @@ impl Contents {
     async fn check_sums(&self, engine: &Engine, snapshot: &Snapshot) -> Result<(), ImportError> {
         for day in self.days() {
             let bucket = Bucket::of_day(day);
-            if self.summary(day).plus(snapshot.summary(bucket)).peak == i64::MAX
+            if self.summary(day).plus(&snapshot.summary(bucket)).peak == i64::MAX
                 && let (Some(ours), Some(stored)) =
                     (self.day(day), engine.block(snapshot, bucket).await?)
             {
@@ -171,11 +184,10 @@ impl Staged {
             return Ok(None);
         }
         let after = self.staging.trial(&self.new).await?;
-        let formula = before.settings.live(DEFAULT_RANKING)?.formula;
+        let formula = before.settings.live(DEFAULT_RANKING)?.formula.clone();
         let [day_before, day_after] =
             [&*before, &after].map(|snapshot| engine.latest_hour(snapshot).day());
-        let spec =
-            |day| BoardSpec { formula, moment: Moment::of_day(day), segment: Segment::default() };
+        let spec = |day| BoardSpec::whole(formula.clone(), Moment::of_day(day));
         let old = engine.board(&before, &spec(day_before)).await?;
         let new = engine.board(&after, &spec(day_after)).await?;
         let top = Trial::TOP as usize;
@@ -195,7 +207,7 @@ impl Staged {
 }
 
 pub(crate) fn product(snapshot: &Snapshot, key: ProductKey) -> Product {
-    let name = snapshot.catalog.details(key).name.map(str::to_owned);
+    let name = snapshot.catalog.shown(key).name.map(str::to_owned);
     Product { id: snapshot.catalog.id(key), name }
 }
 

@@ -46,7 +46,11 @@ pub(crate) fn invalid(problem: impl ToString) -> Error {
 }
 
 impl Config {
-    pub fn new(text: &str, variables: &BTreeMap<String, String>) -> Result<Self> {
+    pub fn new(
+        text: &str,
+        variables: &BTreeMap<String, String>,
+        signals: &[scoring::SignalName],
+    ) -> Result<Self> {
         // The library's own message quotes the line, which could be a password.
         let file: File = toml::from_str(text).map_err(|error| {
             let line = 1 + text
@@ -97,7 +101,7 @@ impl Config {
             {
                 return Err(invalid(format!("{name:?} is not the name of a topic")));
             }
-            let mapping = Mapping::new(rules)
+            let mapping = Mapping::new(rules, signals)
                 .map_err(|problem| invalid(format!("topic {name}: {problem}")))?;
             topics.insert(name, mapping);
         }

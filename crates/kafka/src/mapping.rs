@@ -3,36 +3,18 @@
 use std::collections::BTreeMap;
 
 use compact_str::CompactString;
-use engine::{Batch, EventFields};
+use engine::{Batch, EventField, EventFields};
 use foldhash::HashMap;
-use scoring::EventType;
+use scoring::{EventType, SignalName};
 use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
-
-/// The fields of an event, in the order of [`Found`].
-const FIELDS: [&str; 11] = [
-    "event_id",
-    "type",
-    "timestamp",
-    "product_id",
-    "price",
-    "quantity",
-    "user_id",
-    "gender",
-    "age",
-    "experiment",
-    "arm",
-];
-const EVENT_ID: usize = 0;
-
-type Found<'a> = [Option<&'a RawValue>; FIELDS.len()];
 
 /// One `[topics.NAME]` section.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct TopicRules {
     /// What every record of the topic is.
-    r#type: Option<EventType>,
+    r#type: Option<String>,
     /// Where each field is, such as `data.items[].productId`. The default is its own name.
     #[serde(default)]
     fields: BTreeMap<String, String>,
@@ -54,7 +36,7 @@ pub(crate) struct Mapping {
 #[derive(Default)]
 struct Node {
     /// The fields whose value this is.
-    fields: Vec<usize>,
+    fields: Vec<EventField>,
     members: BTreeMap<CompactString, Node>,
     /// The place of each element, where this is the list of line items.
     elements: Option<Box<Node>>,
@@ -65,7 +47,7 @@ fn raw(value: impl serde::Serialize) -> Box<RawValue> {
 }
 
 impl Mapping {
-    pub fn new(mut rules: TopicRules) -> Result<Self, String> {
+    pub fn new(mut rules: TopicRules, signals: &[SignalName]) -> Result<Self, String> {
         if rules.r#type.is_some() && (rules.fields.contains_key("type") || !rules.types.is_empty())
         {
             return Err(
@@ -74,7 +56,8 @@ impl Mapping {
             );
         }
         let (mut root, mut list) = (Node::default(), None::<String>);
-        for (field, name) in FIELDS.into_iter().enumerate() {
+        for field in EventField::ALL {
+            let name = field.name();
             let path = rules.fields.remove(name).unwrap_or_else(|| name.to_owned());
             if let Some((before, after)) = path.split_once("[]")
                 && (after.contains("[]") || list.get_or_insert_with(|| before.to_owned()) != before)
@@ -96,21 +79,26 @@ impl Mapping {
             node.fields.push(field);
         }
         if let Some(unknown) = rules.fields.keys().next() {
-            return Err(format!("{unknown:?} is not a field; use {}", FIELDS.join(", ")));
+            return Err(format!(
+                "{unknown:?} is not a field; use {}",
+                EventField::ALL.map(EventField::name).join(", ")
+            ));
         }
 
         let mut types = HashMap::default();
         for (name, meaning) in rules.types {
-            let kind = (meaning != "ignore").then(|| meaning.parse::<EventType>()).transpose();
+            let kind =
+                (meaning != "ignore").then(|| EventType::among(signals, &meaning)).transpose();
             types.insert(name, kind.map_err(|error| format!("{error} or ignore"))?.map(raw));
         }
-        Ok(Self { root, implied_type: rules.r#type.map(raw), types, list })
+        let implied = rules.r#type.map(|name| EventType::among(signals, &name)).transpose();
+        Ok(Self { root, implied_type: implied.map_err(|it| it.to_string())?.map(raw), types, list })
     }
 
     /// Adds a record's events to `batch`, or its reasons why not, under `index`.
     /// `sent_at` is the record's own time, in milliseconds.
     pub fn read(&self, batch: &mut Batch, index: usize, payload: &[u8], sent_at: Option<i64>) {
-        let (mut record, mut items) = (Found::default(), Vec::new());
+        let (mut record, mut items) = (EventFields::default(), Vec::new());
         // A Schema Registry serializer writes a zero and the schema's id first.
         let (payload, advice) = match payload {
             [0, _, _, _, _, rest @ ..] => {
@@ -128,18 +116,28 @@ impl Mapping {
             }
         }
         let Some(list) = &self.list else { return self.push(batch, index, record, sent_at) };
-        if items.is_empty() && self.kind(record[1]).is_some() {
-            return batch.reject(index, format!("there are no line items in {list}"));
+        if items.is_empty()
+            && let Some(kind) = self.kind(record[EventField::Type])
+        {
+            let is_cancel = kind.is_some_and(|kind| kind.get() == "\"cancel\"");
+            return match record[EventField::OrderId] {
+                Some(_) if is_cancel => self.push(batch, index, record, sent_at),
+                _ => batch.reject(index, format!("there are no line items in {list}")),
+            };
         }
         for (line, item) in items.into_iter().enumerate() {
             // The lines of one order share its id, and are different events.
-            let line_id = record[EVENT_ID].filter(|_| item[EVENT_ID].is_none()).and_then(|id| {
+            let shared =
+                record[EventField::EventId].filter(|_| item[EventField::EventId].is_none());
+            let line_id = shared.and_then(|id| {
                 let id =
                     engine::identifier("event_id", Some(id)).ok()?.filter(|id| !id.is_empty())?;
                 Some(raw(format!("{id}#{line}")))
             });
-            let mut found: Found = std::array::from_fn(|field| item[field].or(record[field]));
-            found[EVENT_ID] = line_id.as_deref().or(found[EVENT_ID]);
+            // An amount beside the list is the whole order's.
+            record[EventField::Amount] = None;
+            let mut found = item.or(record);
+            found[EventField::EventId] = line_id.as_deref().or(found[EventField::EventId]);
             self.push(batch, index, found, sent_at);
         }
     }
@@ -153,45 +151,23 @@ impl Mapping {
         }
     }
 
-    fn push(&self, batch: &mut Batch, index: usize, found: Found, sent_at: Option<i64>) {
-        let [
-            event_id,
-            kind,
-            timestamp,
-            product_id,
-            price,
-            quantity,
-            user_id,
-            gender,
-            age,
-            experiment,
-            arm,
-        ] = found;
-        let Some(r#type) = self.kind(kind) else { return };
-        let sent_at = sent_at.filter(|_| timestamp.is_none()).map(raw);
-        let timestamp = timestamp.or(sent_at.as_deref());
-        batch.push(
-            index,
-            &EventFields {
-                event_id,
-                r#type,
-                product_id,
-                timestamp,
-                price,
-                quantity,
-                user_id,
-                gender,
-                age,
-                experiment,
-                arm,
-            },
-        );
+    fn push(&self, batch: &mut Batch, index: usize, found: EventFields, sent_at: Option<i64>) {
+        let Some(kind) = self.kind(found[EventField::Type]) else { return };
+        let sent_at = sent_at.filter(|_| found[EventField::Timestamp].is_none()).map(raw);
+        let mut implied = EventFields::default();
+        (implied[EventField::Type], implied[EventField::Timestamp]) = (kind, sent_at.as_deref());
+        batch.push(index, &implied.or(found));
     }
 }
 
 impl Node {
     /// Whatever is absent, null or of another shape is left unfound, for the event's check to name.
-    fn find<'a>(&self, json: &'a RawValue, found: &mut Found<'a>, items: &mut Vec<Found<'a>>) {
+    fn find<'a>(
+        &self,
+        json: &'a RawValue,
+        found: &mut EventFields<'a>,
+        items: &mut Vec<EventFields<'a>>,
+    ) {
         if json.get() != "null" {
             self.fields.iter().for_each(|&field| found[field] = Some(json));
         }
@@ -204,7 +180,7 @@ impl Node {
         }
         if let Some(node) = &self.elements {
             for element in serde_json::from_str::<Vec<&RawValue>>(json.get()).unwrap_or_default() {
-                let mut item = Found::default();
+                let mut item = EventFields::default();
                 node.find(element, &mut item, items);
                 items.push(item);
             }

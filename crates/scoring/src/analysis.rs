@@ -21,7 +21,7 @@ pub use self::{
     scale::{Balance, Scale, Spread, balance, spread},
     tune::{CARRIES, Candidate, FEWEST_DAYS, Plan, Rehearsal, TooFewDays, search},
 };
-use crate::{formula::Weights, products::ProductKey, rank::Board, signals::Signal};
+use crate::{products::ProductKey, rank::Board, signals::Signal};
 
 /// The best `count` products of a board, in order.
 pub fn leaders(board: &Board, count: usize) -> Vec<ProductKey> {
@@ -42,14 +42,9 @@ pub fn stability(tops: &[Vec<ProductKey>]) -> Option<f64> {
 
 /// The same data with one weight changed.
 fn reweighted(board: &Board, signal: Signal, weight: f64) -> Board {
-    let mut changed = board.clone();
-    changed.weights[signal] = weight;
-    changed
-}
-
-/// Weights under which only `signal` counts.
-fn only(signal: Signal) -> Weights {
-    Weights::from_array(Signal::ALL.map(|other| f64::from(other == signal)))
+    let mut weights = board.weights().clone();
+    weights[signal] = weight;
+    board.reweighted(weights)
 }
 
 /// The nearest number that a person can type with so many significant digits.

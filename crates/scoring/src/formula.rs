@@ -1,20 +1,24 @@
 //! The formula that a product manager tunes, and its presets.
 
 mod fields;
-
-use std::ops;
+mod weights;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::fields::*;
-use crate::{names::named_enum, signals::Signal};
+pub use self::{fields::*, weights::*};
+use crate::{
+    names::named_enum,
+    signals::{Signal, SignalName},
+};
 
 /// A missing field takes its default; an unknown one is an error.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Formula {
     pub mode: Mode,
+    /// By signal, from -1,000 to 1,000. At least one is above zero.
+    #[cfg_attr(feature = "openapi", schema(value_type = std::collections::BTreeMap<String, f64>))]
     pub weights: Weights,
     /// The part of yesterday's score that today's board starts with, from 0 to 1.
     pub carry: f64,
@@ -24,6 +28,7 @@ pub struct Formula {
     /// In `count` mode, count units instead of order lines.
     pub count_units: bool,
     pub freshness: Freshness,
+    pub repeats: Repeats,
 }
 
 named_enum! {
@@ -36,15 +41,9 @@ named_enum! {
     Freshness, "a freshness" { Live = "live", Daily = "daily" }
 }
 
-/// Each from 0 to 1,000, and not all zero.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(default, deny_unknown_fields)]
-pub struct Weights {
-    pub view: f64,
-    pub like: f64,
-    pub cart: f64,
-    pub order: f64,
+named_enum! {
+    /// With `once`, a shopper's events of one type on one product count once a day, or hour.
+    Repeats, "a way to count repeats" { Once = "once", All = "all" }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,89 +69,60 @@ pub struct FormulaError {
 impl Formula {
     pub const DEFAULT: Self = Self {
         mode: Mode::Log,
-        weights: Weights { view: 0.1, like: 0.2, cart: 0.3, order: 0.7 },
+        weights: Weights::built_in([0.1, 0.2, 0.3, 0.7]),
         carry: 0.1,
         subtract: Subtract { unlike: true, uncart: true, cancel: true },
         count_units: false,
         freshness: Freshness::Live,
+        repeats: Repeats::Once,
     };
 
-    pub fn validate(&self) -> Result<(), FormulaError> {
-        let within = |field: String, value: f64, most: f64| {
-            if (0.0..=most).contains(&value) {
-                Ok(())
-            } else {
-                Err(FormulaError {
-                    field,
-                    problem: format!("must be from 0 to {most}, not {value}"),
-                })
+    /// Checks it for a shop with these signals of its own.
+    pub fn validate(&self, own: &[SignalName]) -> Result<(), FormulaError> {
+        let wrong = |field: String, problem: String| Err(FormulaError { field, problem });
+        let within = |field: String, value: f64, least: f64, most: f64| {
+            if (least..=most).contains(&value) {
+                return Ok(());
             }
+            wrong(field, format!("must be from {least} to {most}, not {value}"))
         };
-        for signal in Signal::ALL {
-            within(format!("weights.{signal}"), self.weights[signal], Weights::MAX)?;
+        for (signal, &weight) in self.weights.iter() {
+            let field = || format!("weights.{signal}");
+            if weight != 0.0 && !Signal::all(own).any(|known| known == signal) {
+                let names: Vec<String> = Signal::all(own).map(|it| it.to_string()).collect();
+                return wrong(
+                    field(),
+                    format!("is no signal of this shop; use {}", names.join(", ")),
+                );
+            } else if weight.is_nan() || weight.abs() > Weights::MAX {
+                return within(field(), weight, -Weights::MAX, Weights::MAX);
+            }
         }
-        if self.weights.to_array() == [0.0; 4] {
-            let problem = "must not all be zero".to_owned();
-            return Err(FormulaError { field: "weights".to_owned(), problem });
+        if !self.weights.values().any(|weight| *weight > 0.0) {
+            return wrong("weights".to_owned(), "must have at least one above zero".to_owned());
         }
         FIELDS.iter().try_for_each(|field| match field {
-            Field::Share(share) => within(share.name.to_owned(), share.of(*self), 1.0),
+            Field::Share(share) => within(share.name.to_owned(), (share.get)(self), 0.0, 1.0),
             _ => Ok(()),
         })
+    }
+
+    /// Checks all that does not depend on the shop.
+    pub fn check(&self) -> Result<(), FormulaError> {
+        self.validate(&Vec::from_iter(self.weights.signals().filter_map(Signal::own)))
+    }
+
+    /// The same formula with a weight, if only of zero, for each of a shop's own signals. A board
+    /// knows the values of the signals that its formula lists.
+    pub fn listing(mut self, own: &[SignalName]) -> Self {
+        own.iter().for_each(|&name| self.weights[Signal::Own(name)] += 0.0);
+        self
     }
 }
 
 impl Default for Formula {
     fn default() -> Self {
         Self::DEFAULT
-    }
-}
-
-impl Weights {
-    pub const MAX: f64 = 1000.0;
-
-    pub const fn to_array(self) -> [f64; 4] {
-        [self.view, self.like, self.cart, self.order]
-    }
-
-    pub const fn from_array([view, like, cart, order]: [f64; 4]) -> Self {
-        Self { view, like, cart, order }
-    }
-
-    /// The unrounded score of one product's signals. Every path adds them in this order.
-    #[inline(always)]
-    pub fn apply(&self, [view, like, cart, order]: [f64; 4]) -> f64 {
-        self.view * view + self.like * like + self.cart * cart + self.order * order
-    }
-
-    /// What each signal adds to the score.
-    pub fn parts(&self, values: [f64; 4]) -> [f64; 4] {
-        Signal::ALL.map(|signal| self[signal] * values[signal as usize])
-    }
-}
-
-impl Default for Weights {
-    fn default() -> Self {
-        Formula::DEFAULT.weights
-    }
-}
-
-impl ops::Index<Signal> for Weights {
-    type Output = f64;
-
-    fn index(&self, signal: Signal) -> &f64 {
-        [&self.view, &self.like, &self.cart, &self.order][signal as usize]
-    }
-}
-
-impl ops::IndexMut<Signal> for Weights {
-    fn index_mut(&mut self, signal: Signal) -> &mut f64 {
-        match signal {
-            Signal::View => &mut self.view,
-            Signal::Like => &mut self.like,
-            Signal::Cart => &mut self.cart,
-            Signal::Order => &mut self.order,
-        }
     }
 }
 
@@ -170,32 +140,30 @@ impl From<Subtract> for Vec<Undo> {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Preset {
     pub name: &'static str,
     pub formula: Formula,
 }
 
-pub const PRESETS: [Preset; 4] = [
-    Preset { name: "Default", formula: Formula::DEFAULT },
-    Preset { name: "Steady", formula: Formula { carry: 0.8, ..Formula::DEFAULT } },
-    Preset {
-        name: "Real-time",
-        formula: Formula {
-            weights: Weights::from_array([0.2, 0.3, 0.0, 0.5]),
-            subtract: Subtract { unlike: false, ..Formula::DEFAULT.subtract },
-            ..Formula::DEFAULT
-        },
-    },
-    Preset {
-        name: "Nightly batch",
-        formula: Formula {
-            mode: Mode::Count,
-            weights: Weights::from_array([0.1, 0.2, 0.0, 0.6]),
-            carry: 0.3,
-            count_units: true,
-            freshness: Freshness::Daily,
-            ..Formula::DEFAULT
-        },
-    },
-];
+pub fn presets() -> [Preset; 4] {
+    let real_time = Formula {
+        weights: Weights::built_in([0.2, 0.3, 0.0, 0.5]),
+        subtract: Subtract { unlike: false, ..Formula::DEFAULT.subtract },
+        ..Formula::DEFAULT
+    };
+    let nightly = Formula {
+        mode: Mode::Count,
+        weights: Weights::built_in([0.1, 0.2, 0.0, 0.6]),
+        carry: 0.3,
+        count_units: true,
+        freshness: Freshness::Daily,
+        ..Formula::DEFAULT
+    };
+    [
+        Preset { name: "Default", formula: Formula::DEFAULT },
+        Preset { name: "Steady", formula: Formula { carry: 0.8, ..Formula::DEFAULT } },
+        Preset { name: "Real-time", formula: real_time },
+        Preset { name: "Nightly batch", formula: nightly },
+    ]
+}

@@ -28,7 +28,7 @@ macro_rules! named_enum {
             fn from_str(text: &str) -> Result<Self, Self::Err> {
                 match text {
                     $($text => Ok(Self::$variant),)+
-                    _ => Err($crate::names::UnknownName { text: text.chars().take(40).collect(), what: $what, names: &[$($text),+] }),
+                    _ => Err($crate::names::UnknownName::new(text, $what, [$($text),+].join(", "))),
                 }
             }
         }
@@ -38,9 +38,39 @@ pub(crate) use named_enum;
 
 /// A word that names no mode, period, event type or the like.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[error("{text:?} is not {what}; use {}", names.join(", "))]
+#[error("{text:?} is not {what}; use {advice}")]
 pub struct UnknownName {
-    pub(crate) text: String,
-    pub(crate) what: &'static str,
-    pub(crate) names: &'static [&'static str],
+    text: String,
+    what: &'static str,
+    advice: String,
 }
+
+impl UnknownName {
+    pub(crate) fn new(text: &str, what: &'static str, advice: String) -> Self {
+        Self { text: text.chars().take(40).collect(), what, advice }
+    }
+}
+
+/// Writes a type that has a `name` as that text, and reads it through `FromStr`.
+macro_rules! written_as_name {
+    ($name:ident) => {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.write_str(self.name())
+            }
+        }
+
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.name())
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+pub(crate) use written_as_name;

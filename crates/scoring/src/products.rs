@@ -1,6 +1,10 @@
 //! Products, as far as scoring knows them.
 
+mod families;
+
 use std::sync::Arc;
+
+pub use self::families::*;
 
 /// A product's dense number in one store. Ids are text; everything in here works on keys.
 pub type ProductKey = u32;
@@ -14,12 +18,18 @@ pub struct Products {
     pub prices: Arc<Vec<f64>>,
     /// Those that are on no board, whatever they score.
     pub excluded: Arc<ProductSet>,
+    pub families: Arc<Families>,
 }
 
 /// Some products, in key order.
 pub type Members = Arc<Vec<ProductKey>>;
 
 impl Products {
+    /// What stands in where an order has no price.
+    pub fn price(&self, product: ProductKey) -> Option<f64> {
+        self.prices.get(product as usize).copied().filter(|price| !price.is_nan())
+    }
+
     /// The same with all but `members` excluded, as on the board of a category.
     pub fn within(&self, members: &[ProductKey]) -> Self {
         let mut excluded = ProductSet(vec![u32::MAX; self.id_order.len().div_ceil(32)]);

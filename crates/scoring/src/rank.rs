@@ -5,10 +5,13 @@ mod contenders;
 mod fold;
 mod frame;
 mod movement;
+mod netting;
 mod pipeline;
 mod round;
 mod segment;
+mod window;
 
 pub use self::{
     board::*, contenders::*, fold::*, frame::*, movement::*, pipeline::*, round::*, segment::*,
+    window::*,
 };

@@ -2,6 +2,12 @@
 
 mod activity;
 mod audience;
+mod by_signal;
+mod event_type;
 mod metric;
+mod money;
+mod signal;
 
-pub use self::{activity::*, audience::*, metric::*};
+pub use self::{
+    activity::*, audience::*, by_signal::*, event_type::*, metric::*, money::*, signal::*,
+};

@@ -99,18 +99,66 @@ CREATE TABLE probe (
 -- Records that the broker had deleted before they were read.
 ALTER TABLE stream_partitions ADD COLUMN lost BIGINT NOT NULL DEFAULT 0;
 
--- A repeat now has the same type and product as well as the same id. The next ingest makes the
--- runs again from the events.
-DELETE FROM event_id_runs;
-UPDATE log_head SET ids_sealed = 0, decided = position;
+-- A duplicate now has the same type and product as well as the same id. The next ingest makes the
+-- runs again from the events, starting well before the oldest that there was.
+UPDATE log_head SET decided = position, ids_sealed = CASE
+    WHEN NOT EXISTS (SELECT 1 FROM event_id_runs) THEN ids_sealed
+    ELSE (SELECT COALESCE(MAX(position), 0) FROM events
+          WHERE received_at < (SELECT MIN(sealed_at) FROM event_id_runs) - 172800000) END;
+DROP TABLE event_id_pages;
+DROP TABLE event_id_runs;
+
+-- What ingest recalls of the events up to a position: a filter that says "maybe", and sorted pages
+-- of hashes. Day -1 has event ids; any other has how often each shopper did what on that day.
+CREATE TABLE runs (
+    id BIGINT PRIMARY KEY,
+    day BIGINT NOT NULL,
+    position BIGINT NOT NULL,
+    sealed_at BIGINT NOT NULL,
+    pages BIGINT NOT NULL,
+    data BYTEA NOT NULL,
+    checksum BIGINT NOT NULL
+);
+
+CREATE TABLE run_pages (
+    run BIGINT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    page BIGINT NOT NULL,
+    data BYTEA NOT NULL,
+    checksum BIGINT NOT NULL,
+    PRIMARY KEY (run, page)
+);
+
+-- The live orders to which a cancel may be traced. The keys are hashes of the shopper and product,
+-- and of the order's id, or 0 for none. A row is kept for 90 days from since.
+CREATE TABLE order_lines (
+    id BIGINT PRIMARY KEY,
+    shopper_key BIGINT NOT NULL,
+    order_key BIGINT NOT NULL,
+    since BIGINT NOT NULL,
+    data BYTEA NOT NULL,
+    checksum BIGINT NOT NULL
+);
+CREATE INDEX order_lines_by_shopper ON order_lines (shopper_key) WHERE shopper_key <> 0;
+CREATE INDEX order_lines_by_order ON order_lines (order_key) WHERE order_key <> 0;
+
+-- The same of cancels, each with where it is booked. One goes no later than its order.
+CREATE TABLE cancel_lines (
+    id BIGINT PRIMARY KEY,
+    shopper_key BIGINT NOT NULL,
+    order_key BIGINT NOT NULL,
+    since BIGINT NOT NULL,
+    data BYTEA NOT NULL,
+    checksum BIGINT NOT NULL
+);
+CREATE INDEX cancel_lines_by_shopper ON cancel_lines (shopper_key) WHERE shopper_key <> 0;
+CREATE INDEX cancel_lines_by_order ON cancel_lines (order_key) WHERE order_key <> 0;
+CREATE INDEX cancel_lines_by_age ON cancel_lines (since);
 
 -- In blocks, added_at, retired_at and purge_after change.
 ALTER TABLE blocks ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE block_data ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE catalog ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE events ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
-ALTER TABLE event_id_runs ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
-ALTER TABLE event_id_pages ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
 -- In experiments, closed changes.
 ALTER TABLE experiments ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE experiment_users ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;

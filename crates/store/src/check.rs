@@ -5,14 +5,14 @@ use futures::TryStreamExt;
 use crate::{
     Connection, Error, Location, Result, blocks, catalog,
     connection::Pool,
-    documents, event_ids, event_index, events, experiments, history, log,
+    documents, event_index, events, experiments, history, log,
     migrations::{self, FORMATS},
-    product_ids,
+    product_ids, runs, sales,
     sql::values,
     table::Table,
 };
 
-const TABLES: [&Table; 15] = [
+const TABLES: [&Table; 17] = [
     &log::CHECKPOINTS,
     &documents::TABLE,
     &history::TABLE,
@@ -24,8 +24,10 @@ const TABLES: [&Table; 15] = [
     &blocks::DATA,
     &events::TABLE,
     &event_index::TABLE,
-    &event_ids::RUNS,
-    &event_ids::PAGES,
+    &runs::RUNS,
+    &runs::PAGES,
+    &sales::ORDER_LINES,
+    &sales::CANCEL_LINES,
     &experiments::LEDGERS,
     &experiments::USERS,
 ];

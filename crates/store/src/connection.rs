@@ -128,7 +128,8 @@ impl Connection {
                 tuples.push(row.into_iter().map(place).collect::<Vec<_>>().join(","));
             }
             let sql = format!("INSERT INTO {into} VALUES ({}) {conflict}", tuples.join("),("));
-            self.execute(Sql { is_reused: tuples.len() == 1, ..sql.into() }, values).await?;
+            let is_reused = tuples.len() == 1 || values.len() >= INSERT_VALUES;
+            self.execute(Sql { is_reused, ..sql.into() }, values).await?;
         }
         Ok(())
     }

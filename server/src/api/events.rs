@@ -6,7 +6,6 @@ use axum::{
     http::{HeaderMap, header},
 };
 use engine::{Batch, Receipt, compute};
-use scoring::EventType;
 
 use super::{Problem, extract::LargeBody};
 use crate::context::Context;
@@ -17,7 +16,9 @@ use crate::context::Context;
 struct Event {
     /// With the type and product, makes a repeat harmless. A string or an integer, as are all ids.
     event_id: Option<String>,
-    r#type: EventType,
+    /// view, like, unlike, cart, uncart, order, cancel, impression, click, or one of the shop's own signals.
+    r#type: String,
+    /// A cancel with an `order_id` may leave it out, and then cancels what is left of that order.
     product_id: String,
     /// ISO 8601, in shop time if it has no offset; or seconds, milliseconds or microseconds since 1970.
     timestamp: String,
@@ -25,6 +26,14 @@ struct Event {
     price: Option<f64>,
     /// 1 by default. Negative on an order makes it a cancel.
     quantity: Option<f64>,
+    /// The line's total, which wins over price × quantity.
+    amount: Option<f64>,
+    /// Of the price or amount; the shop's by default.
+    currency: Option<String>,
+    /// On an order line, and on its cancel.
+    order_id: Option<String>,
+    /// On a cancel: when its order was placed.
+    ordered_at: Option<String>,
     user_id: Option<String>,
     gender: Option<String>,
     /// Years, or a band such as `20s`.

@@ -111,6 +111,9 @@ pub async fn voids(State(context): State<Context>) -> Json<Vec<SignedVoid>> {
 pub struct NewVoid {
     #[schema(value_type = Option<String>)]
     user_id: Option<Box<RawValue>>,
+    /// Narrows a product's void to up to 10,000 users. An empty id stands for events that name none.
+    #[serde(default)]
+    user_ids: Vec<String>,
     #[schema(value_type = Option<String>)]
     product_id: Option<Box<RawValue>>,
     /// A time as on an event.
@@ -126,7 +129,7 @@ pub struct NewVoid {
 pub async fn void(
     State(context): State<Context>,
     Extension(caller): Extension<Caller>,
-    Body(new): Body<NewVoid>,
+    Body(new): Body<NewVoid, { 4 << 20 }>,
 ) -> Result<Json<AppliedVoid>, Problem> {
     let (engine, zone) = (&context.engine, context.engine.zone());
     let id = |field, value: &Option<Box<RawValue>>| {
@@ -142,6 +145,7 @@ pub async fn void(
     };
     let scope = VoidScope {
         user_id: id("user_id", &new.user_id)?,
+        user_ids: new.user_ids,
         product_id: id("product_id", &new.product_id)?,
         from: time("from", &new.from)?,
         to: new.to.map_or(Ok(engine.clock.now()), |to| time("to", &to))?,

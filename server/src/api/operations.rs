@@ -52,6 +52,7 @@ pub struct Status {
 
 #[derive(Serialize, ToSchema)]
 struct Feed {
+    #[schema(value_type = String)]
     signal: Signal,
     /// Null if it never had a live event.
     last_event_age_seconds: Option<f64>,
@@ -76,7 +77,7 @@ pub async fn status(State(context): State<Context>) -> Result<Json<Status>, Prob
         boards: health.boards,
         boards_ready: health.boards_ready,
         lag_seconds: health.lag.as_secs_f64(),
-        feeds: health.feeds.map(feed).into(),
+        feeds: health.feeds.into_iter().map(feed).collect(),
     }))
 }
 

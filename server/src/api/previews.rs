@@ -66,7 +66,7 @@ pub async fn create(
     let request = PreviewRequest {
         scratch: None,
         ranking: ranking.unwrap_or_else(|| DEFAULT_RANKING.to_owned()),
-        spec: BoardSpec { formula, moment, segment: selection.segment()? },
+        spec: BoardSpec { formula: formula.clone(), moment, segment: selection.segment()? },
         top: top.unwrap_or(100),
     };
     let preview = context.lab.preview(request).await?;

@@ -29,6 +29,8 @@ use super::handlers::{Handlers, Show, Site, relabel};
 
 pub fn register(handlers: &mut Handlers) {
     handlers.following(overview::overview);
+    handlers.following(overview::categories);
+    handlers.following(overview::provenance);
     handlers.once(overview::little_data);
     handlers.following(ranking::ranking);
     handlers.following(scale::holding);

@@ -1,10 +1,13 @@
 //! The questions and changes of the pages other than the Lab.
 
+mod catalog;
 mod experiments;
 mod history;
 mod import;
 mod incidents;
 mod live;
+mod shop;
+mod suspects;
 
 pub use self::import::routes;
 use super::handlers::Handlers;
@@ -22,4 +25,10 @@ pub fn register(handlers: &mut Handlers) {
     handlers.once(import::status);
     handlers.change(import::step);
     handlers.change(import::undo);
+    handlers.once(catalog::search);
+    handlers.once(catalog::product);
+    handlers.once(suspects::suspects);
+    handlers.change(suspects::void);
+    handlers.following(shop::shop);
+    handlers.change(shop::change);
 }

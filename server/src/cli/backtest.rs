@@ -73,7 +73,7 @@ impl Judging {
         let segment = Selection { category, gender, age, ..Selection::default() }.segment()?;
         let engine = global.open().await?;
         let snapshot = engine.snapshot().await?;
-        let live = snapshot.settings.live(&self.ranking)?.formula;
+        let live = snapshot.settings.live(&self.ranking)?.formula.clone();
         if snapshot.settings.is_generated() {
             eprintln!("This is generated data.");
         }

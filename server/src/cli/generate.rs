@@ -21,7 +21,7 @@ pub struct Arguments {
 pub async fn run(global: &Global, Arguments { products, days, seed }: Arguments) -> Result<()> {
     let engine = global.open().await?;
     demo::generate(&engine, ShopPlan::long_tailed(products, seed), days).await?;
-    let events: i64 = engine.snapshot().await?.events_by_signal().iter().sum();
+    let events: i64 = engine.snapshot().await?.events_by_signal().sum();
     eprintln!(
         "Generated {events} events of {products} products over {days} days, ending {}.",
         engine.today()

@@ -14,7 +14,7 @@ use import::{
     Contents, DateOrder, DecimalMark, Field, ImportError, Kind, OnOverlap, Options, Progress, Shop,
     Source,
 };
-use scoring::EventType;
+use scoring::{Currency, EventType};
 
 use super::{AUTHOR, Global};
 
@@ -26,7 +26,10 @@ pub struct Arguments {
     files: Vec<PathBuf>,
     /// Say which column holds a field, by name or by number from 1; `field=` for none
     #[arg(long, value_name = "FIELD=COLUMN", value_parser = field_and_column)]
-    map: Vec<(Field, String)>,
+    map: Vec<(Mapped, String)>,
+    /// What one unit of another currency is worth in the shop's, such as JPY=0.0067
+    #[arg(long, value_name = "CURRENCY=RATE", value_parser = currency_and_rate)]
+    rate: Vec<(Currency, f64)>,
     /// What every row is, such as order or view
     #[arg(long = "type", value_name = "TYPE")]
     event_type: Option<EventType>,
@@ -59,9 +62,25 @@ pub struct Arguments {
     dry_run: bool,
 }
 
-fn field_and_column(text: &str) -> Result<(Field, String), String> {
+#[derive(Clone)]
+enum Mapped {
+    Field(Field),
+    Attribute(String),
+}
+
+fn field_and_column(text: &str) -> Result<(Mapped, String), String> {
     let (field, column) = text.split_once('=').ok_or("write it as product_id=StockCode")?;
-    Ok((field.trim().parse()?, column.to_owned()))
+    let mapped = match field.trim().strip_prefix("attributes.") {
+        Some(name) => Mapped::Attribute(name.to_owned()),
+        None => Mapped::Field(field.trim().parse()?),
+    };
+    Ok((mapped, column.to_owned()))
+}
+
+fn currency_and_rate(text: &str) -> Result<(Currency, f64)> {
+    let (currency, rate) = text.split_once('=').context("write it as JPY=0.0067")?;
+    let rate = rate.parse().ok().filter(|rate| (1e-9..=1e9).contains(rate));
+    Ok((currency.parse()?, rate.context("a rate is a number above zero")?))
 }
 
 fn name_and_type(text: &str) -> Result<(String, Option<EventType>)> {
@@ -137,14 +156,21 @@ async fn read(engine: &Engine, path: &Path, arguments: &Arguments) -> Result<Con
     });
     let mut options = Options {
         kind: arguments.kind,
-        columns: arguments.map.iter().cloned().collect(),
+        rates: arguments.rate.iter().copied().collect(),
         event_type: arguments.event_type,
         events: arguments.event.iter().cloned().collect(),
         date_order: arguments.date_order,
         decimal_mark: arguments.decimal,
         encoding: arguments.encoding.clone(),
         sheet: arguments.sheet.clone(),
+        ..Options::default()
     };
+    for (mapped, column) in arguments.map.iter().cloned() {
+        match mapped {
+            Mapped::Field(field) => options.columns.insert(field, column),
+            Mapped::Attribute(name) => options.attributes.insert(name, column),
+        };
+    }
     loop {
         let job = Arc::new((source.clone(), options.clone(), Shop::of(engine), progress.clone()));
         let reading = job.clone();

@@ -16,7 +16,7 @@ pub fn read_formula(path: &Path) -> Result<Formula> {
     let read = || -> Result<Formula> {
         let text = std::fs::read_to_string(path)?;
         let formula: Formula = from_json(text.trim_start_matches('\u{feff}').as_bytes())?;
-        formula.validate()?;
+        formula.check()?;
         Ok(formula)
     };
     read().with_context(|| format!("cannot use the formula in {}", path.display()))

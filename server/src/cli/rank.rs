@@ -101,10 +101,17 @@ fn csv(items: &[Item]) -> Result<Vec<u8>> {
         "category",
         "price",
         "image_url",
+        "url",
     ])?;
     for item in items {
         let mut item = item.clone();
-        let texts = [&mut item.name, &mut item.brand, &mut item.category, &mut item.image_url];
+        let texts = [
+            &mut item.name,
+            &mut item.brand,
+            &mut item.category,
+            &mut item.image_url,
+            &mut item.url,
+        ];
         for text in texts.into_iter().flatten().chain([&mut item.product_id]) {
             *text = import::csv_text(text).into_owned();
         }

@@ -225,7 +225,9 @@ fn start_tasks(context: &Context, arguments: &Arguments, tasks: &TaskTracker) ->
 fn start_kafka(context: &Context, path: &std::path::Path, tasks: &TaskTracker) -> Result<()> {
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let config = kafka::Config::new(&std::fs::read_to_string(path)?, &variables.collect())?;
+    let signals = &context.engine.settings().shop.signals;
+    let config =
+        kafka::Config::new(&std::fs::read_to_string(path)?, &variables.collect(), signals)?;
     let consumer = kafka::Consumer::new(
         config,
         context.engine.clone(),

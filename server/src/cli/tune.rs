@@ -4,7 +4,6 @@ use std::io::{Write, stdout};
 
 use anyhow::Result;
 use indicatif::ProgressBar;
-use scoring::Signal;
 use serde_json::json;
 
 use super::{
@@ -23,13 +22,15 @@ pub async fn run(global: &Global, Arguments { judging }: Arguments) -> Result<()
     let (study, live) = judging.open(global).await?;
     let bar = ProgressBar::new(100);
     let progress = |done: f64| bar.set_position((done * 100.0) as u64);
-    let tuning = study.tune(live, judging.outcome, judging.top, progress).await;
+    let tuning = study.tune(live.clone(), judging.outcome, judging.top, progress).await;
     bar.finish_and_clear();
     let tuning = tuning?;
 
     let ((from, to), gain) = (tuning.plan.holdout, tuning.gain());
     eprintln!("Judged on {} held-out days, from {from} to {to}.", tuning.live.days.len());
-    for signal in Signal::ALL.into_iter().filter(|signal| !tuning.plan.tuned.contains(signal)) {
+    for signal in
+        tuning.formula.weights.signals().filter(|signal| !tuning.plan.tuned.contains(signal))
+    {
         eprintln!("The {signal} weight was not tuned: too few days have {}.", signal.plural());
     }
     if tuning.is_better() {

@@ -21,7 +21,7 @@ fn check_top_tens(app: &App, expected: &[Value]) {
 #[ignore = "needs the real orders in ../shared/data"]
 fn real_orders_need_no_flags_and_survive_an_export() {
     let (orders, expected) =
-        (real_data("online-retail.csv.gz"), real_data("online-retail-expected.json"));
+        (real_data("online-retail.csv.gz"), real_data("online-retail-traced.json"));
     let expected: Vec<Value> = serde_json::from_slice(&std::fs::read(expected).unwrap()).unwrap();
     let (app, orders) = (App::in_zone("Europe/London"), orders.to_str().unwrap());
     let (_, notices) = app.run(&["import", orders]);

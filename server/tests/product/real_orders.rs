@@ -6,7 +6,7 @@ use crate::app::*;
 #[tokio::test]
 #[ignore = "needs the real orders in ../shared/data"]
 async fn rank_previews_and_the_api_give_the_expected_top_tens() {
-    let [orders, expected] = ["online-retail.csv.gz", "online-retail-expected.json"].map(real_data);
+    let [orders, expected] = ["online-retail.csv.gz", "online-retail-traced.json"].map(real_data);
     let (app, redis) = (App::in_zone("Europe/London"), TestRedis::start().await);
     let maps = [
         "timestamp=InvoiceDate",

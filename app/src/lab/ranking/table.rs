@@ -20,7 +20,7 @@ struct Columns {
 }
 
 fn bar_length(row: &Row) -> f64 {
-    row.parts.iter().map(|part| part.max(0.0)).sum()
+    row.parts.values().map(|part| part.max(0.0)).sum()
 }
 
 #[component]
@@ -28,9 +28,12 @@ pub fn RankingTable(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
     let columns = Columns {
         top: Memo::new(move |_| ranking.read().top),
         signals: Memo::new(move |_| {
-            Kind::ALL
-                .into_iter()
-                .filter(|signal| ranking.read().signals[*signal as usize])
+            ranking
+                .read()
+                .signals
+                .iter()
+                .filter(|(_, has)| **has)
+                .map(|(signal, _)| signal)
                 .collect()
         }),
         longest: Memo::new(move |_| {
@@ -54,7 +57,7 @@ pub fn RankingTable(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
                     <th scope="col" class="product">"Product"</th>
                     <th scope="col" class="num score">"Score"</th>
                     {move || columns.signals.get().into_iter().map(heading).collect_view()}
-                    <th scope="col" class="num count revenue">"Revenue"</th>
+                    <th scope="col" class="num count revenue">"Revenue"<small>{move || ranking.read().currency.map(|it| format!(" {it}"))}</small></th>
                 </tr>
             </thead>
             <tbody class="kept" class:long=long>{rows(|ranking| ranking.kept_and_dropped().0)}</tbody>
@@ -84,15 +87,14 @@ fn product_row(row: Memo<Row>, element: NodeRef<leptos::html::Tr>, columns: Colu
         let ask = move |_| columns.actions.run(hide(&id(), &title.get_untracked()));
         view! { <button class="button hide" on:click=ask>"Hide"</button> }
     };
-    let bar = move || {
-        let widths = row.read().parts.map(|part| part.max(0.0) / columns.longest.get() * 100.0);
-        let [view, like, cart, order] = widths;
-        format!("--a:{view:.1}%;--b:{like:.1}%;--c:{cart:.1}%;--d:{order:.1}%")
+    let part = move |signal: Kind| {
+        let width = move || row.read().parts[signal].max(0.0) / columns.longest.get() * 100.0;
+        view! { <i data-signal=ink(signal) style=move || format!("width:{:.1}%", width())></i> }
     };
     let count = move |signal: Kind| {
         let counts = Memo::new(move |_| {
             let row = row.read();
-            (row.counts[signal as usize], row.undone[signal as usize])
+            (row.counts[signal], row.undone[signal])
         });
         let undone = move || {
             let undone = counts.get().1;
@@ -120,7 +122,7 @@ fn product_row(row: Memo<Row>, element: NodeRef<leptos::html::Tr>, columns: Colu
             </th>
             <td class="num score" title=text(parts_in_words)>
                 <span>{text(|row| format::number(row.score))}</span>
-                <div class="stack" style=bar><i></i><i></i><i></i><i></i></div>
+                <div class="stack">{move || columns.signals.get().into_iter().map(part).collect_view()}</div>
             </td>
             {move || columns.signals.get().into_iter().map(count).collect_view()}
             <td class="num count revenue" title=text(|row| format::number(row.revenue))>
@@ -136,8 +138,8 @@ fn details(row: &Row) -> String {
 }
 
 fn parts_in_words(row: &Row) -> String {
-    let parts = Kind::ALL.into_iter().zip(row.parts).filter(|(_, part)| *part != 0.0);
+    let parts = row.parts.iter().filter(|(_, part)| **part != 0.0);
     let words =
-        parts.map(|(signal, part)| format!("{} from {}", format::number(part), signal.plural()));
+        parts.map(|(signal, part)| format!("{} from {}", format::number(*part), signal.plural()));
     words.collect::<Vec<_>>().join("\n")
 }

@@ -187,7 +187,7 @@ pub fn setup(plan: &Plan, all: &[Experiment]) -> String {
         view! {
             <li>
                 <p><strong>{arm.name.clone()}</strong><small>{format::percent(plan.share(place))}</small></p>
-                <a href=Selection::of(&plan.ranking, Some(arm.formula)).at("/")>"Open in the Lab"</a>
+                <a href=Selection::of(&plan.ranking, Some(arm.formula.clone())).at("/")>"Open in the Lab"</a>
                 <small>{changes}</small>
             </li>
         }

@@ -34,7 +34,7 @@ struct Review {
 impl Review {
     fn revise(self, change: impl FnOnce(&mut Options)) {
         self.choices.update(|choices| change(&mut choices.options));
-        self.job.send(Step::Revise(self.choices.get_untracked()));
+        self.job.send(Step::Revise(Box::new(self.choices.get_untracked())));
     }
 
     fn option<T>(self, read: impl FnOnce(&Options) -> T) -> T {
@@ -86,6 +86,7 @@ fn remedy(question: &Question) -> &'static str {
         Question::Sheet { .. } => "Choose the sheet above.",
         Question::DateOrder { .. } => "Choose the order of dates above.",
         Question::DecimalMark { .. } => "Choose the decimal mark above.",
+        Question::Rate { .. } => "Set the rate in Settings, then choose the file again.",
         Question::Column { .. } => "Say below which one it is.",
         Question::EventType => "Choose the event column below, or say above what every row is.",
         Question::EventNames { .. } => "Say below what they mean.",
@@ -99,7 +100,7 @@ fn choice(value: &str, text: &str) -> Choice {
 }
 
 fn event_types(otherwise: &str) -> Vec<Choice> {
-    let scoring = EventType::ALL.into_iter().filter(|it| it.signal().is_some());
+    let scoring = EventType::BUILT_IN.into_iter().filter(|it| it.signal().is_some());
     [choice("", otherwise)]
         .into_iter()
         .chain(scoring.map(|it| choice(it.name(), it.name())))
@@ -214,14 +215,18 @@ fn columns(review: Review) -> AnyView {
                 .field
         });
         // The many totals that only `export` writes are listed only in its files.
-        let is_usual = |it: &Field| !matches!(it, Field::Total(metric) if !["views", "likes", "carts"].contains(&metric.name()));
-        let fields = Field::all().filter(|it| {
+        let is_usual = |it: &Field| !matches!(it, Field::Total(metric) if metric.total != scoring::Total::Events || metric.signal == scoring::Signal::Order);
+        let own = match field.get_untracked() {
+            Some(Field::Total(metric)) => metric.signal.own(),
+            _ => None,
+        };
+        let fields = Field::all(own.as_slice()).filter(|it| {
             kind.is_none_or(|kind| it.belongs_in(kind))
                 && (is_usual(it) || field.get_untracked() == Some(*it))
         });
         let options = [choice("", "Not used")]
             .into_iter()
-            .chain(fields.map(|it| choice(it.name(), &it.label())));
+            .chain(fields.map(|it| choice(&it.name(), &it.label())));
         let on_choose = move |value: String| {
             review.revise(|options| {
                 options.columns.extend(field.get_untracked().map(|old| (old, String::new())));

@@ -20,11 +20,11 @@ pub struct Health {
     pub boards: usize,
     pub boards_ready: usize,
     /// Views, likes, carts and orders.
-    pub feeds: [Feed; 4],
+    pub feeds: BySignal<Feed>,
     pub kafka: Option<Kafka>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Default)]
 pub struct Feed {
     /// Since its last live event, if there was one.
     pub age_seconds: Option<u64>,
@@ -38,7 +38,7 @@ question!("health", HealthQuestion => Health);
 pub fn warnings(health: Memo<Arc<Health>>) -> AnyView {
     notices(Tone::Warning, move || {
         let health = health.read();
-        let quiet = Kind::ALL.into_iter().filter(|signal| health.feeds[*signal as usize].is_quiet);
+        let quiet = health.feeds.signals().filter(|signal| health.feeds[*signal].is_quiet);
         let quiet = quiet.map(|signal| {
             format!(
                 "The feed of {} has gone quiet, for much longer than is usual at this time of day. Check what sends them.",
@@ -93,7 +93,7 @@ fn Traffic(health: Memo<Arc<Health>>) -> impl IntoView {
 #[component]
 fn Feeds(health: Memo<Arc<Health>>) -> impl IntoView {
     let row = move |signal: Kind| {
-        let feed = move || health.read().feeds[signal as usize];
+        let feed = move || health.read().feeds[signal];
         let text = move || match feed() {
             Feed { age_seconds: None, .. } => "None yet".to_owned(),
             Feed { age_seconds: Some(seconds), is_quiet: true } => {
@@ -101,9 +101,10 @@ fn Feeds(health: Memo<Arc<Health>>) -> impl IntoView {
             }
             Feed { age_seconds: Some(seconds), .. } => format!("{} ago", age(seconds)),
         };
-        view! { <div data-feed=signal.name()><dt><SignalName signal /></dt><dd class:down=move || feed().is_quiet>{text}</dd></div> }
+        view! { <div data-feed=signal.to_string()><dt><SignalName signal /></dt><dd class:down=move || feed().is_quiet>{text}</dd></div> }
     };
-    view! { <Card title="Last live event"><dl class="facts">{Kind::ALL.map(row).into_iter().collect_view()}</dl></Card> }
+    let signals = move || Vec::from_iter(health.read().feeds.signals());
+    view! { <Card title="Last live event"><dl class="facts"><For each=signals key=Clone::clone children=row /></dl></Card> }
         .into_any()
 }
 

@@ -76,11 +76,13 @@ pub fn visit(
         Visit { product, hour: engine.zone().hour_of(at), audience: shop.shopper(product, rng) };
     let user = traffic::user(rng.random_range(0..SHOPPERS));
     let Some(arm) = experiment.assign(&user, visit.audience) else { return };
-    let mut happen = |activity| events.push(Event::new(shop, visit, &user, at, activity));
+    let mut happen = |key, activity| {
+        events.push(Event::new(shop, Visit { product: key, ..visit }, &user, at, activity))
+    };
     let plain = |kind| Activity::new(kind, None, None).into_iter().flatten();
-    plain(EventType::Impression).for_each(&mut happen);
+    plain(EventType::Impression).for_each(|it| happen(product, it));
     if rng.random_bool(CLICKS[usize::from(experiment.plan.arms[arm].name == FAVOURED)]) {
-        plain(EventType::Click).for_each(&mut happen);
+        plain(EventType::Click).for_each(|it| happen(product, it));
         shop.play(visit, rng, happen);
     }
 }

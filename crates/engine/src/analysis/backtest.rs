@@ -62,7 +62,7 @@ impl Study {
         trial: Trial,
     ) -> Result<[Backtest; N]> {
         trial.validate()?;
-        formulas.iter().try_for_each(Formula::validate)?;
+        formulas.iter().try_for_each(|formula| self.snapshot.settings.check_formula(formula))?;
         self.backtest_on(&self.outcome_days(trial), formulas, trial).await
     }
 
@@ -89,8 +89,7 @@ impl Study {
     fn outcome_days(&self, trial: Trial) -> Vec<Day> {
         let Some((first, last)) = self.snapshot.days() else { return Vec::new() };
         let from = trial.from.unwrap_or(first).max(first + 1);
-        let has_sales =
-            |day: &Day| self.events(Bucket::of_day(*day))[scoring::Signal::Order as usize] != 0;
+        let has_sales = |day: &Day| self.events(Bucket::of_day(*day))[scoring::Signal::Order] != 0;
         from.through(trial.to.unwrap_or(last).min(last)).filter(has_sales).collect()
     }
 
@@ -107,7 +106,11 @@ impl Study {
                 let judge = move |history: &History, index| {
                     let (outcomes, eve) =
                         (trial.outcomes(history, Day(index))?, Moment::of_day(Day(index - 1)));
-                    Some(formulas.map(|formula| outcomes.judge(&history.board(&formula, eve))))
+                    Some(
+                        formulas
+                            .each_ref()
+                            .map(|formula| outcomes.judge(&history.board(formula, eve))),
+                    )
                 };
                 self.walk(Grain::Day, &indexes, judge).await?
             }
@@ -130,6 +133,7 @@ impl Study {
             // The day's own block stays out: it holds what has not happened yet.
             self.slide(&mut past, Grain::Day, day.0, day.0 - 1).await?;
             let (mut history, hours) = (past.clone(), self.hours(day).await?);
+            let formulas = formulas.clone();
             let judge = move || {
                 let sum = |hours: &[Option<Arc<Block>>]| {
                     Arc::new(Block::sum(hours.iter().flatten().map(Arc::as_ref)))

@@ -38,7 +38,8 @@ impl Study {
     /// The days that each signal covers, and so which days and weights a search would use.
     pub fn tuning_plan(&self, live: &Formula) -> Result<(Coverage, Plan), TooFewDays> {
         let coverage = self.coverage().ok_or(TooFewDays(0))?;
-        Plan::new(&coverage, live).map(|plan| (coverage, plan))
+        let live = live.clone().listing(&self.snapshot.settings.shop.signals);
+        Plan::new(&coverage, &live).map(|plan| (coverage, plan))
     }
 
     /// Looks for a formula that beats `live`. `progress` hears the part done, from 0 to 1.
@@ -51,20 +52,22 @@ impl Study {
     ) -> Result<Tuning> {
         let trial = Trial { outcome, top, ..Trial::default() };
         trial.validate()?;
+        let live = live.listing(&self.snapshot.settings.shop.signals);
         let (_, plan) =
             self.tuning_plan(&live).map_err(|error| Error::NotFound(error.to_string()))?;
-        let [incumbent] = self.backtest_on(&plan.search_days, [live], trial).await?;
+        let [incumbent] = self.backtest_on(&plan.search_days, [live.clone()], trial).await?;
         if incumbent.days.is_empty() {
             return Err(Error::NotFound("Nothing was sold on the days to search on.".to_owned()));
         }
         let indexes: Vec<i32> = incumbent.days.iter().map(|judged| judged.day.0).collect();
-        let mut best = Candidate { formula: live, capture: incumbent.capture() };
+        let mut best = Candidate { formula: live.clone(), capture: incumbent.capture() };
 
         let steps = (2 * CARRIES.len() + 1) as f64;
         for (done, carry) in CARRIES.into_iter().enumerate() {
-            let base = Formula { carry, ..live };
+            let base = Formula { carry, ..live.clone() };
+            let rehearsed = base.clone();
             let rehearse = move |history: &History, index| {
-                Some(Rehearsal::new(history, &base, trial.outcomes(history, Day(index))?))
+                Some(Rehearsal::new(history, &rehearsed, trial.outcomes(history, Day(index))?))
             };
             let days: Vec<_> =
                 self.walk(Grain::Day, &indexes, rehearse).await?.into_iter().flatten().collect();
@@ -75,7 +78,7 @@ impl Study {
         }
 
         let holdout = Trial { from: Some(plan.holdout.0), to: Some(plan.holdout.1), ..trial };
-        let [tuned, live] = self.backtest([best.formula, live], holdout).await?;
+        let [tuned, live] = self.backtest([best.formula.clone(), live], holdout).await?;
         if live.days.is_empty() {
             return Err(Error::NotFound("Nothing was sold on the held-out days.".to_owned()));
         }

@@ -13,7 +13,7 @@ use store::{codec, events::Batches, experiments};
 use crate::{
     catalog::Catalog,
     error::Result,
-    log::{ERASED, Effect, Engine, Event, Snapshot, next_commits},
+    log::{ERASED, Engine, Event, Snapshot, WHOLE_ORDER, next_commits},
     settings::Experiment,
     work::compute,
 };
@@ -132,13 +132,11 @@ fn note(
     if since < 0 || is_late || event.user.is_empty() || event.user.starts_with(ERASED) {
         return;
     }
-    let count = match event.effect {
-        Effect::Counts | Effect::Restores => 1,
-        Effect::Voids => -1,
-        Effect::ArrivedVoid => return,
-    };
+    let count = event.sign();
     let deed = match (activity.kind(), event.shown.as_deref()) {
+        _ if count == 0 || event.product == WHOLE_ORDER => None,
         (EventType::Order, _) => Some(Deed::Order),
+        (EventType::Cancel, _) if event.link().is_booking => Some(Deed::Refund),
         (EventType::Cancel, _) => Some(Deed::Cancel),
         (_, Some(shown)) if shown.experiment != plan.name => None,
         (EventType::Click, _) => Some(Deed::Click),
@@ -152,7 +150,7 @@ fn note(
     };
     let Some(deed) = deed else { return };
     let amount = activity.quantity().map_or(0.0, |quantity| {
-        let price = activity.price().or_else(|| catalog.details(event.product).price);
+        let price = activity.price().or_else(|| catalog.products().price(event.product));
         price.map_or(1.0, |price| (price * quantity).min(1e12))
     });
     let journey = news.entry(experiment.user_key(&event.user)).or_default();

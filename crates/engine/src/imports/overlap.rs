@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use scoring::{Block, BlockBuilder, BlockSummary, Day, Signal};
+use scoring::{Block, BlockSummary, BySignal, Day, Signal};
 use store::blocks::LIVE;
 
 use super::Staging;
@@ -17,11 +17,11 @@ use crate::{
 
 /// Some signals of some days.
 #[derive(Debug, Clone, Default)]
-pub struct Cover(BTreeMap<Day, [bool; 4]>);
+pub struct Cover(BTreeMap<Day, BySignal<bool>>);
 
 impl Cover {
     pub fn insert(&mut self, day: Day, signal: Signal) {
-        self.0.entry(day).or_default()[signal as usize] = true;
+        self.0.entry(day).or_default()[signal] = true;
     }
 
     pub fn days(&self) -> impl DoubleEndedIterator<Item = Day> + ExactSizeIterator {
@@ -29,20 +29,16 @@ impl Cover {
     }
 
     /// The events of each signal in a block of `day` that are covered.
-    pub fn events(&self, day: Day, summary: BlockSummary) -> [i64; 4] {
-        let covered = self.0.get(&day).copied().unwrap_or_default();
-        std::array::from_fn(|signal| if covered[signal] { summary.events[signal] } else { 0 })
+    pub fn events(&self, day: Day, summary: &BlockSummary) -> BySignal<i64> {
+        let is_covered = |signal| self.0.get(&day).is_some_and(|covered| covered[signal]);
+        summary.events.map(|signal, &events| if is_covered(signal) { events } else { 0 })
     }
 
     /// The block without what is covered, if anything is left.
     pub fn cut(&self, bucket: Bucket, block: Block) -> Option<(Bucket, Block)> {
         let Some(covered) = self.0.get(&bucket.day) else { return Some((bucket, block)) };
-        let mut rest = BlockBuilder::default();
-        let others = Signal::ALL.into_iter().filter(|&signal| !covered[signal as usize]);
-        for &metric in others.flat_map(Signal::metrics) {
-            block.values(metric).for_each(|(product, value)| rest.add(product, metric, value));
-        }
-        Some((bucket, rest.finish())).filter(|(_, rest)| *rest != Block::default())
+        let rest = block.only(|signal| !covered[signal]);
+        Some((bucket, rest)).filter(|(_, rest)| *rest != Block::default())
     }
 }
 
@@ -56,14 +52,15 @@ impl Staging {
             cover.days().flat_map(|day| snapshot.slots(day..=day)).collect::<Vec<_>>()
         {
             for part in slot.parts.iter().filter(|part| part.source != LIVE) {
-                let covered = cover.events(bucket.day, part.summary);
-                if covered == [0; 4] {
+                let covered = cover.events(bucket.day, &part.summary);
+                if covered.is_zero() {
                     continue;
                 }
                 let (parts, remains) = by_source.entry(part.source).or_default();
                 parts.push(part.id);
                 if covered != part.summary.events {
-                    let (block, cover) = (self.engine.load_parts(&[*part]).await?, cover.clone());
+                    let (block, cover) =
+                        (self.engine.load_parts(std::slice::from_ref(part)).await?, cover.clone());
                     remains.extend(compute(move || cover.cut(bucket, block)).await);
                 }
             }

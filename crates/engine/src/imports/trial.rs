@@ -24,9 +24,13 @@ impl Staging {
         let mut parts = Vec::new();
         for (bucket, slot) in before.slots(..) {
             let leaving = slot.parts.iter().filter(|part| replaced.contains(&part.id));
-            parts.extend(leaving.map(|&part| PartChange { bucket, part, counts: false }));
+            parts.extend(leaving.map(|part| PartChange {
+                bucket,
+                part: part.clone(),
+                counts: false,
+            }));
         }
-        parts.extend(self.parts.iter().map(|&(bucket, part)| PartChange {
+        parts.extend(self.parts.iter().cloned().map(|(bucket, part)| PartChange {
             bucket,
             part,
             counts: true,

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use compact_str::CompactString;
 use jiff::{SignedDuration, Timestamp, civil};
-use scoring::{Activity, AgeBand, Audience, EventType, Gender, Hour};
-use serde::Deserialize;
+use scoring::{Activity, AgeBand, Audience, Currency, EventType, Gender, Hour, SignalName};
 use serde_json::value::RawValue;
 
 use super::streams::Origin;
@@ -13,8 +12,9 @@ use crate::{
     catalog::{MAX_ID_BYTES, clean_product_id},
     clock::Zone,
     error::{Error, Result},
-    ingest::{Receipt, Rejection},
-    log::{Effect, Engine, Event, Shown},
+    ingest::{EventField, EventFields, Receipt, Rejection},
+    log::{Effect, Engine, Event, OrderLink, Repeat, Shown, WHOLE_ORDER, id_hash},
+    settings::Shop,
 };
 
 pub const MAX_BATCH_EVENTS: usize = 100_000;
@@ -28,35 +28,21 @@ pub struct Batch {
     pub(crate) receipt: Receipt,
     pub(crate) origin: Option<Origin>,
     pub(super) zone: Zone,
+    signals: Vec<SignalName>,
     latest_allowed: Timestamp,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct NewEvent {
     pub index: usize,
+    /// Empty in the cancel of a whole order.
     pub product_id: CompactString,
+    /// Of its price, until that is converted.
+    pub currency: Option<Currency>,
     /// Its product is not yet known.
     pub event: Event,
     /// [`Event::identity`], once the product is known.
     pub identity: Option<[u8; 16]>,
-}
-
-/// The fields of one event, each still as it was written. Other fields are ignored.
-#[derive(Debug, Clone, Copy, Default, Deserialize)]
-#[serde(default)]
-pub struct EventFields<'a> {
-    #[serde(borrow)]
-    pub event_id: Option<&'a RawValue>,
-    pub r#type: Option<&'a RawValue>,
-    pub product_id: Option<&'a RawValue>,
-    pub timestamp: Option<&'a RawValue>,
-    pub price: Option<&'a RawValue>,
-    pub quantity: Option<&'a RawValue>,
-    pub user_id: Option<&'a RawValue>,
-    pub gender: Option<&'a RawValue>,
-    pub age: Option<&'a RawValue>,
-    pub experiment: Option<&'a RawValue>,
-    pub arm: Option<&'a RawValue>,
 }
 
 impl Batch {
@@ -67,6 +53,7 @@ impl Batch {
             receipt: Receipt::default(),
             origin: None,
             zone: engine.zone(),
+            signals: engine.settings().shop.signals.clone(),
             latest_allowed,
         }
     }
@@ -99,7 +86,7 @@ impl Batch {
         let mut batch = Self::new(engine);
         batch.events.reserve(objects.len());
         for (index, object) in objects.into_iter().enumerate() {
-            match serde_json::from_slice(object) {
+            match EventFields::read(object, &mut batch.receipt.unknown_fields) {
                 _ if !object.starts_with(b"{") => {
                     batch.reject(index, "an event must be a JSON object".to_owned())
                 }
@@ -132,60 +119,106 @@ impl Batch {
         self.receipt.rejected.push(Rejection { index, reason });
     }
 
-    fn check(&self, index: usize, fields: &EventFields) -> Result<Option<NewEvent>, String> {
-        let needed = |name, value| text(name, value)?.ok_or_else(|| format!("{name} is missing"));
-        let kind: EventType =
-            needed("type", fields.r#type)?.parse().map_err(|error| format!("type {error}"))?;
-        let (at, hour) = self.time(&needed("timestamp", fields.timestamp)?)?;
-        let product_id =
-            identifier("product_id", fields.product_id)?.ok_or("product_id is missing")?;
-        let (price, quantity) = if kind.is_sale() {
-            (number("price", fields.price)?, number("quantity", fields.quantity)?)
-        } else {
-            (None, None)
-        };
-        let activity = Activity::new(kind, price, quantity).map_err(|error| error.to_string())?;
-        let (Some(activity), Ok(Some(product_id))) = (activity, clean_product_id(&product_id))
-        else {
-            return Ok(None);
-        };
+    /// Puts every price in the shop's currency, or rejects its event.
+    pub(super) fn convert_prices(&mut self, shop: &mut Shop) {
+        let rejected = &mut self.receipt.rejected;
+        self.events.retain_mut(|NewEvent { index, currency, event, .. }| {
+            let Some((price, currency)) = event.activity.price().zip(currency.take()) else {
+                return true;
+            };
+            let converted = match shop.rate_for(currency) {
+                Ok(rate) => {
+                    event.activity.at_price(Some(price * rate)).map_err(|it| it.to_string())
+                }
+                Err(no_rate) => Err(format!("{no_rate}; set one with PUT /api/v1/shop")),
+            };
+            match converted {
+                Ok(activity) => event.activity = activity.unwrap_or(event.activity),
+                Err(ref reason) => {
+                    rejected.push(Rejection { index: *index, reason: reason.clone() })
+                }
+            }
+            converted.is_ok()
+        });
+    }
 
-        let named =
-            |name, value| Ok::<_, String>(identifier(name, value)?.filter(|text| !text.is_empty()));
-        let id = named("event_id", fields.event_id)?
-            .map(|id| xxhash_rust::xxh3::xxh3_128(id.as_bytes()).to_be_bytes());
-        let shown = named("experiment", fields.experiment)?.zip(named("arm", fields.arm)?);
+    fn check(&self, index: usize, fields: &EventFields) -> Result<Option<NewEvent>, String> {
+        use EventField as Field;
+        let written = |field: Field| text(field.name(), fields[field]);
+        let needed = |field| written(field)?.ok_or_else(|| format!("{} is missing", field.name()));
+        let id =
+            |field: Field| identifier(field.name(), fields[field]).map(Option::unwrap_or_default);
+        let kind = EventType::among(&self.signals, &needed(Field::Type)?)
+            .map_err(|error| format!("type {error}"))?;
+        let (at, hour) = self.time(Field::Timestamp, &needed(Field::Timestamp)?)?;
+        let (mut currency, mut link) = (None, OrderLink::default());
+        let activity = if kind.is_sale() {
+            let code = written(Field::Currency)?.filter(|code| !code.is_empty());
+            currency =
+                code.map(|code| code.parse()).transpose().map_err(|it| format!("currency {it}"))?;
+            link.id = id_hash(&id(Field::OrderId)?);
+            let number = |field: Field| number(field.name(), fields[field]);
+            let quantity = number(Field::Quantity)?;
+            let units = quantity.unwrap_or(1.0);
+            // A cancel's total may have either sign.
+            let is_cancel = kind == EventType::Cancel || units < 0.0;
+            let amount = number(Field::Amount)?.map(|it| if is_cancel { it.abs() } else { it });
+            let price = amount.filter(|_| units != 0.0).map(|amount| amount / units.abs());
+            Activity::new(kind, price.or(number(Field::Price)?), quantity)
+        } else {
+            Activity::new(kind, None, None)
+        };
+        let activity = activity.map_err(|error| error.to_string())?;
+        let is_cancel = activity.is_some_and(|it| it.kind() == EventType::Cancel);
+        let product_id = id(Field::ProductId)?;
+        let is_whole_order = is_cancel && link.id != 0 && product_id.is_empty();
+        if fields[Field::ProductId].is_none() && !is_whole_order {
+            return Err("product_id is missing".to_owned());
+        }
+        let product_id =
+            clean_product_id(&product_id).ok().flatten().or(is_whole_order.then_some(""));
+        let (Some(activity), Some(product_id)) = (activity, product_id) else { return Ok(None) };
+        if is_cancel
+            && !is_whole_order
+            && let Some(placed) = written(Field::OrderedAt)?.filter(|text| !text.is_empty())
+        {
+            let (at, hour) = self.time(Field::OrderedAt, &placed)?;
+            link.placed = Some((at.as_millisecond(), hour));
+        }
+
+        let (event_id, user) = (id(Field::EventId)?, id(Field::UserId)?);
+        let (experiment, arm) = (id(Field::Experiment)?, id(Field::Arm)?);
         let audience = Audience {
-            gender: text("gender", fields.gender)
-                .ok()
-                .flatten()
-                .and_then(|text| Gender::recognise(&text)),
-            age: text("age", fields.age).ok().flatten().and_then(|text| AgeBand::recognise(&text)),
+            gender: written(Field::Gender).ok().flatten().and_then(|text| Gender::recognise(&text)),
+            age: written(Field::Age).ok().flatten().and_then(|text| AgeBand::recognise(&text)),
         };
         let event = Event {
-            product: 0,
+            product: WHOLE_ORDER,
             at: at.as_millisecond(),
             hour,
             activity,
             audience,
-            user: named("user_id", fields.user_id)?.unwrap_or_default().into(),
-            shown: shown.map(|(experiment, arm)| {
-                Box::new(Shown { experiment: experiment.into(), arm: arm.into() })
-            }),
-            id,
+            repeat: (!user.is_empty() && kind.repeats().is_some()).then(Repeat::default),
+            user: user.into(),
+            shown: (!experiment.is_empty() && !arm.is_empty())
+                .then(|| Box::new(Shown { experiment: experiment.into(), arm: arm.into() })),
+            id: (!event_id.is_empty())
+                .then(|| xxhash_rust::xxh3::xxh3_128(event_id.as_bytes()).to_be_bytes()),
             effect: Effect::Counts,
+            order: (link != OrderLink::default()).then(|| Box::new(link)),
         };
-        Ok(Some(NewEvent { index, product_id: product_id.into(), event, identity: None }))
+        Ok(Some(NewEvent { index, product_id: product_id.into(), currency, event, identity: None }))
     }
 
-    fn time(&self, text: &str) -> Result<(Timestamp, Hour), String> {
+    fn time(&self, field: EventField, text: &str) -> Result<(Timestamp, Hour), String> {
+        let name = field.name();
         let (at, hour) = self.zone.read_time(text).ok_or_else(|| {
-            format!("timestamp {:?} is not a time such as 2026-04-10T09:30:00+09:00, or seconds since 1970", short(text))
+            format!("{name} {:?} is not a time such as 2026-04-10T09:30:00+09:00, or seconds since 1970", short(text))
         })?;
         if at > self.latest_allowed {
-            Err(format!("timestamp {} is more than an hour ahead", short(text)))
+            Err(format!("{name} {} is more than an hour ahead", short(text)))
         } else if !hour.day().is_supported() {
-            Err(format!("timestamp {} is before 1970", short(text)))
+            Err(format!("{name} {} is before 1970", short(text)))
         } else {
             Ok((at, hour))
         }

@@ -15,7 +15,7 @@ pub(crate) struct Caches {
     pub columns: Memo<ColumnKey, Column>,
     /// A window without its newest day, kept while that day is taking events.
     pub pasts: Memo<ColumnKey, Folded>,
-    pub contenders: Memo<[ColumnKey; 4], Option<Arc<Contenders>>>,
+    pub contenders: Memo<Vec<ColumnKey>, Option<Arc<Contenders>>>,
     pub categories: Memo<String, Vec<ProductKey>>,
 }
 
@@ -39,7 +39,7 @@ impl Default for Caches {
     }
 }
 
-// What each cache may hold for each product. A frame takes 33 bytes.
+// What each cache may hold for each product. A frame of the built-in signals takes 33 bytes.
 pub(crate) const BLOCK_BYTES: usize = 190;
 pub(crate) const COLUMN_BYTES: usize = 135;
 pub(crate) const PAST_BYTES: usize = 70;
@@ -47,6 +47,8 @@ pub(crate) const CONTENDER_BYTES: usize = 20;
 pub(crate) const CATEGORY_BYTES: usize = 8;
 
 /// A cache's size: so many bytes a product, and on a small store what 400,000 products would get.
+/// It grows with the shop's own signals.
 pub(crate) fn budget(snapshot: &Snapshot, bytes_per_product: usize) -> usize {
-    bytes_per_product * snapshot.catalog.len().max(400_000)
+    let eighths = 8 + snapshot.settings.shop.signals.len();
+    bytes_per_product * snapshot.catalog.len().max(400_000) * eighths / 8
 }

@@ -30,15 +30,19 @@ impl Edits {
         let mut products = Vec::new();
         for (_, data) in rows {
             for (product, patch) in read_patches(data)? {
+                let parent = patch.parent_id.and_then(|id| latest.catalog.key(id));
                 if latest.catalog.is_changed_by(product, patch)
                     || self.touch(&[product], latest.position)
                 {
-                    products.push(product);
+                    products.extend(
+                        [product, latest.catalog.parent(product)].into_iter().chain(parent),
+                    );
                 }
             }
         }
         if !products.is_empty() {
             products.sort_unstable();
+            products.dedup();
             self.size += products.len() + 16;
             self.recent.push_back((position, products));
         }

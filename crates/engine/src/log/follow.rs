@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
-use scoring::ProductKey;
+use scoring::{BySignal, ProductKey};
 use store::{
     Connection, catalog, codec, documents,
     events::Batches,
@@ -36,29 +36,28 @@ pub(crate) struct Seen {
 }
 
 /// The live events that have arrived, from any instance.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Feeds {
     /// How many since this process started.
     pub events: u64,
     /// When the newest event of each signal happened, or arrived if it is dated ahead of that.
-    pub latest: [Option<Timestamp>; 4],
+    pub latest: BySignal<Option<Timestamp>>,
 }
 
 impl Feeds {
     fn note(&mut self, events: &[Event], received_at: i64) {
-        let mut latest = [None; 4];
+        let mut latest = BySignal::<Option<i64>>::default();
         for event in events.iter().filter(|event| event.is_original()) {
             self.events += 1;
             if let Some(signal) = event.activity.kind().signal() {
-                latest[signal as usize] =
-                    latest[signal as usize].max(Some(event.at.min(received_at)));
+                latest[signal] = latest[signal].max(Some(event.at.min(received_at)));
             }
         }
-        self.note_latest(latest.map(|at| Timestamp::from_millisecond(at?).ok()));
+        self.note_latest(latest.map(|_, at| Timestamp::from_millisecond((*at)?).ok()));
     }
 
-    pub(crate) fn note_latest(&mut self, latest: [Option<Timestamp>; 4]) {
-        self.latest = std::array::from_fn(|signal| self.latest[signal].max(latest[signal]));
+    pub(crate) fn note_latest(&mut self, latest: BySignal<Option<Timestamp>>) {
+        latest.iter().for_each(|(signal, &at)| self.latest[signal] = self.latest[signal].max(at));
     }
 }
 
@@ -157,7 +156,7 @@ impl Engine {
     }
 
     pub fn feeds(&self) -> Feeds {
-        self.seen.lock().feeds
+        self.seen.lock().feeds.clone()
     }
 
     /// How long this process has known of commits after `position`.

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A stored block, without its data.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Part {
     pub id: i64,
     pub source: i64,

@@ -6,11 +6,11 @@ use std::{
     sync::Arc,
 };
 
-use scoring::{Block, BlockSummary, Day, Hour, ProductKey, Window};
+use scoring::{Block, BlockSummary, BySignal, Day, Hour, ProductKey, Window};
 use store::blocks::LIVE;
 
 use crate::{
-    catalog::Catalog,
+    catalog::{Catalog, Changed},
     error::Result,
     log::{Bucket, Part, PartChange, Tally},
     settings::Settings,
@@ -102,19 +102,16 @@ impl Snapshot {
 
     /// How many events of each signal a bucket holds. Its audience is a filter.
     pub fn summary(&self, bucket: Bucket) -> BlockSummary {
-        let of_slot = |slot: &Slot| {
-            slot.parts.iter().fold(slot.unsaved_summary, |sum, part| sum.plus(part.summary))
-        };
-        self.slots_in(bucket)
-            .fold(BlockSummary::default(), |sum, (_, slot)| sum.plus(of_slot(slot)))
+        let summaries = self.slots_in(bucket).flat_map(|(_, slot)| {
+            slot.parts.iter().map(|part| &part.summary).chain([&slot.unsaved_summary])
+        });
+        summaries.fold(BlockSummary::default(), BlockSummary::plus)
     }
 
     /// How many events of each signal the store holds.
-    pub fn events_by_signal(&self) -> [i64; 4] {
-        self.days
-            .keys()
-            .fold(BlockSummary::default(), |sum, &day| sum.plus(self.summary(Bucket::of_day(day))))
-            .events
+    pub fn events_by_signal(&self) -> BySignal<i64> {
+        let add = |sum: BlockSummary, &day| sum.plus(&self.summary(Bucket::of_day(day)));
+        self.days.keys().fold(BlockSummary::default(), add).events
     }
 
     /// Every slot of some days, in bucket order.
@@ -180,13 +177,14 @@ impl Snapshot {
         if changes.all_patches {
             next.catalog.clear_details();
         }
-        let mut changed = Vec::new();
+        let mut changed = Changed::default();
         for (_, patches) in &changes.patches {
-            changed.extend(next.catalog.patch(patches)?);
+            next.catalog.patch(patches, &mut changed)?;
         }
         if changes.all_patches || !Arc::ptr_eq(&next.settings.hidden, &self.settings.hidden) {
-            changed.extend(next.catalog.hide(next.settings.hidden.keys().map(String::as_str)));
+            next.catalog.hide(next.settings.hidden.keys().map(String::as_str), &mut changed);
         }
+        let changed = next.catalog.settle(changed);
         next.touch(every_day, changed);
 
         if changes.all_parts {
@@ -211,7 +209,7 @@ impl Snapshot {
         for (bucket, block) in changes.events.finish() {
             next.touch_bucket(bucket, &block);
             next.change(bucket, |slot| {
-                slot.unsaved_summary = slot.unsaved_summary.plus(block.summary());
+                slot.unsaved_summary = block.summary().plus(&slot.unsaved_summary);
                 let sum = match &slot.unsaved {
                     Some(unsaved) => Block::sum([unsaved, &block]),
                     None => block,

@@ -66,24 +66,22 @@ impl Tally {
         &mut self.builders[self.last].1
     }
 
-    #[inline]
-    pub fn record(
-        &mut self,
-        product: ProductKey,
-        hour: Hour,
-        audience: Audience,
-        activity: Activity,
-    ) {
-        if activity.kind().signal().is_some() {
-            self.builder(Bucket::of_hour(hour).of(audience)).record(product, activity);
-        }
-    }
-
     /// Adds everything in `other`, with its products under the keys that `key_of` gives them.
     pub fn append(&mut self, other: &Self, key_of: impl Fn(ProductKey) -> ProductKey) {
         for (bucket, builder) in &other.builders {
             self.builder(*bucket).append(builder, &key_of);
         }
+    }
+
+    /// Both, at little cost where their buckets differ.
+    pub fn joined(mut self, other: Self) -> Self {
+        for (bucket, builder) in other.builders {
+            match self.places.contains_key(&bucket) {
+                true => self.builder(bucket).append(&builder, |key| key),
+                false => *self.builder(bucket) = builder,
+            }
+        }
+        self
     }
 
     /// The block of every bucket in which an event counts, in bucket order.

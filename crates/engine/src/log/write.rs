@@ -17,15 +17,16 @@ use crate::{
     catalog::IdTable,
     clock::Zone,
     error::{Error, Result},
-    log::{Engine, Event, encode_commit, new_commit},
-    settings::{Action, Settings, collections},
+    log::{Engine, Event, Recall, encode_commit, new_commit},
+    settings::{Action, Settings, Shop, collections},
 };
 
 /// Holds the store's write lock, with this process caught up. Dropping it changes nothing.
 pub(crate) struct Write<'a> {
     engine: &'a Engine,
-    _turn: MutexGuard<'a, ()>,
-    transaction: Transaction,
+    /// Holding it is this process's turn at the log.
+    pub recall: MutexGuard<'a, Recall>,
+    pub(super) transaction: Transaction,
     /// As the last commit left it.
     pub head: Head,
     /// The position that this commit takes.
@@ -45,14 +46,15 @@ pub(crate) struct Write<'a> {
 
 impl Engine {
     pub(crate) async fn write(&self) -> Result<Write<'_>> {
-        let turn = self.turn.lock().await;
+        let mut recall = self.turn.lock().await;
+        recall.begin();
         let mut transaction = self.store.write().await?;
         let head = log::advance(&mut transaction).await?;
         self.catch_up(&mut transaction, head).await?;
         let known_products = self.ids.read().len();
         Ok(Write {
             engine: self,
-            _turn: turn,
+            recall,
             transaction,
             head,
             position: head.position + 1,
@@ -146,11 +148,26 @@ impl Write<'_> {
         self.settings.check_zone(zone)
     }
 
+    pub fn set_shop(&mut self, author: &str, shop: Shop) {
+        if shop != self.settings.shop {
+            self.put(author, collections::SHOP, "settings", &shop);
+            self.record(author, Action::SetShop(shop.clone()));
+            Arc::make_mut(&mut self.settings).shop = shop;
+        }
+    }
+
+    /// The commit finds the repeats among them, and books their cancels.
     pub fn add_events(&mut self, events: Vec<Event>) {
         self.events.extend(events);
     }
 
     pub async fn commit(mut self) -> Result<()> {
+        let mut new_events = std::mem::take(&mut self.events);
+        if !new_events.is_empty() {
+            Box::pin(self.find_repeats(&mut new_events)).await?;
+            let corrections = Box::pin(self.book_cancels(&new_events)).await?;
+            new_events.extend(corrections);
+        }
         let (engine, connection) = (self.engine, &mut *self.transaction);
         let (position, received_at) = (self.position, self.now.as_millisecond());
         let commit_id = log::name_commit(connection, position).await?;
@@ -166,11 +183,12 @@ impl Write<'_> {
         }
         documents::put(connection, self.documents.into_values().flatten().collect()).await?;
         history::put(connection, self.history).await?;
-        let commit = new_commit(position, received_at, self.events);
+        let commit = new_commit(position, received_at, new_events);
         if !commit.events.is_empty() {
             events::append(connection, encode_commit(&commit)).await?;
         }
         self.transaction.commit().await?;
+        self.recall.committed(position);
 
         if is_read_back {
             // The commit stands either way, and the next refresh reads it if this cannot.

@@ -49,7 +49,9 @@ impl Engine {
         spec: &BoardSpec,
     ) -> Result<Board> {
         let frame = self.frame(snapshot, spec).await?;
-        let (key, whole) = (Signal::ALL.map(|signal| ColumnKey::new(spec, signal)), frame.clone());
+        let key =
+            spec.formula.weights.signals().map(|signal| ColumnKey::new(spec, signal)).collect();
+        let whole = frame.clone();
         let find = async { Ok(compute(move || Contenders::of(&whole).map(Arc::new)).await) };
         let (stamp, budget) = (stamp_of(frame.identity()), budget(snapshot, CONTENDER_BYTES));
         let few = self.caches.contenders.get(key, stamp, budget, find).await?;
@@ -64,23 +66,24 @@ impl Engine {
         read: impl FnOnce(Pipeline, &[scoring::Term]) -> Vec<Entry> + Send + 'static,
     ) -> Result<Vec<Entry>> {
         let terms = self.terms(snapshot, &spec.window(), spec.segment.audience).await?;
-        let (formula, products) = (spec.formula, snapshot.catalog.products().clone());
+        let (formula, products) = (spec.formula.clone(), snapshot.catalog.products().clone());
         Ok(compute(move || read(Pipeline { formula: &formula, products: &products }, &terms)).await)
     }
 
     async fn frame(&self, snapshot: &Snapshot, spec: &BoardSpec) -> Result<Frame> {
-        spec.formula.validate()?;
+        snapshot.settings.check_formula(&spec.formula)?;
         let (window, catalog) = (spec.window(), &snapshot.catalog);
         let selection = match &spec.segment.category {
             Some(name) => Some(self.category(snapshot, name).await?),
             None => None,
         };
         let data = snapshot.stamp(buckets(&window, spec.segment.audience));
-        let columns = try_join_all(Signal::ALL.map(async |signal| {
+        let signals: Vec<Signal> = spec.formula.weights.signals().collect();
+        let column = async |signal| {
             let segment = Segment { category: None, ..spec.segment };
             let key = ColumnKey { segment, ..ColumnKey::new(spec, signal) };
             let prices = key.measure.uses_prices().then_some(catalog.stamps.prices);
-            let stamp = stamp_of((data, prices, catalog.len()));
+            let stamp = stamp_of((data, prices, catalog.len(), catalog.stamps.families));
             let (columns, budget) = (&self.caches.columns, budget(snapshot, COLUMN_BYTES));
             let whole =
                 columns.get(key.clone(), stamp, budget, self.fold(snapshot, &window, &key, prices));
@@ -91,10 +94,10 @@ impl Engine {
             };
             let key = ColumnKey::new(spec, signal);
             columns.get(key, stamp_of((stamp, catalog.stamps.categories)), budget, select).await
-        }))
-        .await?;
-        let columns = columns.try_into().expect("one column for each signal");
-        Ok(Frame::new(columns, selection))
+        };
+        let mut columns = Vec::new();
+        signals.iter().for_each(|&signal| columns.push(column(signal)));
+        Ok(Frame::new(signals.into_iter().zip(try_join_all(columns).await?).collect(), selection))
     }
 
     /// The products of a category, in key order.
@@ -128,30 +131,31 @@ impl Engine {
             .flat_map(|bucket| snapshot.slots_in(bucket))
             .any(|(_, slot)| slot.unsaved.is_some());
 
-        let (mut past, mut rest) = (Arc::default(), window);
-        if is_taking_events && window.length > 1 {
-            let older = buckets(window, audience).take(window.length as usize - 1);
-            let fold_past = async {
-                let (mut terms, products) =
-                    (self.terms(snapshot, window, audience).await?, products.clone());
-                terms.pop();
-                Ok(compute(move || {
-                    let mut past =
-                        Folded { values: vec![0.0; products.id_order.len()], ..Folded::default() };
-                    measure.fold_onto(&mut past, &terms, &products.prices);
-                    past
-                })
-                .await)
-            };
-            let stamp = stamp_of((snapshot.stamp(older), prices));
-            past = self
-                .caches
-                .pasts
-                .get(key.clone(), stamp, budget(snapshot, PAST_BYTES), fold_past)
-                .await?;
-            rest = &newest;
+        if !is_taking_events || window.length == 1 {
+            let terms = self.terms(snapshot, window, audience).await?;
+            return Ok(compute(move || Column::fold(measure, &terms, &products)).await);
         }
-        let terms = self.terms(snapshot, rest, audience).await?;
-        Ok(compute(move || Column::fold(measure, &past, &terms, &products)).await)
+
+        let fold_past = async {
+            let (mut terms, products) =
+                (self.terms(snapshot, window, audience).await?, products.clone());
+            terms.pop();
+            Ok(compute(move || {
+                let mut past = Folded::default();
+                measure.fold_onto(&mut past, &terms, 0, &products);
+                past
+            })
+            .await)
+        };
+        let older = buckets(window, audience).take(window.length as usize - 1);
+        let (stamp, budget) =
+            (stamp_of((snapshot.stamp(older), prices)), budget(snapshot, PAST_BYTES));
+        let past = self.caches.pasts.get(key.clone(), stamp, budget, fold_past).await?;
+        let mut terms = self.terms(snapshot, &newest, audience).await?;
+        if terms.iter().any(|term| measure.passes_on(term)) {
+            terms = self.terms(snapshot, window, audience).await?;
+        }
+        Ok(compute(move || Column::fold_onto(measure, &past, &terms, terms.len() - 1, &products))
+            .await)
     }
 }

@@ -77,16 +77,17 @@ impl Layout {
         &self,
         engine: &Engine,
         snapshot: &Snapshot,
-        formula: Formula,
+        formula: &Formula,
         moment: Moment,
         audience: Audience,
     ) -> Result<BTreeMap<String, Cut>> {
         let terms =
-            engine.terms_in_passing(snapshot, &Window::new(&formula, moment), audience).await?;
+            engine.terms_in_passing(snapshot, &Window::new(formula, moment), audience).await?;
         let members = engine.members(snapshot, &self.categories).await?;
         let names =
             [None].into_iter().chain(self.categories.iter().map(|name| Some(name.as_str())));
         let suffixes: Vec<String> = names.map(segment_mirror::suffix).collect();
+        let formula = formula.clone();
         let (products, depth) = (snapshot.catalog.products().clone(), self.depth);
         Ok(compute(move || {
             // Everyone's board of all products is the whole board, which has a key of its own.

@@ -209,9 +209,7 @@ impl Projector {
                 true => Vec::new(),
                 false => {
                     engine
-                        .rank_once(&snapshot, &spec, |it, terms| {
-                            it.scores(terms, Arc::new(products))
-                        })
+                        .rank_once(&snapshot, &spec, |it, terms| it.scores(terms, products))
                         .await?
                 }
             };

@@ -23,7 +23,8 @@ pub(crate) struct Target {
 
 impl Target {
     pub fn spec(&self, settings: &Settings) -> Result<BoardSpec> {
-        Ok(BoardSpec::whole(self.arm.unwrap_or(settings.live(&self.ranking)?.formula), self.moment))
+        let formula = self.arm.as_ref().unwrap_or(&settings.live(&self.ranking)?.formula);
+        Ok(BoardSpec::whole(formula.clone(), self.moment))
     }
 
     pub fn is_today(&self, today: Day) -> bool {
@@ -80,7 +81,7 @@ pub(crate) fn targets(
             targets.extend(moments.iter().map(|&(moment, expires)| Target {
                 key: board_key(prefix, ranking, arm.as_ref(), moment),
                 ranking: ranking.clone(),
-                arm: arm.as_ref().map(|arm| arm.formula),
+                arm: arm.as_ref().map(|arm| arm.formula.clone()),
                 moment,
                 expires,
             }));

@@ -115,11 +115,11 @@ impl Projector {
         let (window, catalog) = (Window::new(&formula, target.moment), snapshot.catalog.stamps);
         let stamp = stamp_of((
             snapshot.stamp(window.indexes().map(|at| Bucket::at(window.grain, at).of(audience))),
-            (catalog.prices, catalog.categories, catalog.excluded),
+            catalog,
             (formula_mark(&formula), layout.depth, &layout.categories),
         ));
         if written != Some(stamp) {
-            let cuts = layout.cut(engine, snapshot, formula, target.moment, audience).await?;
+            let cuts = layout.cut(engine, snapshot, &formula, target.moment, audience).await?;
             shelf.replace(snapshot, &formula, cuts, lifetime()).await?;
         }
         shelf.vouch(snapshot, &formula, lifetime()).await?;

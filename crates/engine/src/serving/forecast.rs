@@ -68,7 +68,7 @@ impl Segments {
         for target in &layout.targets {
             let formula = target.spec(&snapshot.settings)?.formula;
             for &audience in &layout.audiences {
-                let cuts = layout.cut(engine, &snapshot, formula, target.moment, audience).await?;
+                let cuts = layout.cut(engine, &snapshot, &formula, target.moment, audience).await?;
                 let (key, mut marker) =
                     (segment_mirror::key(&target.key, audience).len(), MARKER_BYTES);
                 for (suffix, cut) in cuts.iter().filter(|(_, cut)| cut.total > 0) {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use scoring::{Audience, BoardSpec, Change, Formula, Pipeline, ProductKey, Signal, Term, Window};
+use scoring::{
+    Audience, BoardSpec, Change, Formula, Pipeline, ProductKey, Products, Term, Total, Window,
+};
 
 use crate::{error::Result, serving::Segments, work::compute};
 
@@ -35,14 +37,14 @@ impl Cell {
 impl Segments {
     /// Compares the `top` of `draft`, whatever its segment, with that of `live` in every segment.
     pub async fn grid(&self, draft: &BoardSpec, live: Formula, top: usize) -> Result<Arc<Grid>> {
-        draft.formula.validate()?;
+        self.engine.settings().check_formula(&draft.formula)?;
         let key =
-            serde_json::to_vec(&(draft.formula, live, draft.moment, top)).expect("plain data");
+            serde_json::to_vec(&(&draft.formula, &live, draft.moment, top)).expect("plain data");
         self.grids.get(key, self.stamp(10), 4 << 20, self.compare(draft, live, top)).await
     }
 
     async fn compare(&self, draft: &BoardSpec, live: Formula, top: usize) -> Result<Grid> {
-        let (engine, formula, day) = (&self.engine, draft.formula, draft.moment.day());
+        let (engine, formula, day) = (&self.engine, &draft.formula, draft.moment.day());
         let snapshot = engine.snapshot().await?;
         let audiences = snapshot.audiences(day - Window::DEPTH..=day);
         let (categories, categories_left_out) = snapshot.largest_categories(MAX_ROWS);
@@ -51,12 +53,13 @@ impl Segments {
         let mut rows: Vec<_> = names.map(|name| (name, Vec::new())).collect();
 
         for &audience in &audiences {
-            let [window, live_window] = [formula, live].map(|it| Window::new(&it, draft.moment));
+            let [window, live_window] = [formula, &live].map(|it| Window::new(it, draft.moment));
             let terms = engine.terms(&snapshot, &window, audience).await?;
             let live_terms = engine.terms(&snapshot, &live_window, audience).await?;
             let (products, members) = (snapshot.catalog.products().clone(), members.clone());
+            let (formula, live) = (formula.clone(), live.clone());
             let cells = compute(move || {
-                let events = events_by_product(&terms, products.id_order.len());
+                let events = events_by_product(&terms, &products);
                 let of_categories = members.iter().map(|members| sum_over(&events, members));
                 let pipeline = |formula| Pipeline { formula, products: &products };
                 (pipeline(&live).with_categories(&live_terms, &members))
@@ -75,25 +78,25 @@ impl Segments {
 
     /// [`Cell::events`] of one board.
     pub async fn events(&self, spec: &BoardSpec) -> Result<f64> {
-        spec.formula.validate()?;
+        self.engine.settings().check_formula(&spec.formula)?;
         let (engine, window) = (&self.engine, Window::new(&spec.formula, spec.moment));
         let snapshot = engine.snapshot().await?;
         let terms = engine.terms(&snapshot, &window, spec.segment.audience).await?;
         let category = engine.members(&snapshot, spec.segment.category.as_slice()).await?.pop();
         Ok(compute(move || {
-            let events = events_by_product(&terms, snapshot.catalog.len());
+            let events = events_by_product(&terms, snapshot.catalog.products());
             category.map_or_else(|| events.iter().sum(), |members| sum_over(&events, &members))
         })
         .await)
     }
 }
 
-fn events_by_product(terms: &[Term], products: usize) -> Vec<f64> {
-    let mut events = vec![0.0; products];
+fn events_by_product(terms: &[Term], products: &Products) -> Vec<f64> {
+    let mut events = vec![0.0; products.id_order.len()];
     for term in terms {
-        for signal in Signal::ALL {
-            for (product, count) in term.block.values(signal.metrics()[0]) {
-                events[product as usize] += term.factor * count as f64;
+        for signal in term.block.signals() {
+            for (product, count) in term.block.values(signal.total(Total::Events)) {
+                events[products.families.parent(product) as usize] += term.factor * count as f64;
             }
         }
     }

@@ -25,7 +25,7 @@ pub struct Health {
     pub lag: Duration,
     /// Live events since this process started, through any instance.
     pub events: u64,
-    pub feeds: [Feed; 4],
+    pub feeds: Vec<Feed>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -65,7 +65,7 @@ impl Rankings {
 
         let feeds = engine.feeds();
         let feed = |signal: Signal| {
-            let last = feeds.latest[signal as usize];
+            let last = feeds.latest[signal];
             let is_quiet = last.is_some_and(|last| {
                 let (from, to) = (zone.hour_of(last), zone.hour_of(now));
                 let silence = now.duration_since(last);
@@ -86,7 +86,7 @@ impl Rankings {
             boards_ready: lags.len(),
             lag: lags.into_iter().max().unwrap_or_default(),
             events: feeds.events,
-            feeds: Signal::ALL.map(feed),
+            feeds: Signal::all(&snapshot.settings.shop.signals).map(feed).collect(),
         })
     }
 }
@@ -94,8 +94,7 @@ impl Rankings {
 /// Events a second in the hours of the day from `from` to `to`, over the week before `from`. A
 /// shop with no such week is judged by the hour in which the feed stopped.
 fn usual_rate(snapshot: &Snapshot, signal: Signal, from: Hour, to: Hour) -> f64 {
-    let events =
-        |hour: i32| snapshot.summary(Bucket::of_hour(Hour(hour))).events[signal as usize] as f64;
+    let events = |hour: i32| snapshot.summary(Bucket::of_hour(Hour(hour))).events[signal] as f64;
     let hours = (to.0 - from.0 + 1).clamp(1, 24);
     let on_day = |back: i32| {
         (0..hours).map(|hour| events(from.0 - 24 * back + hour)).sum::<f64>() / f64::from(hours)

@@ -7,9 +7,12 @@ use std::{
 
 use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
 use redis::Script;
-use scoring::{Board, BoardSpec, Entry, Formula, Moment, Movement, Weights};
+use scoring::{Board, BoardSpec, BySignal, Entry, Formula, Moment, Movement, Weights};
 use store::codec;
-use tokio::sync::oneshot;
+use tokio::{
+    sync::{Semaphore, oneshot},
+    time::timeout,
+};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
@@ -52,6 +55,7 @@ pub struct Lab {
     engine: Engine,
     redis: Redis,
     turns: Turns,
+    long_turns: Semaphore,
 }
 
 #[derive(Debug, Clone)]
@@ -73,7 +77,7 @@ pub struct Preview {
     pub live_version: Version,
     pub movements: Vec<Movement>,
     /// Each signal's share of the draft's `top` scores.
-    pub shares: [f64; 4],
+    pub shares: BySignal<f64>,
     /// The scratch set's key in Redis.
     pub key: String,
     /// Why the scratch set was not written. The rest is right all the same.
@@ -83,13 +87,27 @@ pub struct Preview {
 impl Lab {
     pub fn new(engine: Engine, redis: &Redis) -> Self {
         let turns = Turns::new(MAX_WAITING, "The Lab is busy; try again in a moment.");
-        Self { engine, redis: redis.lane(Duration::from_millis(500)), turns }
+        Self {
+            engine,
+            redis: redis.lane(Duration::from_millis(500)),
+            turns,
+            long_turns: Semaphore::new(2),
+        }
     }
 
     /// Runs Lab work in its turn, so that however many people are in the Lab, it takes a bounded
     /// share of the machine. Refuses at once when too much is waiting.
     pub async fn in_turn<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         self.turns.take(work).await
+    }
+
+    /// Backtests and scans of the log take turns of their own, so that no slider waits behind one.
+    pub async fn in_long_turn<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let turn = timeout(Duration::from_secs(20), self.long_turns.acquire()).await;
+        let _turn = turn.map_err(|_| {
+            Error::Busy("The Lab is busy with other long jobs; try again in a moment.")
+        })?;
+        work.await
     }
 
     pub async fn preview(&self, request: PreviewRequest) -> Result<Preview> {
@@ -108,7 +126,7 @@ impl Lab {
         let rank = async {
             let snapshot = self.engine.snapshot().await?;
             let live_version = snapshot.settings.live(&ranking)?.clone();
-            let live_spec = BoardSpec { formula: live_version.formula, ..spec.clone() };
+            let live_spec = BoardSpec { formula: live_version.formula.clone(), ..spec.clone() };
             let (draft, live) = tokio::try_join!(
                 self.engine.board_to_reweigh(&snapshot, &spec),
                 self.engine.board_to_reweigh(&snapshot, &live_spec)
@@ -193,13 +211,8 @@ fn read_draft(bytes: &[u8]) -> Option<(Formula, Option<Moment>)> {
     }
     let (mode, weights, carry, subtract, count_units, freshness, moment) =
         codec::FIRST_PREVIEW.decode(bytes).ok()?;
-    let mut formula = Formula {
-        mode,
-        weights: Weights::from_array(weights),
-        carry,
-        subtract,
-        ..Formula::DEFAULT
-    };
+    let mut formula =
+        Formula { mode, weights: Weights::built_in(weights), carry, subtract, ..Formula::DEFAULT };
     (formula.count_units, formula.freshness) = (count_units, freshness);
     Some((formula, moment))
 }

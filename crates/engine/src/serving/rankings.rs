@@ -10,7 +10,7 @@ use std::{
 
 use jiff::Timestamp;
 use redis::{Pipeline, Value, from_redis_value};
-use scoring::{BoardSpec, Day, Entry, Formula, Moment, Period, ProductKey, Segment};
+use scoring::{BoardSpec, Currency, Day, Entry, Formula, Moment, Period, ProductKey, Segment};
 
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -62,6 +62,9 @@ pub struct RankingPage {
     /// Everything acknowledged before this time is included.
     #[schema(value_type = String, format = DateTime)]
     pub as_of: Timestamp,
+    /// Of the prices. Null if the shop has named none.
+    #[schema(value_type = Option<String>)]
+    pub currency: Option<Currency>,
     /// Products on the whole board.
     pub total: usize,
     pub page: usize,
@@ -113,9 +116,11 @@ pub struct Item {
     pub score: f64,
     pub name: Option<String>,
     pub brand: Option<String>,
+    /// The first of its paths.
     pub category: Option<String>,
     pub price: Option<f64>,
     pub image_url: Option<String>,
+    pub url: Option<String>,
 }
 
 /// Rank and score are null off the board.
@@ -222,7 +227,7 @@ impl Rankings {
 
         let items = (skipped + 1..).zip(entries).zip(previous_ranks).map(
             |((rank, entry), previous_rank)| {
-                let details = catalog.details(entry.product);
+                let details = catalog.shown(entry.product);
                 Item {
                     rank: rank as u32,
                     previous_rank,
@@ -230,9 +235,10 @@ impl Rankings {
                     score: entry.score,
                     name: details.name.map(str::to_owned),
                     brand: details.brand.map(str::to_owned),
-                    category: details.category.map(str::to_owned),
+                    category: details.category_paths().next().map(str::to_owned),
                     price: details.price,
                     image_url: details.image_url.map(str::to_owned),
+                    url: details.url.map(str::to_owned),
                 }
             },
         );
@@ -243,6 +249,7 @@ impl Rankings {
             formula_version: version,
             served: Served::new(query.arm.as_ref()),
             as_of: engine.as_of(board.position),
+            currency: snapshot.settings.shop.currency,
             total: board.count,
             page,
             size,
@@ -252,17 +259,24 @@ impl Rankings {
         })
     }
 
-    /// Where each of `ids` stands, in their order.
+    /// Where each of `ids` stands, in their order. A variant stands where its parent does.
     pub async fn places(&self, query: &BoardQuery, ids: &[&str]) -> Result<Vec<Place>> {
+        let latest = self.engine.snapshot().await?;
         let products: Vec<ProductKey> = {
             let known = self.engine.ids.read();
-            ids.iter().filter_map(|id| known.key(id)).collect()
+            let keys = ids.iter().filter_map(|id| known.key(id));
+            keys.flat_map(|key| [key, latest.catalog.parent(key)]).collect()
         };
         let is_edited = |position| self.engine.unedited_until(&products, position).is_none();
-        let is_exact = is_edited(self.engine.snapshot().await?.position);
+        let is_exact = is_edited(latest.position);
         let Reading { snapshot, spec, key, .. } = self.prepare(query, is_exact).await?;
+        let catalog = &snapshot.catalog;
+        let ranked: Vec<_> = ids.iter().map(|id| Some(catalog.parent(catalog.key(id)?))).collect();
         let lookups = |pipeline: &mut Pipeline, key: &str| {
-            ids.iter().for_each(|id| _ = pipeline.zrevrank(key, id).zscore(key, id))
+            for (&id, product) in ids.iter().zip(&ranked) {
+                let id = product.map_or_else(|| id.to_owned(), |product| catalog.id(product));
+                pipeline.zrevrank(key, &id).zscore(key, &id);
+            }
         };
         let mirrored = self.read_redis(key.as_deref(), &spec, lookups).await;
         let mirrored = mirrored.filter(|it| !is_edited(it.board.position));
@@ -279,7 +293,7 @@ impl Rankings {
             None => {
                 // No product has the last key, so an unknown id has no score.
                 let products: Vec<_> =
-                    ids.iter().map(|id| snapshot.catalog.key(id).unwrap_or(u32::MAX)).collect();
+                    ranked.iter().map(|product| product.unwrap_or(u32::MAX)).collect();
                 let read = async {
                     let board = self.engine.board(&snapshot, &spec).await?;
                     Ok(compute(move || {
@@ -304,7 +318,8 @@ impl Rankings {
         let snapshot =
             if is_exact { engine.exact_snapshot().await } else { engine.snapshot().await }?;
         let live = snapshot.settings.live(&query.ranking)?;
-        let formula = query.draft.or(arm.map(|arm| arm.formula)).unwrap_or(live.formula);
+        let formula =
+            query.draft.as_ref().or(arm.map(|arm| &arm.formula)).unwrap_or(&live.formula).clone();
         let version = (query.draft.is_none() && arm.is_none()).then_some(live.version);
         let is_mirrored = !is_exact
             && query.draft.is_none()

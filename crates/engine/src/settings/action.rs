@@ -3,13 +3,14 @@
 use scoring::Formula;
 use serde::{Deserialize, Serialize};
 
-use crate::settings::{Role, VoidScope};
+use crate::settings::{Role, Shop, VoidScope};
 
 /// Its JSON is part of the stored format.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     SetZone { name: String },
+    SetShop(Shop),
     Publish { ranking: String, formula: Formula, note: String },
     RemoveRanking { ranking: String },
     Hide { product_id: String },

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 /// The collections, each with what names its documents.
 pub(crate) mod collections {
-    /// `zone`, and `imports` for how many there have been.
+    /// `zone`, `settings`, and `imports` for how many there have been.
     pub const SHOP: &str = "shop";
     /// The ranking and the version: `all/000002`.
     pub const FORMULAS: &str = "formulas";
@@ -113,6 +113,9 @@ pub struct Void {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct VoidScope {
     pub user_id: Option<String>,
+    /// Narrows a product's void to these users. An empty id stands for events that name none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub user_ids: Vec<String>,
     pub product_id: Option<String>,
     #[schema(value_type = String, format = DateTime)]
     pub from: Timestamp,

@@ -27,7 +27,7 @@ impl Engine {
             let mut sums = Vec::new();
             for (bucket, unsaved, parts) in some {
                 let live: Vec<Part> =
-                    parts.iter().copied().filter(|part| part.source == LIVE).collect();
+                    parts.iter().filter(|part| part.source == LIVE).cloned().collect();
                 let (saved, unsaved) = (self.load_parts(&live).await?, unsaved.clone());
                 sums.push((*bucket, compute(move || Block::sum([&saved, &unsaved])).await));
                 replaced.extend(live.iter().map(|part| part.id));

@@ -3,13 +3,18 @@
 use jiff::SignedDuration;
 use store::{
     blocks::{self, LIVE},
-    event_ids, events, log, sessions, streams,
+    events, log, runs, sales, sessions, streams,
 };
 
 use crate::{
     error::{Error, Result},
     log::Engine,
 };
+
+/// A shopper's events are compared for this many days, or for as long as raw events are kept.
+const SHOPPER_DAYS: u16 = 2;
+/// A live cancel is traced among the live orders of this many days.
+const ORDER_DAYS: u16 = 90;
 
 /// How many days each kind of live data is kept.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -79,8 +84,9 @@ impl Engine {
         sessions::prune(store, ago(0)).await?;
         log::forget_old_commits(store).await?;
         // A little at a time, so that ingest never waits long.
-        while event_ids::prune(store, ago(retention.event_ids)).await? {}
         while events::prune(store, ago(retention.raw_events)).await? {}
+        while runs::prune(store, ago(retention.event_ids), ago(SHOPPER_DAYS)).await? {}
+        while sales::prune(store, ago(ORDER_DAYS)).await? {}
         while blocks::prune(store, ago(0)).await? {}
         Ok(())
     }

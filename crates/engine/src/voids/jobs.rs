@@ -64,6 +64,7 @@ impl Engine {
             Task::Erase { user_id, .. } => {
                 let test = VoidTest {
                     user: Some(user_id.into()),
+                    among: Default::default(),
                     product: None,
                     times: i64::MIN..i64::MAX,
                 };

@@ -21,6 +21,7 @@ async fn import(engine: &Engine, prices: impl Iterator<Item = Option<f64>>) -> u
         |(id, price): (usize, Option<f64>)| Some((ids.intern(&id.to_string()), priced(price?)));
     let catalog = prices.enumerate().filter_map(patch).collect();
     let new = NewImport {
+        shop: Shop::default(),
         name: "catalog.csv".to_owned(),
         summary: String::new(),
         digest: random_token(),

@@ -111,7 +111,7 @@ async fn boards_are_whole_and_of_one_formula_through_publishes() {
     let formulas = [Formula::DEFAULT, formula(r#"{"mode": "linear", "carry": 0.8}"#)];
     poll_through(&instance, &redis, &reference, &formulas, async {
         for round in 1..=4 {
-            instance.publish("all", formulas[round % 2]).await;
+            instance.publish("all", formulas[round % 2].clone()).await;
             if round != 2 {
                 instance.check_redis(&redis, &reference).await;
             }

@@ -94,6 +94,7 @@ async fn results_equal_a_naive_count_whatever_the_order_and_the_voids(store: Sto
     assert_eq!(tokio::join!(found(&one), found(&other)), (expected, expected));
 
     let scope = |user_id, product_id| VoidScope {
+        user_ids: Vec::new(),
         user_id,
         product_id,
         from: started,

@@ -136,7 +136,17 @@ async fn voiding_gives_exactly_the_board_without_those_events(store: Store) {
         let (user_id, product_id) = (user.map(str::to_owned), product.map(str::to_owned));
         instance
             .engine
-            .void("tester", VoidScope { user_id, product_id, from, to, note: String::new() })
+            .void(
+                "tester",
+                VoidScope {
+                    user_ids: Vec::new(),
+                    user_id,
+                    product_id,
+                    from,
+                    to,
+                    note: String::new(),
+                },
+            )
             .await
             .unwrap()
     };
@@ -184,7 +194,14 @@ async fn any_void_can_be_ended(store: Store) {
     let (instance, minutes) = (store.open().await, SignedDuration::from_mins);
     let ban = async |from| {
         let (product_id, to) = (Some("1".to_owned()), time("2099-01-01T00:00:00Z"));
-        let scope = VoidScope { user_id: None, product_id, from, to, note: String::new() };
+        let scope = VoidScope {
+            user_ids: Vec::new(),
+            user_id: None,
+            product_id,
+            from,
+            to,
+            note: String::new(),
+        };
         instance.engine.void("tester", scope).await.unwrap().id
     };
     instance.send(&[Sent::view(1, store.now())]).await;
@@ -229,7 +246,10 @@ async fn a_feed_that_stops_is_noticed_after_a_restart_too(store: Store) {
         store.pass_hours(hours);
         let feeds = store.open().await.rankings.health().await.unwrap().feeds;
         let age = Some(3600 * hours as u64);
-        assert_eq!(feeds.map(|feed| feed.age.map(|age| age.as_secs())), [age, age, None, None]);
+        assert_eq!(
+            Vec::from_iter(feeds.iter().map(|feed| feed.age.map(|age| age.as_secs()))),
+            [age, age, None, None]
+        );
         assert_eq!(
             feeds.iter().filter(|feed| feed.is_quiet).map(|feed| feed.signal).collect::<Vec<_>>(),
             quiet

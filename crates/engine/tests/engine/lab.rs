@@ -12,9 +12,9 @@ async fn check_previews(instance: &Instance, reference: &Reference) {
     for (mode, view) in
         [(Mode::Log, 0.2), (Mode::Log, 5.0), (Mode::Linear, 0.1), (Mode::Count, 0.0)]
     {
-        let weights = Weights::from_array([view, 0.2, 0.3, 0.7]);
+        let weights = Weights::built_in([view, 0.2, 0.3, 0.7]);
         let formula = Formula { mode, weights, ..Formula::DEFAULT };
-        let (ranking, spec) = ("all".to_owned(), BoardSpec::whole(formula, today));
+        let (ranking, spec) = ("all".to_owned(), BoardSpec::whole(formula.clone(), today));
         let request = PreviewRequest { scratch: None, ranking, spec, top: 5 };
         let Preview { movements, snapshot, .. } = instance.lab.preview(request).await.unwrap();
         let draft = reference.board(&zone, &formula, today);

@@ -29,6 +29,8 @@ mod projector;
 mod redis_keys;
 mod reference;
 mod segments;
+mod shoppers;
 mod store;
+mod suspects;
 mod upgrade;
 mod voids;

@@ -1,6 +1,6 @@
 use demo::ShopPlan;
 use engine::*;
-use scoring::{Formula, PRESETS, Period};
+use scoring::{Formula, Period, presets};
 use testing::{TestRedis, eventually};
 
 use crate::{fixture::*, reference::*};
@@ -23,7 +23,7 @@ async fn every_change_reaches_every_board(store: Store) {
     let (instance, mut reference) = (store.serve(&redis).await, Reference::default());
     let engine = &instance.engine;
     instance.check_redis(&redis, &reference).await;
-    instance.publish("nightly", PRESETS[3].formula).await;
+    instance.publish("nightly", presets()[3].formula.clone()).await;
     for hours in [0, 60] {
         send_more(&store, &instance, &mut reference, hours).await;
         instance.check_redis(&redis, &reference).await;

@@ -4,11 +4,17 @@
 #[path = "../../../scoring/tests/scoring/shop.rs"]
 mod shop;
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use engine::Zone;
 use jiff::{SignedDuration, Timestamp};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
-use scoring::{EventType, Formula, Moment};
+use scoring::{Audience, EventType, Formula, Moment};
 use serde_json::{Value, json};
+
+pub fn share() -> scoring::SignalName {
+    shop::share()
+}
 
 pub type Scores = Vec<(String, f64)>;
 
@@ -22,7 +28,13 @@ pub struct Sent {
     pub price: Option<f64>,
     pub quantity: f64,
     pub user: String,
+    pub order: Option<u32>,
+    pub ordered_at: Option<Timestamp>,
+    pub audience: Audience,
 }
+
+/// The product of a cancel that names only its order.
+pub const WHOLE: u32 = u32::MAX;
 
 impl Sent {
     pub fn view(product: u32, at: Timestamp) -> Self {
@@ -34,12 +46,18 @@ impl Sent {
             price: None,
             quantity: 1.0,
             user: String::new(),
+            order: None,
+            ordered_at: None,
+            audience: Audience::ALL,
         }
     }
 
     pub fn json(&self) -> Value {
         json!({
-            "event_id": self.id, "type": self.kind, "product_id": self.product, "timestamp": self.at,
+            "event_id": self.id, "type": self.kind, "timestamp": self.at,
+            "product_id": Some(self.product).filter(|&it| it != WHOLE),
+            "order_id": self.order, "ordered_at": self.ordered_at,
+            "gender": self.audience.gender, "age": self.audience.age,
             "price": self.price, "quantity": self.quantity, "user_id": self.user,
         })
     }
@@ -55,11 +73,12 @@ pub fn traffic(seed: u64, count: usize, products: u32, now: Timestamp, hours: i6
     let event = |number| Sent {
         id: Some(format!("{seed}-{number}")),
         product: (rng.random::<f64>().powi(2) * f64::from(products)) as u32,
-        kind: EventType::ALL[[0, 0, 0, 1, 1, 2, 3, 3, 4, 5, 5, 5, 6][rng.random_range(0..13)]],
+        kind: EventType::BUILT_IN[[0, 0, 0, 1, 1, 2, 3, 3, 4, 5, 5, 5, 6][rng.random_range(0..13)]],
         at: now - SignedDuration::from_secs(rng.random_range(0..=hours * 3600)),
         price: rng.random_bool(0.9).then(|| f64::from(rng.random_range(1..50_000)) / 100.0),
         quantity: rng.random_range(1..4).into(),
         user: format!("user-{}", rng.random_range(0..20)),
+        ..Sent::view(0, now)
     };
     (0..count).map(event).collect()
 }
@@ -71,6 +90,10 @@ pub struct Reference {
     /// By product; NaN for none.
     pub prices: Vec<f64>,
     pub excluded: Vec<u32>,
+    /// Each variant's parent.
+    pub parents: BTreeMap<u32, u32>,
+    /// Whose board it is.
+    pub audience: Audience,
 }
 
 impl Reference {
@@ -78,25 +101,70 @@ impl Reference {
         Self { events: events.to_vec(), ..Self::default() }
     }
 
-    pub fn board(&self, zone: &Zone, formula: &Formula, moment: Moment) -> Scores {
-        let event = |sent: &Sent| {
-            let hour = scoring::Hour::from_datetime(zone.tz().to_datetime(sent.at));
-            let Sent { product, kind, price, quantity, .. } = *sent;
-            shop::Event {
-                product,
-                day: Moment::new(moment.period(), hour).index(),
-                kind,
-                price,
+    /// The events, with each cancel at the time and in the audience of its order.
+    fn booked(&self) -> Vec<Sent> {
+        let of_kind = |kind| self.events.iter().filter(move |it| it.kind == kind);
+        let mut orders: Vec<&Sent> = of_kind(EventType::Order).collect();
+        orders.sort_by_key(|it| {
+            (it.at, it.audience, it.price.map(f64::to_bits), it.quantity.to_bits())
+        });
+        let (mut booked, mut emptied) = (self.events.clone(), BTreeSet::new());
+        booked.retain(|it| it.kind != EventType::Cancel);
+        for cancel in of_kind(EventType::Cancel) {
+            let book = |order: &Sent, quantity, price: Option<f64>| Sent {
+                kind: EventType::Cancel,
                 quantity,
+                price: price.or(order.price),
+                ..order.clone()
+            };
+            let mut lines =
+                orders.iter().filter(|it| it.order.is_some() && it.order == cancel.order);
+            if cancel.product == WHOLE {
+                let mut gone = BTreeMap::<u32, f64>::new();
+                for other in of_kind(EventType::Cancel).filter(|it| it.order == cancel.order) {
+                    *gone.entry(other.product).or_default() += other.quantity;
+                }
+                let is_first = emptied.insert(cancel.order);
+                for line in lines.filter(|_| is_first) {
+                    let gone = gone.entry(line.product).or_default();
+                    booked.extend(
+                        (line.quantity > *gone).then(|| book(line, line.quantity - *gone, None)),
+                    );
+                    *gone = (*gone - line.quantity).max(0.0);
+                }
+                continue;
             }
+            let is_theirs = |it: &&&Sent| {
+                !it.user.is_empty()
+                    && (&it.user, it.product) == (&cancel.user, cancel.product)
+                    && it.at <= cancel.at
+            };
+            let order =
+                lines.rfind(|it| it.product == cancel.product).or(orders.iter().rfind(is_theirs));
+            booked.push(match (cancel.ordered_at, order) {
+                (None, Some(order)) => book(order, cancel.quantity, cancel.price),
+                (at, _) => Sent { at: at.unwrap_or(cancel.at), ..cancel.clone() },
+            });
+        }
+        booked
+    }
+
+    pub fn board(&self, zone: &Zone, formula: &Formula, moment: Moment) -> Scores {
+        let mut users = BTreeMap::from([(String::new(), 0)]);
+        let event = |sent: Sent| {
+            let hour = scoring::Hour::from_datetime(zone.tz().to_datetime(sent.at));
+            let (Sent { product, kind, price, quantity, .. }, next) =
+                (sent.clone(), users.len() as u32);
+            let (day, user) = (
+                Moment::new(moment.period(), hour).index(),
+                *users.entry(sent.user).or_insert(next),
+            );
+            shop::Event { product, day, kind, price, quantity, user }
         };
-        let events = self.events.iter().map(event).collect();
-        let shop = shop::Shop {
-            size: 0,
-            events,
-            prices: self.prices.clone(),
-            excluded: self.excluded.clone(),
-        };
+        let events = self.booked().into_iter().filter(|it| self.audience.includes(it.audience));
+        let Self { prices, excluded, parents, .. } = self.clone();
+        let shop =
+            shop::Shop { size: 0, events: events.map(event).collect(), prices, excluded, parents };
         shop.naive_board(formula, moment)
             .into_iter()
             .map(|entry| (entry.product.to_string(), entry.score))

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use demo::ShopPlan;
 use engine::*;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
-use scoring::{AgeBand, Audience, Change, Entry, Formula, Gender, PRESETS, Period, SegmentPlan};
+use scoring::{AgeBand, Audience, Change, Entry, Formula, Gender, Period, SegmentPlan, presets};
 use serde_json::json;
 use testing::{TestRedis, eventually};
 
@@ -45,7 +45,10 @@ impl Shop {
         self.categories = (0..80).map(category_of).collect();
         let patch = |(product, &category): (usize, &usize)| {
             let name = CATEGORIES.get(category).map_or("", |it| it.0).to_owned();
-            (product.to_string(), ProductPatch { category: Some(name), ..ProductPatch::default() })
+            (
+                product.to_string(),
+                ProductPatch { categories: Some(name), ..ProductPatch::default() },
+            )
         };
         let patches = self.categories.iter().enumerate().map(patch).collect();
         instance.engine.update_products(patches).await.unwrap();
@@ -66,7 +69,7 @@ impl Shop {
 
     /// Waits until every segment of a ranking is right in Redis, and reads it at every depth.
     async fn check(&self, instance: &Instance, redis: &TestRedis, ranking: &str, period: Period) {
-        let formula = instance.engine.settings().live(ranking).unwrap().formula;
+        let formula = instance.engine.settings().live(ranking).unwrap().formula.clone();
         for (query, key) in segments(instance, ranking, period) {
             let expected = self.board(instance, &formula, &query);
             let top = expected[..DEPTH.min(expected.len())].to_vec();
@@ -126,7 +129,7 @@ async fn segment_boards_equal_the_reference_through_every_change(store: Store) {
     let redis = TestRedis::start().await;
     let (instance, mut shop) = (store.serve(&redis).await, Shop::default());
     instance.engine.plan_segments("tester", shallow(&[Period::Day, Period::Hour])).await.unwrap();
-    instance.publish("nightly", PRESETS[3].formula).await;
+    instance.publish("nightly", presets()[3].formula.clone()).await;
     shop.categorise(&instance, |product| product % 4).await;
     for _ in 0..2 {
         shop.send(&store, &instance).await;
@@ -192,7 +195,7 @@ async fn junk_categories_make_a_bounded_number_of_keys_and_are_still_served() {
     let instance = store.serve(&redis).await;
     let patch = |product: u32| {
         let category = Some(format!("junk {product}"));
-        (product.to_string(), ProductPatch { category, ..ProductPatch::default() })
+        (product.to_string(), ProductPatch { categories: category, ..ProductPatch::default() })
     };
     instance.engine.update_products((0..1000).map(patch).collect()).await.unwrap();
     instance.send(&(0..1000).map(|it| Sent::view(it, store.now())).collect::<Vec<_>>()).await;
@@ -235,8 +238,8 @@ async fn the_grid_compares_each_segments_own_boards() {
     shop.send(&store, &instance).await;
     instance.engine.exact_snapshot().await.unwrap();
     let (all, draft) =
-        (Segments::new(instance.engine.clone(), &Redis::absent()), PRESETS[3].formula);
-    let spec = BoardSpec::whole(draft, instance.now(Period::Day));
+        (Segments::new(instance.engine.clone(), &Redis::absent()), presets()[3].formula.clone());
+    let spec = BoardSpec::whole(draft.clone(), instance.now(Period::Day));
     let grid = all.grid(&spec, Formula::DEFAULT, 5).await.unwrap();
 
     let mut marks = BTreeSet::new();

@@ -13,7 +13,14 @@ on_both_stores!(
 
 fn of_user(store: &Store, user: &str) -> VoidScope {
     let [from, to] = [-48, 1].map(|hours| store.now() + SignedDuration::from_hours(hours));
-    VoidScope { user_id: Some(user.to_owned()), product_id: None, from, to, note: String::new() }
+    VoidScope {
+        user_ids: Vec::new(),
+        user_id: Some(user.to_owned()),
+        product_id: None,
+        from,
+        to,
+        note: String::new(),
+    }
 }
 
 fn without(events: &[Sent], is_void: impl Fn(&Sent) -> bool) -> Reference {
@@ -29,9 +36,12 @@ async fn voids_at_once_on_two_instances_give_the_board_without_their_events(stor
     instances[0].send(&events[..3000]).await;
     let void = async |number: usize| {
         let scope = match number {
-            9 => {
-                VoidScope { user_id: None, product_id: Some("0".to_owned()), ..of_user(&store, "") }
-            }
+            9 => VoidScope {
+                user_ids: Vec::new(),
+                user_id: None,
+                product_id: Some("0".to_owned()),
+                ..of_user(&store, "")
+            },
             _ => of_user(&store, &format!("user-{number}")),
         };
         let engine = &instances[number % 2].engine;

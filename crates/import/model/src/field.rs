@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use scoring::Metric;
+use scoring::{Metric, SignalName};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,10 +50,19 @@ pub enum Field {
     Count,
     EventId,
     UserId,
+    OrderId,
+    /// When a cancel's order was placed.
+    OrderedAt,
+    Currency,
     Name,
     Brand,
     Category,
     ImageUrl,
+    ParentId,
+    Url,
+    ReleasedAt,
+    /// A JSON object, as `export` writes it.
+    Attributes,
     Available,
     Hidden,
     Gender,
@@ -64,7 +73,7 @@ pub enum Field {
     Total(Metric),
 }
 
-const NAMED: [(Field, &str, &str); 19] = [
+const NAMED: [(Field, &str, &str); 26] = [
     (Field::Timestamp, "timestamp", "Date and time"),
     (Field::Time, "time", "Time of day"),
     (Field::Type, "type", "Event"),
@@ -75,10 +84,17 @@ const NAMED: [(Field, &str, &str); 19] = [
     (Field::Count, "count", "Number of events"),
     (Field::EventId, "event_id", "Event id"),
     (Field::UserId, "user_id", "Shopper id"),
+    (Field::OrderId, "order_id", "Order id"),
+    (Field::OrderedAt, "ordered_at", "Date of the cancelled order"),
+    (Field::Currency, "currency", "Currency"),
     (Field::Name, "name", "Product name"),
     (Field::Brand, "brand", "Brand"),
     (Field::Category, "category", "Category"),
     (Field::ImageUrl, "image_url", "Image address"),
+    (Field::ParentId, "parent_id", "Parent product id"),
+    (Field::Url, "url", "Link"),
+    (Field::ReleasedAt, "released_at", "Release date"),
+    (Field::Attributes, "attributes", "Attributes as JSON"),
     (Field::Available, "available", "Available"),
     (Field::Hidden, "hidden", "Hidden"),
     (Field::Gender, "gender", "Gender"),
@@ -87,19 +103,21 @@ const NAMED: [(Field, &str, &str); 19] = [
 ];
 
 impl Field {
-    pub fn all() -> impl Iterator<Item = Self> {
-        NAMED.iter().map(|named| named.0).chain(Metric::ALL.map(Self::Total))
+    /// In a shop with these signals of its own.
+    pub fn all(own: &[SignalName]) -> impl Iterator<Item = Self> {
+        NAMED.iter().map(|named| named.0).chain(Metric::all(own).map(Self::Total))
     }
 
-    fn words(self) -> (&'static str, &'static str) {
+    fn words(self) -> (String, String) {
         if let Self::Total(metric) = self {
-            return (metric.name(), metric.name());
+            return (metric.to_string(), metric.to_string());
         }
-        NAMED.iter().find(|named| named.0 == self).map_or(("", ""), |named| (named.1, named.2))
+        let named = NAMED.iter().find(|named| named.0 == self);
+        named.map(|named| (named.1.to_owned(), named.2.to_owned())).unwrap_or_default()
     }
 
     /// The name in `--map`.
-    pub fn name(self) -> &'static str {
+    pub fn name(self) -> String {
         self.words().0
     }
 
@@ -113,11 +131,13 @@ impl Field {
     pub fn belongs_in(self, kind: Kind) -> bool {
         use Field::*;
         match self {
-            ProductId | Price | Name | Brand | Category | ImageUrl => true,
+            ProductId | Price | Currency | Name | Brand | Category | ImageUrl | ParentId => true,
             Timestamp | Time | Amount | Gender | Age => kind != Kind::Catalog,
-            Type | Quantity | Count | EventId | UserId => kind == Kind::Events,
+            Type | Quantity | Count | EventId | UserId | OrderId | OrderedAt => {
+                kind == Kind::Events
+            }
             Sales | Total(_) => kind == Kind::Totals,
-            Available | Hidden => kind == Kind::Catalog,
+            Available | Hidden | Url | ReleasedAt | Attributes => kind == Kind::Catalog,
         }
     }
 }
@@ -127,7 +147,8 @@ impl FromStr for Field {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let name = if text == "date" { "timestamp" } else { text };
-        Self::all().find(|field| field.name() == name).ok_or_else(|| {
+        let named = NAMED.iter().find(|named| named.1 == name).map(|named| named.0);
+        named.or_else(|| name.parse().ok().map(Self::Total)).ok_or_else(|| {
             let names = NAMED.map(|named| named.1).join(", ");
             format!("{text:?} is not a field; use {names}, date, views, likes or carts")
         })
@@ -136,7 +157,7 @@ impl FromStr for Field {
 
 impl fmt::Display for Field {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.name())
+        formatter.write_str(&self.name())
     }
 }
 
@@ -150,6 +171,6 @@ impl TryFrom<String> for Field {
 
 impl From<Field> for String {
     fn from(field: Field) -> Self {
-        field.name().to_owned()
+        field.name()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, str::FromStr};
 
-use scoring::EventType;
+use scoring::{EventType, Rates};
 use serde::{Deserialize, Serialize};
 
 use crate::{Field, Kind};
@@ -13,6 +13,10 @@ pub struct Options {
     pub kind: Option<Kind>,
     /// A column's name, or its number from 1. An empty text leaves the field without a column.
     pub columns: BTreeMap<Field, String>,
+    /// The column of each attribute, beside those that are called `attributes.NAME`.
+    pub attributes: BTreeMap<String, String>,
+    /// Those that the shop lacks become its own.
+    pub rates: Rates,
     /// What every row is.
     pub event_type: Option<EventType>,
     /// What the file's event names mean; `None` ignores one.

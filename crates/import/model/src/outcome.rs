@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use scoring::{Day, Signal};
+use scoring::{BySignal, Day};
 use serde::{Deserialize, Serialize};
 
 use crate::{counted, grouped};
@@ -14,8 +14,8 @@ pub struct Overlap {
     pub first: Day,
     pub last: Day,
     /// Events of each signal on those days.
-    pub stored: [i64; 4],
-    pub in_file: [i64; 4],
+    pub stored: BySignal<i64>,
+    pub in_file: BySignal<i64>,
     /// The earlier imports that have them.
     pub imports: Vec<String>,
     /// Whether some came live. Those cannot be replaced.
@@ -62,10 +62,10 @@ impl Overlap {
 
 impl fmt::Display for Overlap {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let events = |events: [i64; 4]| {
-            let signals = Signal::ALL.into_iter().zip(events).filter(|row| row.1 != 0);
+        let events = |events: &BySignal<i64>| {
+            let signals = events.iter().filter(|row| *row.1 != 0);
             signals
-                .map(|(signal, count)| counted(count as u64, signal.name()))
+                .map(|(signal, count)| counted(*count as u64, &signal.noun()))
                 .collect::<Vec<_>>()
                 .join(", ")
         };
@@ -76,7 +76,7 @@ impl fmt::Display for Overlap {
             days => format!("{} from {} to {}", counted(days, "day"), self.first, self.last),
         };
         let (stored, in_file, sources) =
-            (events(self.stored), events(self.in_file), sources.join(" and "));
+            (events(&self.stored), events(&self.in_file), sources.join(" and "));
         write!(
             out,
             "the file overlaps earlier data on {days}: it has {in_file} there, and the store has {stored}, from {sources}"

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use scoring::Currency;
 use serde::{Deserialize, Serialize};
 
 use crate::{DateOrder, Field};
@@ -36,6 +37,12 @@ pub enum Question {
         line: u64,
         value: String,
     },
+    /// An amount is in a currency for which the shop has no rate.
+    Rate {
+        line: u64,
+        shop: Currency,
+        other: Currency,
+    },
 }
 
 impl fmt::Display for Question {
@@ -59,6 +66,12 @@ impl fmt::Display for Question {
                 field.label().to_lowercase(),
                 quoted(columns)
             ),
+            Self::Rate { line, shop, other } => {
+                write!(
+                    out,
+                    "line {line} is in {other}, and there is no rate from {other} to the shop's {shop}"
+                )
+            }
             Self::EventType => {
                 write!(out, "no column says whether a row is a view, a like, a cart or an order")
             }

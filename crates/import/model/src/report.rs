@@ -58,6 +58,9 @@ pub struct Report {
     pub imported: u64,
     pub products: u64,
     pub days: Option<(Day, Day)>,
+    pub cancels: u64,
+    /// Those whose order is not in the file, and which count at their own time.
+    pub untraced_cancels: u64,
     pub bad: u64,
     /// The first of the bad rows.
     pub bad_rows: Vec<BadRow>,

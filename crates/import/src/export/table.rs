@@ -72,16 +72,16 @@ impl Table {
     pub fn new(
         format: Format,
         mut file: File,
-        columns: &[(&str, Column)],
+        columns: &[(String, Column)],
     ) -> Result<Self, ImportError> {
         let writer = if format == Format::Csv {
             // Without this mark, Excel does not take a CSV file for UTF-8.
             file.write_all("\u{feff}".as_bytes()).map_err(unwritable)?;
             let mut csv = csv::Writer::from_writer(file);
-            csv.write_record(columns.iter().map(|column| column.0)).map_err(unwritable)?;
+            csv.write_record(columns.iter().map(|column| &column.0)).map_err(unwritable)?;
             Writer::Csv(Box::new(csv))
         } else {
-            let field = |&(name, column): &(&str, Column)| match column {
+            let field = |(name, column): &(String, Column)| match *column {
                 Column::Text => format!("optional binary {name} (STRING);"),
                 Column::Date => format!("optional int32 {name} (DATE);"),
                 Column::Integer => format!("optional int64 {name};"),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use import_model::{DecimalMark, Field, Kind};
-use scoring::{EventType, Metric};
+use scoring::{EventType, Metric, Signal, Total};
 
 use super::{Plan, Sample};
 use crate::names;
@@ -20,6 +20,14 @@ impl Plan {
             }
         }
         let chosen: Vec<Field> = self.columns.keys().copied().collect();
+        self.check_signals()?;
+        for (column, name) in self.names.iter().enumerate() {
+            self.attributes
+                .extend(name.strip_prefix("attributes.").map(|it| (it.to_owned(), column)));
+        }
+        for (name, column) in self.options.attributes.clone() {
+            self.attributes.insert(name, self.find_column(&column)?);
+        }
         self.guess_by_name(sample);
         self.guess_by_content(sample);
         self.kind = self.options.kind.unwrap_or_else(|| self.guess_kind(sample, &chosen));
@@ -72,6 +80,22 @@ impl Plan {
         Ok(())
     }
 
+    /// Refuses a total or an event type of a signal that the shop has not declared.
+    fn check_signals(&self) -> Result<(), ImportError> {
+        let totals = self.columns.keys().filter_map(|field| match field {
+            Field::Total(metric) => Some(metric.signal),
+            _ => None,
+        });
+        let kinds = self.options.events.values().chain([&self.options.event_type]).flatten();
+        let mut named = totals.chain(kinds.filter_map(|kind| kind.signal()));
+        match named.find(|&signal| !Signal::all(&self.signals).any(|known| known == signal)) {
+            Some(unknown) => Err(ImportError::Unreadable(format!(
+                "\"{unknown}\" is not a field, an event type or one of the shop's own signals"
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// The column that a user means by a name or a number.
     fn find_column(&self, name: &str) -> Result<usize, ImportError> {
         let key = folded(name);
@@ -117,10 +141,21 @@ impl Plan {
 
     fn guess_by_name(&mut self, sample: &Sample) {
         // Only `export` writes sums of logarithms. In any other file, `orders` are units sold.
-        if self.names.iter().any(|name| folded(name) == folded(Metric::OrderLog.name())) {
-            for metric in Metric::ALL {
+        let is_export =
+            self.names.iter().any(|name| folded(name) == folded(&Metric::ORDER_LOG.to_string()));
+        for name in self.names.iter().filter(|_| is_export) {
+            if let Ok(Metric { signal: Signal::Own(own), total: Total::Repeats }) = name.parse()
+                && !self.signals.contains(&own)
+            {
+                self.signals.push(own);
+            }
+        }
+        for metric in Metric::all(&self.signals.clone()) {
+            if is_export
+                || matches!(metric, Metric { signal: Signal::Own(_), total: Total::Events })
+            {
                 self.pick(Field::Total(metric), |plan, column| {
-                    (folded(&plan.names[column]) == folded(metric.name())).then_some(0)
+                    (folded(&plan.names[column]) == folded(&metric.to_string())).then_some(0)
                 });
             }
         }
@@ -132,10 +167,13 @@ impl Plan {
                 let is_empty = sample.cells(plan, column).next().is_none();
                 let is_believable = match field {
                     Field::Timestamp => !mostly(is_clock),
+                    Field::ReleasedAt => mostly(is_date),
                     Field::Time => mostly(is_clock) || is_empty,
                     Field::Available | Field::Hidden => {
                         mostly(|cell| values::flag(cell).is_some()) || is_empty
                     }
+                    Field::Currency => mostly(|cell| cell.parse::<scoring::Currency>().is_ok()),
+                    Field::Attributes => mostly(|cell| cell.starts_with('{')),
                     // These also name kinds of product.
                     Field::Type
                         if ["type", "유형", "구분"].contains(&names::column_key(name).as_str()) =>
@@ -192,8 +230,9 @@ impl Plan {
             Field::Price,
             Field::Available,
             Field::Hidden,
+            Field::ParentId,
         ];
-        let has_details = has_details.into_iter().any(has);
+        let has_details = has_details.into_iter().any(has) || !self.attributes.is_empty();
         // A table of products may say when each was made or changed.
         let is_product_table = || {
             let date = self

@@ -33,13 +33,18 @@ impl Plan {
     ) -> Result<(), ImportError> {
         let has_format = |field: &Field| {
             use Field::*;
-            matches!(field, Timestamp | Price | Amount | Quantity | Count | Sales | Total(_))
+            matches!(
+                field,
+                Timestamp | ReleasedAt | Price | Amount | Quantity | Count | Sales | Total(_)
+            )
         };
         let mut ballots = Vec::new();
         for (&field, &column) in self.columns.iter().filter(|(field, _)| has_format(field)) {
             let formats = match (field, self.options.decimal_mark) {
-                (Field::Timestamp, _) if self.options.date_order.is_some() => continue,
-                (Field::Timestamp, _) => DateOrder::ALL.len(),
+                (Field::Timestamp | Field::ReleasedAt, _) if self.options.date_order.is_some() => {
+                    continue;
+                }
+                (Field::Timestamp | Field::ReleasedAt, _) => DateOrder::ALL.len(),
                 (_, Some(mark)) => {
                     self.marks.insert(column, mark);
                     continue;
@@ -82,8 +87,10 @@ impl Plan {
                 .find(|doubt| doubt.0.iter().all(|format| leaders.contains(format)));
             let column = self.names[ballot.column].clone();
             match (ballot.field, doubt.cloned()) {
-                (Field::Timestamp, None) => self.date_order = Some(DateOrder::ALL[leaders[0]]),
-                (Field::Timestamp, Some((_, line, value))) => {
+                (Field::Timestamp | Field::ReleasedAt, None) => {
+                    self.date_order = Some(DateOrder::ALL[leaders[0]])
+                }
+                (Field::Timestamp | Field::ReleasedAt, Some((_, line, value))) => {
                     let orders = leaders.into_iter().map(|format| DateOrder::ALL[format]).collect();
                     return Err(Question::DateOrder { column, line, value, orders }.into());
                 }
@@ -99,7 +106,8 @@ impl Plan {
 
     /// The mark that the file's other columns agree on, or that goes with its language.
     fn usual_mark(&self, ballots: &[Ballot]) -> Option<DecimalMark> {
-        let numbers = ballots.iter().filter(|ballot| ballot.field != Field::Timestamp);
+        let numbers =
+            ballots.iter().filter(|ballot| ballot.failures.len() == DecimalMark::ALL.len());
         let mut marks: Vec<_> =
             numbers.map(Ballot::leaders).filter(|leaders| leaders.len() == 1).collect();
         marks.dedup();
@@ -115,7 +123,7 @@ impl Plan {
     /// Whether this is what `export` writes: stored totals, not units sold.
     pub(crate) fn has_stored_totals(&self) -> bool {
         self.kind == Kind::Totals
-            && self.columns.contains_key(&Field::Total(scoring::Metric::Orders))
+            && self.columns.contains_key(&Field::Total(scoring::Metric::ORDERS))
     }
 }
 
@@ -143,8 +151,10 @@ impl Ballot {
     fn read(&self, cell: &str, format: Option<usize>) -> Result<i64, Unread> {
         let mark = || format.map(|format| DecimalMark::ALL[format]);
         match self.field {
-            Field::Timestamp => values::time(cell, format.map(|format| DateOrder::ALL[format]))
-                .map(|time| time.seconds),
+            Field::Timestamp | Field::ReleasedAt => {
+                values::time(cell, format.map(|format| DateOrder::ALL[format]))
+                    .map(|time| time.seconds)
+            }
             Field::Total(metric) => values::scaled(cell, mark(), metric.decimals()),
             Field::Count | Field::Sales => values::scaled(cell, mark(), 0),
             _ => values::number(cell, mark()).map(|number| number.to_bits() as i64),

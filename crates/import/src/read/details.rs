@@ -1,14 +1,33 @@
 //! What a file says about each product. Of several rows, the latest wins, field by field.
 
-use engine::{IdTable, ProductPatch};
+use engine::{Attribute, IdTable, ProductPatch, category_lines, clean_product_id};
 use import_model::Field;
-use scoring::ProductKey;
+use scoring::{Day, ProductKey};
+use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{limits, values::unguarded};
+use crate::{
+    limits,
+    plan::Plan,
+    values::{self, unguarded},
+};
 
-pub(super) const TEXT_FIELDS: [Field; 4] =
-    [Field::Name, Field::Brand, Field::Category, Field::ImageUrl];
+const TEXT_FIELDS: [Field; 8] = [
+    Field::Name,
+    Field::Brand,
+    Field::Category,
+    Field::ImageUrl,
+    Field::ParentId,
+    Field::Url,
+    Field::ReleasedAt,
+    Field::Attributes,
+];
+
+/// The file's columns of text: those of fields, then those of attributes.
+pub(super) fn text_columns(plan: &Plan) -> Vec<(Option<Field>, usize)> {
+    let fields = TEXT_FIELDS.into_iter().filter_map(|it| Some((Some(it), *plan.columns.get(&it)?)));
+    fields.chain(plan.attributes.values().map(|&column| (None, column))).collect()
+}
 
 /// When a row happened, then its line: a later row has a larger stamp. 0 is no row.
 pub(super) type Stamp = u64;
@@ -25,7 +44,8 @@ pub(super) struct Details {
 
 #[derive(Default)]
 struct More {
-    texts: [(Stamp, String); 4],
+    /// For each of the [`text_columns`], as far as any has had a text.
+    texts: Vec<(Stamp, String)>,
     available: (Stamp, bool),
 }
 
@@ -36,7 +56,9 @@ impl Details {
 
     #[inline]
     pub fn note_text(&mut self, field: usize, stamp: Stamp, text: &str) {
-        let known = &mut self.more.get_or_insert_default().texts[field];
+        let texts = &mut self.more.get_or_insert_default().texts;
+        texts.resize(texts.len().max(field + 1), Default::default());
+        let known = &mut texts[field];
         if stamp >= known.0 && (known.1 == text || !crate::values::is_missing_text(text)) {
             known.0 = stamp;
             text.clone_into(&mut known.1);
@@ -53,6 +75,7 @@ impl Details {
         match (&mut self.more, other.more) {
             (Some(ours), Some(theirs)) => {
                 keep_later(&mut ours.available, theirs.available);
+                ours.texts.resize(ours.texts.len().max(theirs.texts.len()), Default::default());
                 ours.texts
                     .iter_mut()
                     .zip(theirs.texts)
@@ -62,22 +85,55 @@ impl Details {
         }
     }
 
-    fn into_patch(self) -> ProductPatch {
+    fn into_patch(self, plan: &Plan, columns: &[(Option<Field>, usize)]) -> ProductPatch {
         let More { texts, available } = self.more.map(|more| *more).unwrap_or_default();
-        let [name, brand, category, image_url] = texts.map(|text| {
-            // macOS writes Korean syllables and accented letters in parts.
-            let mut text: String = unguarded(&said(text)?).nfc().collect();
-            text.truncate(text.floor_char_boundary(limits::FIELD_BYTES));
-            Some(text)
-        });
-        ProductPatch {
-            name,
-            brand,
-            category,
-            image_url,
+        let mut patch = ProductPatch {
             price: said(self.price),
             available: said(available),
+            ..Default::default()
+        };
+        let mut names = plan.attributes.keys();
+        for ((field, _), text) in columns.iter().zip(texts) {
+            let name = field.is_none().then(|| names.next().cloned()).flatten();
+            let Some(whole) = said(text) else { continue };
+            // macOS writes Korean syllables and accented letters in parts.
+            let mut text: String = unguarded(&whole).nfc().collect();
+            text.truncate(text.floor_char_boundary(limits::FIELD_BYTES));
+            match field {
+                Some(Field::Name) => patch.name = Some(text),
+                Some(Field::Brand) => patch.brand = Some(text),
+                Some(Field::Category) => patch.categories = Some(category_lines(text.lines())),
+                Some(Field::ImageUrl) => patch.image_url = Some(text),
+                Some(Field::Url) => patch.url = Some(text),
+                Some(Field::ParentId) => {
+                    let id = if plan.ids_are_whole {
+                        values::without_point_zero(&whole)
+                    } else {
+                        &whole
+                    };
+                    patch.parent_id =
+                        clean_product_id(unguarded(id)).ok().flatten().map(str::to_owned)
+                }
+                Some(Field::ReleasedAt) => {
+                    let time = values::time(&text, plan.date_order).ok();
+                    patch.released_at =
+                        time.map(|it| Day(it.seconds.div_euclid(86_400) as i32).to_string());
+                }
+                Some(_) => {
+                    let all: Map<_, _> = serde_json::from_str(&whole).unwrap_or_default();
+                    let read = |(name, value)| Some((name, Attribute::from_json(value)?));
+                    patch.attributes.extend(all.into_iter().filter_map(read));
+                }
+                None => {
+                    let value =
+                        serde_json::from_str::<Value>(&text).ok().and_then(Attribute::from_json);
+                    patch
+                        .attributes
+                        .extend(name.map(|name| (name, value.unwrap_or(Attribute::Text(text)))));
+                }
+            }
         }
+        patch
     }
 }
 
@@ -92,15 +148,22 @@ fn said<T>((stamp, value): (Stamp, T)) -> Option<T> {
     (stamp > 0).then_some(value)
 }
 
-/// Joins what the workers found into catalog patches and the ids to hide.
+/// Joins what the workers found into catalog patches and the ids to hide. Parents get keys too.
 pub(super) fn merged(
     workers: Vec<Vec<Details>>,
-    ids: &IdTable,
+    plan: &Plan,
+    ids: &mut IdTable,
 ) -> (Vec<(ProductKey, ProductPatch)>, Vec<String>) {
     let mut all: Vec<Details> = (0..ids.len() as ProductKey).map(Details::new).collect();
     workers.into_iter().flatten().for_each(|details| all[details.key as usize].join(details));
     let hidden = all.iter().filter(|details| details.is_hidden);
     let hidden = hidden.map(|details| ids.id(details.key).to_owned()).collect();
-    let patches = all.into_iter().map(|details| (details.key, details.into_patch()));
-    (patches.filter(|(_, patch)| *patch != ProductPatch::default()).collect(), hidden)
+    let columns = text_columns(plan);
+    let patches = all.into_iter().map(|details| (details.key, details.into_patch(plan, &columns)));
+    let patches: Vec<_> = patches.filter(|(_, patch)| *patch != ProductPatch::default()).collect();
+    patches
+        .iter()
+        .filter_map(|(_, patch)| patch.parent_id.as_deref())
+        .for_each(|id| _ = ids.intern(id));
+    (patches, hidden)
 }

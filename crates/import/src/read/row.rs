@@ -4,11 +4,11 @@ mod when;
 
 use std::borrow::Cow;
 
-use engine::{Bucket, IdTable, clean_product_id};
+use engine::{Bucket, Circumstances, IdTable, clean_product_id, id_hash};
 use import_model::{DecimalMark, EventName, Field, Ignored, Kind};
-use scoring::{Activity, EventType, Metric};
+use scoring::{Activity, Currency, EventType, Metric};
 
-use super::{Shop, details::TEXT_FIELDS};
+use super::{Shop, details::text_columns};
 use crate::{
     error::shown,
     limits,
@@ -23,13 +23,14 @@ pub(super) const ABSENT: usize = usize::MAX;
 
 /// A row that counts.
 pub(crate) struct Reading<'r> {
+    /// Empty in the cancel of a whole order.
     pub id: Cow<'r, str>,
     pub price: Option<f64>,
     pub counts: Counts,
 }
 
 pub(crate) enum Counts {
-    Event(Bucket, Activity),
+    Event(Circumstances, Activity),
     /// A row that sums up so many events.
     Events(Bucket, Activity, i64),
     /// The amounts are in [`Reader::totals`].
@@ -46,6 +47,8 @@ pub(crate) enum Skip {
     Bad(String),
     /// The row is the first to depend on this column's format.
     Undecided(usize),
+    /// The shop has no rate for it, or no currency yet.
+    Currency(Currency),
 }
 
 #[derive(Clone, Copy)]
@@ -64,6 +67,10 @@ pub(crate) struct Reader<'a> {
     event: usize,
     gender: usize,
     age: usize,
+    user: usize,
+    order: usize,
+    ordered_at: usize,
+    currency: usize,
     price: Numbers,
     amount: Numbers,
     quantity: Numbers,
@@ -71,7 +78,7 @@ pub(crate) struct Reader<'a> {
     counts: Vec<Numbers>,
     /// A row with fewer cells lacks one of its numbers.
     numbers_width: usize,
-    pub texts: [usize; 4],
+    pub texts: Vec<(Option<Field>, usize)>,
     event_names: IdTable,
     /// By the keys of `event_names`: the meaning, and the rows so far.
     events: Vec<(Option<EventType>, u64)>,
@@ -101,13 +108,17 @@ impl<'a> Reader<'a> {
             event: plan.column(Field::Type),
             gender: plan.column(Field::Gender),
             age: plan.column(Field::Age),
+            user: plan.column(Field::UserId),
+            order: plan.column(Field::OrderId),
+            ordered_at: plan.column(Field::OrderedAt),
+            currency: plan.column(Field::Currency),
             numbers_width: columns.filter_map(|column| column.checked_add(1)).max().unwrap_or(0),
             price,
             amount,
             quantity,
             events_in_row: numbers(Field::Count),
             counts,
-            texts: TEXT_FIELDS.map(|field| plan.column(field)),
+            texts: text_columns(plan),
             event_names: IdTable::default(),
             events: Vec::new(),
             offsets: vec![(i64::MIN, 0); 1024],
@@ -143,9 +154,18 @@ impl<'a> Reader<'a> {
             None if self.event != ABSENT => Some(self.event_type(row)?),
             fixed => fixed,
         };
-        let id = self.product_id(row)?;
-        for (field, column) in TEXT_FIELDS.into_iter().zip(self.texts) {
-            if row.get(column).len() > limits::FIELD_BYTES {
+        let id = match event_type {
+            Some(EventType::Cancel)
+                if row.get(self.id).is_empty() && hashed(row, self.order) != 0 =>
+            {
+                "".into()
+            }
+            _ => self.product_id(row)?,
+        };
+        for &(field, column) in &self.texts {
+            if let Some(field) = field.filter(|field| *field != Field::Attributes)
+                && row.get(column).len() > limits::FIELD_BYTES
+            {
                 return Err(bad(
                     field,
                     row.get(column),
@@ -242,7 +262,7 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn event(&mut self, row: Row, event_type: EventType) -> Result<(Option<f64>, Counts), Skip> {
-        let bucket = self.bucket(row)?;
+        let (bucket, at) = self.when(row)?;
         let times = self.events_in_row.read(row)?.unwrap_or(1.0);
         if times != 1.0 && (times < 0.0 || times.fract() != 0.0) {
             return Err(bad(Field::Count, row.get(self.events_in_row.column), "is not a count"));
@@ -258,7 +278,7 @@ impl<'a> Reader<'a> {
             (price, quantity.filter(|_| times > 0.0).map(|units| units / times))
         } else {
             // Here a price only fills the catalog, so a bad one spoils nothing.
-            match self.price.read(row) {
+            match self.money(self.price, row) {
                 Err(Skip::Bad(_)) => (None, None),
                 price => (price?, None),
             }
@@ -268,28 +288,61 @@ impl<'a> Reader<'a> {
                 Ok((price.filter(is_shelf_price), Counts::Events(bucket, activity, times as i64)))
             }
             Ok(Some(activity)) => {
-                Ok((price.filter(is_shelf_price), Counts::Event(bucket, activity)))
+                let is_cancel = activity.kind() == EventType::Cancel;
+                let circumstances = Circumstances {
+                    bucket,
+                    at,
+                    shopper: hashed(row, self.user),
+                    order: if event_type.is_sale() { hashed(row, self.order) } else { 0 },
+                    ordered_in: if is_cancel { self.ordered_in(row, bucket)? } else { None },
+                };
+                Ok((price.filter(is_shelf_price), Counts::Event(circumstances, activity)))
             }
             Ok(None) => Err(Skip::Ignored(Ignored::ZeroPrice)),
             Err(error) => Err(Skip::Bad(error.to_string())),
         }
     }
 
+    /// An amount in the shop's currency.
+    #[inline(always)]
+    fn money(&self, numbers: Numbers, row: Row) -> Result<Option<f64>, Skip> {
+        let Some(amount) = numbers.read(row)? else { return Ok(None) };
+        Ok(Some(if self.currency == ABSENT { amount } else { amount * self.rate(row)? }))
+    }
+
+    fn rate(&self, row: Row) -> Result<f64, Skip> {
+        let (cell, shop) = (row.get(self.currency), &self.shop.settings);
+        match cell.parse() {
+            _ if values::is_missing(cell) => Ok(1.0),
+            Ok(currency) if shop.currency == Some(currency) => Ok(1.0),
+            Ok(currency) => shop.rates.get(&currency).copied().ok_or(Skip::Currency(currency)),
+            Err(_) => Err(bad(Field::Currency, cell, "is not a code such as USD")),
+        }
+    }
+
     /// The price, or else the line's total over its units. A cancel's total may have either sign.
     #[inline(always)]
     fn unit_price(&self, row: Row, units: f64, is_cancel: bool) -> Result<Option<f64>, Skip> {
-        if let Some(price) = self.price.read(row)? {
+        if let Some(price) = self.money(self.price, row)? {
             return Ok(Some(price));
         }
-        let amount =
-            self.amount.read(row)?.map(|amount| if is_cancel { amount.abs() } else { amount });
+        let amount = self
+            .money(self.amount, row)?
+            .map(|amount| if is_cancel { amount.abs() } else { amount });
         Ok(amount.filter(|_| units != 0.0).map(|amount| amount / units.abs()))
     }
 
     fn day_totals(&mut self, row: Row) -> Result<(Option<f64>, Counts), Skip> {
-        let bucket = self.bucket(row)?;
+        let (bucket, _) = self.when(row)?;
         if row.len() < self.numbers_width {
             return Err(self.misshapen(row));
+        }
+        if self.plan.has_stored_totals() && self.rate(row)? != 1.0 {
+            return Err(bad(
+                Field::Currency,
+                row.get(self.currency),
+                "is not the shop's, and totals cannot be converted",
+            ));
         }
         self.totals.clear();
         for at in 0..self.counts.len() {
@@ -330,11 +383,11 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        Ok((self.price.read(row)?.filter(is_shelf_price), Counts::Totals(bucket)))
+        Ok((self.money(self.price, row)?.filter(is_shelf_price), Counts::Totals(bucket)))
     }
 
     fn product(&self, row: Row) -> Result<(Option<f64>, Counts), Skip> {
-        let has_text = self.texts.iter().any(|&column| !row.get(column).is_empty());
+        let has_text = self.texts.iter().any(|&(_, column)| !row.get(column).is_empty());
         let is_alone = row.len() == 1 && self.plan.names.len() > 1;
         if self.is_header(row) || is_alone || is_total_word(row.get(self.id)) && !has_text {
             return Err(Skip::Ignored(Ignored::NotData));
@@ -345,13 +398,28 @@ impl<'a> Reader<'a> {
                 values::flag(cell).map(Some).ok_or_else(|| bad(field, cell, "is not yes or no"))
             }
         };
-        let price = self.price.read(row)?;
+        let price = self.money(self.price, row)?;
         if price.is_some_and(|price| price != 0.0 && !is_shelf_price(&price)) {
             return Err(bad(
                 Field::Price,
                 row.get(self.price.column),
                 "is not from 0 to 1,000,000,000,000",
             ));
+        }
+        let (released, attributes) =
+            (self.plan.column(Field::ReleasedAt), self.plan.column(Field::Attributes));
+        match values::time(row.get(released), self.plan.date_order) {
+            Err(Unread::Undecided) => return Err(Skip::Undecided(released)),
+            Err(_) if !values::is_missing(row.get(released)) => {
+                return Err(bad(Field::ReleasedAt, row.get(released), "cannot be read"));
+            }
+            _ => {}
+        }
+        if let cell = row.get(attributes)
+            && !cell.is_empty()
+            && serde_json::from_str::<serde_json::Map<_, _>>(cell).is_err()
+        {
+            return Err(bad(Field::Attributes, cell, "cannot be read"));
         }
         let is_hidden = flag(Field::Hidden)?.unwrap_or(false);
         Ok((price, Counts::Product { available: flag(Field::Available)?, is_hidden }))
@@ -383,6 +451,18 @@ impl Numbers {
             ),
             _ => bad(self.field, cell, "is not a number"),
         }
+    }
+}
+
+/// The [`id_hash`] of a shopper's or an order's id.
+#[inline(always)]
+fn hashed(row: Row, column: usize) -> u64 {
+    match row.get(column) {
+        // Shops write 0 for a guest, and ids that a spreadsheet has rounded are no longer distinct.
+        "" | "0" | "0.0" => 0,
+        id if !id.ends_with(|it: char| it.is_ascii_digit()) && values::is_missing(id) => 0,
+        id if values::is_rounded_id(id) => 0,
+        id => id_hash(values::without_point_zero(id)),
     }
 }
 

@@ -6,12 +6,12 @@ use std::{
     sync::mpsc::{self, Receiver, Sender},
 };
 
-use engine::{Bucket, IdTable, OverflowGuard, Tally};
+use engine::{Bucket, Circumstances, IdTable, OverflowGuard, Shoppers, Tally, WHOLE_ORDER};
 use foldhash::HashSet;
 use import_model::{BadRow, Field, Ignored};
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use scoring::{Activity, Block, ProductKey};
+use scoring::{Activity, Block, Currency, EventType, ProductKey};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use super::{
@@ -34,6 +34,8 @@ pub(super) enum Stop {
     Failed(ImportError),
     /// This column's format must be decided first.
     Undecided(usize),
+    /// This line is the first with a currency that is not yet known.
+    Currency(u64, Currency),
 }
 
 impl From<ImportError> for Stop {
@@ -115,7 +117,7 @@ struct Waiting {
     line: u64,
     event_id: Option<u128>,
     product: ProductKey,
-    bucket: Bucket,
+    circumstances: Circumstances,
     activity: Activity,
 }
 
@@ -127,6 +129,7 @@ pub(super) struct Worker<'a> {
     ids: IdTable,
     pub details: Vec<Details>,
     pub tally: Tally,
+    pub shoppers: Shoppers,
     unsummed_bytes: usize,
     sum_at: usize,
     waiting: Vec<Waiting>,
@@ -145,6 +148,7 @@ impl<'a> Worker<'a> {
             ids: IdTable::default(),
             details: Vec::new(),
             tally: Tally::default(),
+            shoppers: Shoppers::new(&plan.signals),
             unsummed_bytes: 0,
             sum_at: UNSUMMED_BYTES,
             waiting: Vec::new(),
@@ -183,10 +187,15 @@ impl<'a> Worker<'a> {
                 Err(Skip::Empty) => {}
                 Err(Skip::Ignored(why)) => self.ignored[why as usize] += 1,
                 Err(Skip::Bad(reason)) => self.reject(row.line, reason),
-                Err(Skip::Undecided(column)) => undecided = undecided.or(Some(column)),
+                Err(Skip::Undecided(column)) => {
+                    _ = undecided.get_or_insert(Stop::Undecided(column))
+                }
+                Err(Skip::Currency(code)) => {
+                    _ = undecided.get_or_insert(Stop::Currency(row.line, code))
+                }
             }
         })?;
-        undecided.map_or(Ok(()), |column| Err(Stop::Undecided(column)))?;
+        undecided.map_or(Ok(()), Err)?;
 
         // Without a history, an earlier chunk has failed, and that failure is the one to report.
         let Ok(mut history) = turn.from_previous.recv() else { return Ok(()) };
@@ -195,7 +204,7 @@ impl<'a> Worker<'a> {
         _ = turn.to_next.send(history);
         waiting
             .drain(..)
-            .for_each(|event| self.record(event.product, event.bucket, event.activity));
+            .for_each(|event| self.record(event.product, event.circumstances, event.activity));
         self.waiting = waiting;
 
         if self.unsummed_bytes > self.sum_at {
@@ -209,6 +218,11 @@ impl<'a> Worker<'a> {
 
     #[inline(always)]
     fn count(&mut self, row: Row, item: u64, Reading { id, price, counts }: Reading) {
+        if let ("", &Counts::Event(circumstances, activity)) = (&*id, &counts) {
+            return self.record(WHOLE_ORDER, circumstances, activity);
+        } else if id.is_empty() {
+            return self.ignored[Ignored::NoProduct as usize] += 1;
+        }
         let own_key = self.ids.intern(&id) as usize;
         if own_key == self.details.len() {
             self.details.push(Details::new(self.shared.ids.lock().intern(&id)));
@@ -216,7 +230,9 @@ impl<'a> Worker<'a> {
         let details = &mut self.details[own_key];
         let product = details.key;
         let stamp = match counts {
-            Counts::Event(bucket, _) | Counts::Events(bucket, ..) | Counts::Totals(bucket) => {
+            Counts::Event(Circumstances { bucket, .. }, _)
+            | Counts::Events(bucket, ..)
+            | Counts::Totals(bucket) => {
                 (bucket.day.at(bucket.hour.unwrap_or(0)).0 as Stamp) << 40 | row.line
             }
             Counts::Product { .. } => row.line,
@@ -224,7 +240,7 @@ impl<'a> Worker<'a> {
         if let Some(price) = price {
             keep_later(&mut details.price, (stamp, price));
         }
-        for (field, &column) in self.reader.texts.iter().enumerate() {
+        for (field, &(_, column)) in self.reader.texts.iter().enumerate() {
             if let text = row.get(column)
                 && !text.is_empty()
             {
@@ -233,23 +249,28 @@ impl<'a> Worker<'a> {
         }
 
         match counts {
-            Counts::Event(bucket, activity) => {
+            Counts::Event(circumstances, activity) => {
                 let event_id = (self.event_id != ABSENT).then(|| row.get(self.event_id));
                 // Ids that a spreadsheet has rounded are no longer distinct.
                 let event_id =
                     event_id.filter(|id| !values::is_missing(id) && !values::is_rounded_id(id));
                 if event_id.is_some() || OverflowGuard::tracks(activity) {
+                    // The lines of an order, and their cancels, often share the order's id.
+                    let kind = EventType::all(&[]).position(|it| it == activity.kind());
+                    let kind = kind
+                        .map_or_else(|| engine::id_hash(activity.kind().name()), |it| it as u64);
+                    let seed = (u64::from(product) << 32 | item << 4) ^ kind;
                     let hash =
-                        |id| xxh3_128_with_seed(values::without_point_zero(id).as_bytes(), item);
+                        |id| xxh3_128_with_seed(values::without_point_zero(id).as_bytes(), seed);
                     self.waiting.push(Waiting {
                         line: row.line,
                         event_id: event_id.map(hash),
                         product,
-                        bucket,
+                        circumstances,
                         activity,
                     });
                 } else {
-                    self.record(product, bucket, activity);
+                    self.record(product, circumstances, activity);
                 }
             }
             Counts::Events(bucket, activity, times) => {
@@ -282,13 +303,18 @@ impl<'a> Worker<'a> {
             self.ignored[Ignored::RepeatedId as usize] += 1;
             return false;
         }
-        let admitted = history.guard.admit(event.product, event.bucket.day, event.activity, |_| 0);
+        let admitted = history.guard.admit(
+            event.product,
+            event.circumstances.bucket.day,
+            event.activity,
+            |_| 0,
+        );
         admitted.map_err(|error| self.reject(event.line, error.to_string())).is_ok()
     }
 
     #[inline(always)]
-    fn record(&mut self, product: ProductKey, bucket: Bucket, activity: Activity) {
-        self.tally.builder(bucket).record(product, activity);
+    fn record(&mut self, product: ProductKey, circumstances: Circumstances, activity: Activity) {
+        self.shoppers.record(&mut self.tally, product, activity, circumstances);
         self.unsummed_bytes += if activity.kind().is_sale() { 52 } else { 4 };
         self.imported += 1;
     }

@@ -52,7 +52,7 @@ fn each_item_of_a_nested_event_counts_once() {
         ]
     );
     assert_eq!(
-        (contents.report.ignored[&Ignored::RepeatedId], &contents.catalog[0].1.category),
+        (contents.report.ignored[&Ignored::RepeatedId], &contents.catalog[0].1.categories),
         (2, &None)
     );
 }

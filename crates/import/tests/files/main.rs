@@ -11,14 +11,18 @@ use std::collections::BTreeMap;
 
 use engine::Zone;
 use import::{Contents, ImportError, Options, Progress, Question, Shop, Source};
-use scoring::{Audience, Metric};
+use scoring::Audience;
 
 fn source(file: impl AsRef<[u8]>) -> Result<Source, ImportError> {
     Source::from_reader("file".to_owned(), file.as_ref())
 }
 
 fn shop(zone: &str) -> Shop {
-    Shop { zone: Zone::named(zone).unwrap(), today: "2026-06-01".parse().unwrap() }
+    Shop {
+        zone: Zone::named(zone).unwrap(),
+        today: "2026-06-01".parse().unwrap(),
+        settings: Default::default(),
+    }
 }
 
 fn read_with(file: impl AsRef<[u8]>, options: &Options) -> Result<Contents, ImportError> {
@@ -57,7 +61,7 @@ fn days(contents: &Contents) -> Vec<String> {
         .iter()
         .filter(|(bucket, _)| bucket.hour.is_none() && bucket.audience == Audience::ALL);
     for (bucket, block) in whole_days {
-        for metric in Metric::ALL.into_iter().filter(|metric| metric.decimals() < 9) {
+        for metric in block.metrics().filter(|metric| metric.decimals() < 9) {
             for (product, value) in block.values(metric) {
                 let value = value as f64 / 10_f64.powi(metric.decimals() as i32);
                 let row = rows.entry(format!("{} {}", bucket.day, contents.ids.id(product)));
@@ -72,7 +76,7 @@ fn days(contents: &Contents) -> Vec<String> {
 fn everything(contents: &Contents) -> Vec<String> {
     let mut lines = Vec::new();
     for (bucket, block) in &contents.blocks {
-        for metric in Metric::ALL {
+        for metric in block.metrics() {
             let line = |(product, value)| {
                 format!("{bucket:?} {} {metric} {value}", contents.ids.id(product))
             };

@@ -47,7 +47,7 @@ impl Store {
         let (catalog, mut lines) = (&snapshot.catalog, Vec::new());
         for (bucket, slot) in snapshot.slots(..) {
             let block = self.engine.load_parts(&slot.parts).await.unwrap();
-            for metric in Metric::ALL {
+            for metric in block.metrics() {
                 lines.extend(block.values(metric).map(|(key, value)| {
                     format!("{bucket:?} {} {metric} {value}", catalog.id(key))
                 }));

@@ -69,9 +69,12 @@ impl Outcomes {
     ) -> Option<Self> {
         let mode = if outcome == Outcome::Orders { Mode::Count } else { Mode::Linear };
         let measure = Measure::new(&Formula { mode, ..Formula::DEFAULT }, Signal::Order);
-        let mut keys = block.products(Signal::Order).to_vec();
+        let sold = block.products(Signal::Order).iter();
+        let mut keys: Vec<_> = sold.map(|&product| products.families.parent(product)).collect();
+        keys.sort_unstable();
+        keys.dedup();
         keys.retain(|key| !products.excluded.contains(*key));
-        let values = measure.fold_products(&keys, &[Term { factor: 1.0, block }], &products.prices);
+        let values = measure.fold_families(&keys, &[Term { factor: 1.0, block }], products);
         let sold: Vec<_> = keys.into_iter().zip(values).filter(|row| row.1 > 0.0).collect();
         let mut best: Vec<f64> = sold.iter().map(|row| row.1).collect();
         best.sort_unstable_by(|a, b| b.total_cmp(a));

@@ -1,6 +1,12 @@
 //! The days on which each signal was being collected.
 
-use crate::{rank::Window, signals::Signal, time::Day};
+use std::collections::BTreeSet;
+
+use crate::{
+    rank::Window,
+    signals::{BySignal, Signal},
+    time::Day,
+};
 
 /// A silence in which this many events were due is an outage. By chance it has odds of e⁻¹⁰.
 const EVENTS_DUE: f64 = 10.0;
@@ -9,7 +15,7 @@ const EVENTS_DUE: f64 = 10.0;
 pub struct Coverage {
     first: Day,
     /// For each day from `first`, by signal.
-    collected: Vec<[bool; 4]>,
+    collected: Vec<BySignal<bool>>,
 }
 
 impl Coverage {
@@ -18,11 +24,11 @@ impl Coverage {
     /// A signal is collected from its first event on, except in a silence too long to be chance.
     /// A day without any event is a closed shop, and says nothing, unless the silence outlasts
     /// every board: one stray order long ago must not make all the time since count as data.
-    pub fn new(first: Day, events: &[[i64; 4]]) -> Self {
-        let is_open = |day: &&[i64; 4]| **day != [0; 4];
-        let mut collected = vec![[false; 4]; events.len()];
-        for signal in 0..4 {
-            let heard = |day: &[i64; 4]| day[signal] > 0;
+    pub fn new(first: Day, events: &[BySignal<i64>]) -> Self {
+        let is_open = |day: &&BySignal<i64>| !day.is_zero();
+        let mut collected = vec![BySignal::default(); events.len()];
+        for signal in BTreeSet::from_iter(events.iter().flat_map(BySignal::signals)) {
+            let heard = |day: &BySignal<i64>| day[signal] > 0;
             let (Some(start), Some(last)) =
                 (events.iter().position(heard), events.iter().rposition(heard))
             else {
@@ -48,9 +54,14 @@ impl Coverage {
         (self.first, self.first + (self.collected.len() as i32 - 1))
     }
 
+    /// The built-in signals, and those of the shop's own that have had events.
+    pub fn signals(&self) -> Vec<Signal> {
+        Vec::from_iter(BTreeSet::from_iter(self.collected.iter().flat_map(BySignal::signals)))
+    }
+
     pub fn has(&self, signal: Signal, day: Day) -> bool {
         let row = usize::try_from(day.0 - self.first.0).ok().and_then(|at| self.collected.get(at));
-        row.is_some_and(|row| row[signal as usize])
+        row.is_some_and(|row| row[signal])
     }
 
     /// The first and last day of each unbroken stretch of a signal.

@@ -1,12 +1,13 @@
 //! The weights at which ranks change. A score is a straight line in each weight, so two products
-//! cross at most once; the crossing is found on rounded scores, as boards compare them.
+//! cross at most once; the crossing is found on rounded scores, as boards compare them. A search
+//! keeps a weight on its side of zero.
 
 use super::{leaders, reweighted, typed};
 use crate::{
     formula::Weights,
     products::ProductKey,
     rank::{Board, round_score},
-    signals::Signal,
+    signals::{BySignal, Signal},
 };
 
 /// Answers are given with this many significant digits.
@@ -25,8 +26,8 @@ pub struct Flip {
 /// The nearest weight of `signal` at which `product` ranks above `rival`, which is ahead of it.
 pub fn flip(board: &Board, product: ProductKey, rival: ProductKey, signal: Signal) -> Option<Flip> {
     let passes = ahead(board, signal, Some(product), Some(rival));
-    let now = board.weights[signal];
-    let gains = board.values(product)[signal as usize] > board.values(rival)[signal as usize];
+    let (now, sign) = (board.weights()[signal].abs(), sign_of(board, signal));
+    let gains = sign * board.values(product)[signal] > sign * board.values(rival)[signal];
     let far = if gains { Weights::MAX } else { 0.0 };
     if passes(now) || !passes(far) {
         return None;
@@ -34,17 +35,19 @@ pub fn flip(board: &Board, product: ProductKey, rival: ProductKey, signal: Signa
     let edge = last_true(far, now, &passes);
     // Scores that differ only in their last digit can pass and tie by turns.
     let weight = [typed_towards(edge, far), edge].into_iter().find(|&weight| passes(weight))?;
+    let weight = sign * weight + 0.0;
     let rank = reweighted(board, signal, weight).ranks(&[product])[0]?;
     Some(Flip { weight, rank })
 }
 
 /// The lowest and highest weight of `signal` that keep the same `top` products in the same order.
 pub fn holding_range(board: &Board, signal: Signal, top: usize) -> (f64, f64) {
-    let (now, held) = (board.weights[signal], leaders(board, top));
+    let (now, sign) = (board.weights()[signal].abs(), sign_of(board, signal));
+    let held = leaders(board, top);
     let end = |mut end: f64| {
         // Each round pulls the end in to one more crossing; a handful is usual.
         for _ in 0..200 {
-            let found = leaders(&reweighted(board, signal, end), top);
+            let found = leaders(&reweighted(board, signal, sign * end), top);
             let Some(place) = (0..top).find(|&place| held.get(place) != found.get(place)) else {
                 return end;
             };
@@ -53,26 +56,31 @@ pub fn holding_range(board: &Board, signal: Signal, top: usize) -> (f64, f64) {
         }
         now
     };
-    (end(0.0), end(Weights::MAX))
+    let (near, far) = (sign * end(0.0) + 0.0, sign * end(Weights::MAX));
+    (near.min(far), near.max(far))
 }
 
-/// Whether `first` is ahead of `second` at a weight. `None` is the edge of the board.
+fn sign_of(board: &Board, signal: Signal) -> f64 {
+    if board.weights()[signal] < 0.0 { -1.0 } else { 1.0 }
+}
+
+/// Whether `first` is ahead of `second` at a weight of some size. `None` is the edge of the board.
 fn ahead(
     board: &Board,
     signal: Signal,
     first: Option<ProductKey>,
     second: Option<ProductKey>,
 ) -> impl Fn(f64) -> bool {
-    let weights = board.weights;
+    let (weights, sign) = (board.weights().clone(), sign_of(board, signal));
     let [first, second] = [first, second].map(|product| match product {
         Some(product) => (board.values(product), board.products.id_order[product as usize]),
-        None => ([0.0; 4], u32::MAX),
+        None => (BySignal::default(), u32::MAX),
     });
-    move |weight| {
-        let mut weights = weights;
-        weights[signal] = weight;
-        let standing = |(values, order)| (round_score(weights.apply(values)), order);
-        standing(first) > standing(second)
+    move |size| {
+        let mut weights = weights.clone();
+        weights[signal] = sign * size;
+        let standing = |(values, order): &(_, u32)| (round_score(weights.apply(values)), *order);
+        standing(&first) > standing(&second)
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{
     formula::Formula,
     products::{ProductKey, Products},
     rank::{Board, Pipeline, Term, Window},
-    signals::Metric,
+    signals::{Signal, Total},
     time::Moment,
     totals::Block,
 };
@@ -33,13 +33,19 @@ impl History {
         window.terms(|index| self.blocks.get(&index).filter(|_| index < window.end).cloned())
     }
 
+    /// One of the order totals of a product and its variants, over every day or hour.
+    pub(super) fn ordered(&self, product: ProductKey, total: Total) -> f64 {
+        let of_member = |member| {
+            self.blocks.values().map(move |it| it.get(member, Signal::Order.total(total)) as f64)
+        };
+        self.products.families.members(product).flat_map(of_member).sum()
+    }
+
     /// The mean price at which a unit of the product was sold, where its orders had one.
     pub fn unit_price(&self, product: ProductKey) -> Option<f64> {
-        let total = |metric| {
-            self.blocks.values().map(|block| block.get(product, metric) as f64).sum::<f64>()
-        };
-        let units = total(Metric::OrderUnits) - total(Metric::UnpricedOrderUnits);
-        (units > 0.0).then(|| total(Metric::OrderAmount) / units)
+        let units =
+            self.ordered(product, Total::Units) - self.ordered(product, Total::UnpricedUnits);
+        (units > 0.0).then(|| self.ordered(product, Total::Amount) / units)
     }
 
     pub fn board(&self, formula: &Formula, moment: Moment) -> Board {

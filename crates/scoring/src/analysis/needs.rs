@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::History;
 use crate::{
-    formula::{Formula, Mode, Subtract},
+    formula::Formula,
     products::ProductKey,
     rank::{Board, Measure, Term, Window, round_score},
-    signals::{Activity, EventType, Metric, Signal},
+    signals::{Activity, BySignal, EventType, MONEY_SCALE, Signal, Total},
     time::Moment,
     totals::{Block, BlockBuilder},
 };
@@ -20,11 +20,11 @@ pub const MOST_EVENTS: u64 = 1_000_000_000;
 pub struct Ledger<'a> {
     history: &'a History,
     formula: Formula,
-    window: Window,
     product: ProductKey,
-    /// Unweighted, from before the newest day or hour.
-    carried: [f64; 4],
-    newest: Arc<Block>,
+    /// The window before its newest day or hour.
+    older: Vec<Term>,
+    /// The totals of the product and its variants in that day or hour.
+    newest: BlockBuilder,
 }
 
 impl<'a> Ledger<'a> {
@@ -34,11 +34,13 @@ impl<'a> Ledger<'a> {
         moment: Moment,
         product: ProductKey,
     ) -> Self {
-        let window = Window::new(formula, moment);
-        let terms = history.carried(&window);
-        let carried = Signal::ALL.map(|signal| fold(history, formula, signal, product, &terms));
-        let newest = history.blocks.get(&window.end).cloned().unwrap_or_default();
-        Self { history, formula: *formula, window, product, carried, newest }
+        let (window, mut newest) = (Window::new(formula, moment), BlockBuilder::default());
+        if let Some(block) = history.blocks.get(&window.end) {
+            for member in history.products.families.members(product) {
+                block.metrics().for_each(|it| newest.add(member, it, block.get(member, it)));
+            }
+        }
+        Self { history, formula: formula.clone(), product, older: history.carried(&window), newest }
     }
 
     /// The score that the product has, or would have if it were allowed on the board.
@@ -46,30 +48,25 @@ impl<'a> Ledger<'a> {
         self.score_of(self.newest.clone())
     }
 
-    /// What each signal adds to the score from earlier days or hours.
-    pub fn carried(&self) -> [f64; 4] {
-        self.formula.weights.parts(self.carried)
+    /// What each signal adds to the score from earlier days or hours, after any later cancels.
+    pub fn carried(&self) -> BySignal<f64> {
+        let whole = self.values(&self.older, self.newest.clone().finish());
+        let fresh = self.fresh();
+        self.formula.weights.parts(&whole).map(|signal, part| part - fresh[signal])
     }
 
     /// What each signal adds to the score from the board's newest day or hour.
-    pub fn fresh(&self) -> [f64; 4] {
-        self.formula.weights.parts(self.values_in(self.newest.clone()))
+    pub fn fresh(&self) -> BySignal<f64> {
+        self.formula.weights.parts(&self.values(&[], self.newest.clone().finish()))
     }
 
-    /// The price of one more order: the catalog's, or else the mean of its orders in the window.
+    /// The price of one more order: the catalog's, or else the mean of its orders.
     pub fn order_price(&self) -> Option<f64> {
         let listed = self.history.products.prices.get(self.product as usize).copied();
         listed.filter(|price| *price > 0.0).or_else(|| {
-            let terms =
-                self.history.terms(&Window { carry: 1.0, length: Window::DEPTH, ..self.window });
-            let total = |metric| {
-                terms.iter().map(|term| term.block.get(self.product, metric) as f64).sum::<f64>()
-            };
-            let subtract = Subtract { cancel: false, ..self.formula.subtract };
-            let gross = Formula { mode: Mode::Linear, subtract, ..self.formula };
-            let amount = fold(self.history, &gross, Signal::Order, self.product, &terms);
-            let lines = total(Metric::Orders);
-            (lines > total(Metric::UnpricedOrders)).then(|| super::typed(amount / lines, 4))
+            let total = |total| self.history.ordered(self.product, total);
+            let lines = total(Total::Events) - total(Total::Unpriced);
+            (lines > 0.0).then(|| super::typed(total(Total::Amount) / MONEY_SCALE / lines, 4))
         })
     }
 
@@ -84,12 +81,13 @@ impl<'a> Ledger<'a> {
             board.top(top + 1).into_iter().filter(|entry| entry.product != self.product);
         let to_beat =
             others.nth(top - 1).map_or((0.0, u32::MAX), |last| (last.score, order(last.product)));
-        let kind =
-            [EventType::View, EventType::Like, EventType::Cart, EventType::Order][signal as usize];
-        let activity = Activity::new(kind, self.order_price(), None).ok()??;
+        let activity = Activity::new(EventType::of(signal), self.order_price(), None).ok()??;
         let is_enough = |events| (self.score_with(activity, events), order(self.product)) > to_beat;
 
-        let (mut low, mut high) = (0, MOST_EVENTS + 1);
+        if is_enough(0) {
+            return Some(0);
+        }
+        let (mut low, mut high) = (1, MOST_EVENTS + 1);
         while low < high {
             let middle = low.midpoint(high);
             if is_enough(middle) { high = middle } else { low = middle + 1 }
@@ -99,35 +97,22 @@ impl<'a> Ledger<'a> {
 
     /// The score, to the bit, that the product would have after so many more events.
     fn score_with(&self, activity: Activity, events: u64) -> f64 {
-        let mut totals = BlockBuilder::default();
-        for metric in Metric::ALL {
-            totals.add(self.product, metric, self.newest.get(self.product, metric));
-        }
+        let mut totals = self.newest.clone();
         activity.totals(|metric, value| {
             totals.add(self.product, metric, value.saturating_mul(events as i64));
         });
-        self.score_of(Arc::new(totals.finish()))
+        self.score_of(totals)
     }
 
-    fn score_of(&self, newest: Arc<Block>) -> f64 {
-        let fresh = self.values_in(newest);
-        round_score(
-            self.formula.weights.apply(std::array::from_fn(|at| self.carried[at] + fresh[at])),
-        )
+    fn score_of(&self, newest: BlockBuilder) -> f64 {
+        round_score(self.formula.weights.apply(&self.values(&self.older, newest.finish())))
     }
 
-    fn values_in(&self, block: Arc<Block>) -> [f64; 4] {
-        let terms = [Term { factor: 1.0, block }];
-        Signal::ALL.map(|signal| fold(self.history, &self.formula, signal, self.product, &terms))
+    fn values(&self, older: &[Term], newest: Block) -> BySignal<f64> {
+        let terms = [older, &[Term { factor: 1.0, block: Arc::new(newest) }]].concat();
+        self.formula.weights.map(|signal, _| {
+            let measure = Measure::new(&self.formula, signal);
+            measure.fold_families(&[self.product], &terms, &self.history.products)[0]
+        })
     }
-}
-
-fn fold(
-    history: &History,
-    formula: &Formula,
-    signal: Signal,
-    product: ProductKey,
-    terms: &[Term],
-) -> f64 {
-    Measure::new(formula, signal).fold_products(&[product], terms, &history.products.prices)[0]
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{History, leaders, overlap};
 use crate::{
     formula::{Formula, Freshness, Weights},
-    rank::{Board, Column, Folded, Frame, Measure, Term, Window, shares},
+    rank::{Board, Column, Frame, Pipeline, Term, Window, shares},
     signals::Signal,
     time::{Day, Moment},
     totals::Block,
@@ -55,27 +55,18 @@ pub fn replay(
 ) -> Vec<Replay> {
     // A score is what was carried in plus what today added, so each of those is weighted once,
     // and a board of two columns adds them up.
-    let weighted = |terms: &[Term]| {
-        let values = vec![0.0; history.products.id_order.len()];
-        let mut sum = Folded { values, ..Folded::default() };
-        for signal in Signal::ALL {
-            let weigh = |term: &Term| Term {
-                factor: term.factor * formula.weights[signal],
-                ..term.clone()
-            };
-            let terms: Vec<Term> = terms.iter().map(weigh).collect();
-            Measure::new(formula, signal).fold_onto(&mut sum, &terms, &history.products.prices);
-        }
-        Arc::new(Column::new(sum))
-    };
+    let pipeline = Pipeline { formula, products: &history.products };
+    let weighted = |terms: &[Term]| Arc::new(pipeline.board(terms).scores());
     let nothing = weighted(&[]);
+    let (past, today) = (Signal::View, Signal::Like);
     let sum_of = |carried: &Arc<Column>, fresh: &Arc<Column>| {
-        let columns = [carried, fresh, &nothing, &nothing].map(Arc::clone);
-        Board::new(Frame::new(columns, None), Weights::from_array([1.0; 4]), &history.products)
+        let columns = [(past, carried.clone()), (today, fresh.clone())].into_iter().collect();
+        let weights = Weights([(past, 1.0), (today, 1.0)].into_iter().collect());
+        Board::new(Frame::new(columns, None), weights, &history.products)
     };
 
     let start = |&carry: &f64| {
-        let formula = Formula { carry, freshness: Freshness::Live, ..*formula };
+        let formula = Formula { carry, freshness: Freshness::Live, ..formula.clone() };
         let window = |day| Window::new(&formula, Moment::of_day(day));
         let yesterday =
             leaders(&sum_of(&weighted(&history.terms(&window(day - 1))), &nothing), top);
@@ -96,7 +87,7 @@ pub fn replay(
             replay.hours.push(ReplayedHour {
                 filled: best.len(),
                 yesterdays: overlap(&products, yesterday),
-                fresh_share: shares(&board, &best)[1],
+                fresh_share: shares(&board, &best)[today],
             });
             if hour == 1 {
                 replay.products_at_one = board.count();

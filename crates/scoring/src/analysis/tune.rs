@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Coverage, History, Outcomes, leaders, mean, only, typed};
+use super::{Coverage, History, Outcomes, leaders, mean, typed};
 use crate::{
     formula::{Formula, Mode, Weights},
-    rank::{Board, Column, Folded, Frame, Measure, Pipeline, Window},
+    rank::{Board, Column, Frame, Measure, Pipeline, Window},
     signals::Signal,
     time::{Day, Moment},
 };
@@ -19,6 +19,8 @@ const WORTHS: [(Mode, bool); 4] =
     [(Mode::Count, false), (Mode::Log, false), (Mode::Count, true), (Mode::Linear, false)];
 /// How loud a signal is tried, where 1 makes its best products score like those of orders.
 const VOLUMES: [f64; 8] = [0.0, 0.0625, 0.25, 0.5, 1.0, 2.0, 4.0, 16.0];
+/// A shop's own signal may be bad news, such as a complaint.
+const PENALTIES: [f64; 4] = [-0.0625, -0.25, -1.0, -4.0];
 /// A weight is tuned on no fewer days than this.
 const FEWEST_TO_TUNE: usize = 7;
 
@@ -38,6 +40,7 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// It may tune any signal that `live` lists.
     pub fn new(coverage: &Coverage, live: &Formula) -> Result<Self, TooFewDays> {
         let orders = coverage.stretches(Signal::Order);
         let with_orders = orders.iter().map(|(first, last)| last.0 - first.0 + 1).sum();
@@ -57,7 +60,7 @@ impl Plan {
             tuned: vec![Signal::Order],
         };
         let enough = FEWEST_TO_TUNE.max(earlier.len() / 3);
-        let mut others = [Signal::View, Signal::Like, Signal::Cart];
+        let mut others: Vec<Signal> = attention(live).collect();
         others.sort_by_cached_key(|&signal| std::cmp::Reverse(covered(signal, earlier).len()));
         for signal in others {
             let shared = covered(signal, &plan.search_days);
@@ -69,6 +72,11 @@ impl Plan {
         plan.tuned.sort();
         Ok(plan)
     }
+}
+
+/// Every signal but orders.
+fn attention(formula: &Formula) -> impl Iterator<Item = Signal> {
+    formula.weights.signals().filter(|&signal| signal != Signal::Order)
 }
 
 /// One day of the search under one carry-over, cut down to the products that could lead.
@@ -85,25 +93,26 @@ impl Rehearsal {
         let terms = history.terms(&Window::new(base, Moment::of_day(outcomes.day() - 1)));
         let fold = |formula: &Formula, signal| {
             let measure = Measure::new(formula, signal);
-            Arc::new(Column::fold(measure, &Folded::default(), &terms, &history.products))
+            Arc::new(Column::fold(measure, &terms, &history.products))
         };
-        let attention = [Signal::View, Signal::Like, Signal::Cart].map(|signal| fold(base, signal));
+        let others: Vec<_> = attention(base).map(|signal| (signal, fold(base, signal))).collect();
         let orders = WORTHS.map(|worth| fold(&with_worth(base, worth), Signal::Order));
 
         let best_of = |column: &Arc<Column>| {
             let board = Board::of_scores(column.clone(), None, &history.products);
             leaders(&board, 2 * outcomes.top() + 40)
         };
-        let mut shortlist: Vec<_> = attention.iter().chain(&orders).flat_map(best_of).collect();
+        let columns = others.iter().map(|(_, column)| column).chain(&orders);
+        let mut shortlist: Vec<_> = columns.flat_map(best_of).collect();
         shortlist.sort_unstable();
         shortlist.dedup();
         outcomes.narrow_to(&shortlist);
 
         let shortlist = Arc::new(shortlist);
         let select = |column: Arc<Column>| Arc::new(column.select(&shortlist));
-        let [views, likes, carts] = attention.map(select);
+        let others: Vec<_> = others.into_iter().map(|(signal, it)| (signal, select(it))).collect();
         let boards = orders.map(|orders| {
-            let columns = [views.clone(), likes.clone(), carts.clone(), select(orders)];
+            let columns = others.iter().cloned().chain([(Signal::Order, select(orders))]).collect();
             Pipeline { formula: base, products: &history.products }
                 .board_of(Frame::new(columns, Some(shortlist.clone())))
         });
@@ -112,11 +121,11 @@ impl Rehearsal {
 }
 
 fn with_worth(base: &Formula, (mode, count_units): (Mode, bool)) -> Formula {
-    Formula { mode, count_units, ..*base }
+    Formula { mode, count_units, ..base.clone() }
 }
 
 /// A formula with its mean capture on the days of the search.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Candidate {
     pub formula: Formula,
     pub capture: f64,
@@ -133,44 +142,49 @@ impl Candidate {
 pub fn search(days: &[Rehearsal], base: &Formula, tuned: &[Signal]) -> Candidate {
     let size = |worth: usize, signal| {
         mean(days.iter().map(|day| {
-            let alone = day.boards[worth].reweighted(only(signal));
+            let alone = day.boards[worth].reweighted(Weights::only(signal));
             alone.top(day.outcomes.top()).iter().map(|entry| entry.score).sum()
         }))
     };
-    let attention =
-        [Signal::View, Signal::Like, Signal::Cart].map(|signal| (signal, size(0, signal)));
-    let usable = |weight: f64| typed(weight, 2).min(Weights::MAX);
+    let attention: Vec<_> = attention(base).map(|signal| (signal, size(0, signal))).collect();
+    let usable = |weight: f64| typed(weight, 2).clamp(-Weights::MAX, Weights::MAX);
 
     // Only ratios of weights matter. Orders keep the points that they have under the live formula,
     // so a weight that is not tuned keeps its meaning, and the others move around them.
     let live_worth = (base.mode, base.count_units && base.mode == Mode::Count);
     let live_size =
         size(WORTHS.iter().position(|&worth| worth == live_worth).unwrap_or(0), Signal::Order);
-    let anchor =
-        if base.weights.order > 0.0 { base.weights.order } else { Formula::DEFAULT.weights.order };
+    let anchor = if base.weights[Signal::Order] > 0.0 {
+        base.weights[Signal::Order]
+    } else {
+        Formula::DEFAULT.weights[Signal::Order]
+    };
 
     let best_for = |worth: usize| {
         let judge = |formula: Formula| {
             let capture = |day: &Rehearsal| {
-                day.outcomes.capture(&day.boards[worth].reweighted(formula.weights))
+                day.outcomes.capture(&day.boards[worth].reweighted(formula.weights.clone()))
             };
-            Candidate { formula, capture: mean(days.iter().map(capture)) }
+            Candidate { capture: mean(days.iter().map(capture)), formula }
         };
         let (mut start, order_size) = (with_worth(base, WORTHS[worth]), size(worth, Signal::Order));
         let has_rivals = attention.iter().any(|&(_, size)| size > 0.0);
         let can_rescale = has_rivals && live_size > 0.0 && order_size > 0.0;
-        start.weights.order =
+        start.weights[Signal::Order] =
             if can_rescale { usable(anchor * live_size / order_size) } else { anchor };
-        let order_points = start.weights.order * order_size;
+        let order_points = start.weights[Signal::Order] * order_size;
         let free =
             || attention.iter().filter(|(signal, size)| tuned.contains(signal) && *size > 0.0);
-        for &(signal, size) in free() {
+        let is_own = |signal| matches!(signal, Signal::Own(_));
+        for &(signal, size) in free().filter(|(signal, _)| !is_own(*signal)) {
             start.weights[signal] = usable(order_points / size);
         }
         let mut best = judge(start);
         for &(signal, size) in free().chain(free()) {
-            for volume in VOLUMES {
-                let mut formula = best.formula;
+            for volume in
+                VOLUMES.into_iter().chain(PENALTIES.into_iter().filter(|_| is_own(signal)))
+            {
+                let mut formula = best.formula.clone();
                 formula.weights[signal] = usable(volume * order_points / size);
                 if formula != best.formula {
                     best = best.or_better(judge(formula));

@@ -16,7 +16,10 @@ pub enum Deed {
     Assigned(u8),
     Click,
     Order,
+    /// A cancel whose order is not known.
     Cancel,
+    /// A cancel, at the time of its order.
+    Refund,
 }
 
 /// One user's deeds by the experiment's second, each with its count and its amount in 10⁻⁴.
@@ -174,19 +177,21 @@ impl Ledger {
             Standing::Mixed => return self.mixed_users += times,
             Standing::Assigned(arm) | Standing::Shown(arm) => arm,
         };
-        let (mut impressions, mut clicks, mut bought, mut revenue) = (0, 0, false, 0_i64);
+        let (mut impressions, mut clicks, mut kept, mut untraced) = (0, 0, 0_i64, 0_i64);
         let mut entered = Sums::default();
         let mut deeds = journey.deeds().skip_while(|(_, deed, ..)| *deed >= Deed::Click).peekable();
         while let Some((second, deed, count, amount)) = deeds.next() {
             match deed {
                 Deed::Shown(_) | Deed::Assigned(_) => impressions += count,
                 Deed::Click => clicks += count,
-                Deed::Order => (bought, revenue) = (true, revenue.saturating_add(amount)),
-                Deed::Cancel => revenue = revenue.saturating_sub(amount),
+                Deed::Order => kept = kept.saturating_add(amount),
+                Deed::Refund => kept = kept.saturating_sub(amount),
+                Deed::Cancel => untraced = untraced.saturating_add(amount),
             }
             let key = (second / 3600, arm);
             if deeds.peek().is_none_or(|next| next.0 / 3600 != key.0) {
-                let so_far = Sums::of_user(impressions, clicks, bought, revenue);
+                let so_far =
+                    Sums::of_user(impressions, clicks, kept > 0, kept.saturating_sub(untraced));
                 let step = self.steps.entry(key).or_default();
                 step.add(&so_far, times.into());
                 step.add(&entered, (-times).into());

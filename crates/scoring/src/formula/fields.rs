@@ -1,8 +1,9 @@
 //! Each field of a formula, declared once. Its form in an address, its control, its check and the
 //! words for a change all follow from [`FIELDS`].
 
-use super::{Formula, Freshness, Subtract, Undo};
-use crate::signals::Signal;
+use std::collections::BTreeSet;
+
+use super::{Formula, Freshness, Repeats, Subtract, Undo};
 
 /// In the order in which they are written and told.
 #[rustfmt::skip]
@@ -10,6 +11,13 @@ pub const FIELDS: &[Field] = &[
     Field::Word(word!(mode, Control::Choice("Mode"))),
     Field::Weights,
     Field::Share(CARRY),
+    Field::Word(word!(repeats, Control::Switches(&[Switch {
+        label: "Count a shopper once",
+        turned_on: "A shopper's repeats no longer count",
+        turned_off: "A shopper's repeats all count",
+        get: |it| it.repeats == Repeats::Once,
+        set: |it, on| it.repeats = if on { Repeats::Once } else { Repeats::All },
+    }]))),
     Field::Word(Word {
         name: "subtract",
         write: write_undos,
@@ -32,7 +40,8 @@ pub const FIELDS: &[Field] = &[
     }]))),
 ];
 
-pub const CARRY: Share = Share { name: "carry", label: "Carry-over", place: |it| &mut it.carry };
+pub const CARRY: Share =
+    Share { name: "carry", label: "Carry-over", get: |it| it.carry, set: |it, new| it.carry = new };
 
 pub enum Field {
     /// A number under each signal's name.
@@ -46,7 +55,8 @@ pub enum Field {
 pub struct Share {
     pub name: &'static str,
     pub label: &'static str,
-    pub place: fn(&mut Formula) -> &mut f64,
+    pub get: fn(&Formula) -> f64,
+    pub set: fn(&mut Formula, f64),
 }
 
 pub struct Word {
@@ -97,12 +107,6 @@ impl Field {
     }
 }
 
-impl Share {
-    pub fn of(self, mut formula: Formula) -> f64 {
-        *(self.place)(&mut formula)
-    }
-}
-
 impl Formula {
     /// What differs in `next`, one plain sentence each.
     pub fn changes_to(&self, next: &Self) -> Vec<String> {
@@ -113,15 +117,15 @@ impl Formula {
         let mut changes = Vec::new();
         for field in FIELDS {
             match field {
-                Field::Weights => changes.extend(Signal::ALL.into_iter().filter_map(|signal| {
-                    moves(
-                        &format!("The {signal} weight"),
-                        self.weights[signal],
-                        next.weights[signal],
-                    )
-                })),
-                Field::Share(share) => {
-                    changes.extend(moves(share.label, share.of(*self), share.of(*next)))
+                Field::Weights => {
+                    let signals = self.weights.signals().chain(next.weights.signals());
+                    changes.extend(BTreeSet::from_iter(signals).into_iter().filter_map(|signal| {
+                        let what = format!("The {signal} weight");
+                        moves(&what, self.weights[signal], next.weights[signal])
+                    }))
+                }
+                Field::Share(Share { label, get, .. }) => {
+                    changes.extend(moves(label, get(self), get(next)))
                 }
                 Field::Word(Word { write, control: Control::Choice(label), .. }) => {
                     let [from, to] = [self, next].map(|formula| write(formula).to_uppercase());

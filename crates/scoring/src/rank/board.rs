@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::{
     formula::Weights,
     products::{Members, ProductKey, Products, ones},
-    rank::{Column, Folded, Frame, RUN, bits_where, round_score, rounding_bounds},
+    rank::{Column, Frame, RUN, bits_where, round_score, rounding_bounds},
+    signals::{BySignal, Signal},
 };
 
 /// The smallest score above zero.
@@ -17,7 +18,9 @@ const ON_BOARD: f64 = f64::from_bits(1);
 #[derive(Debug, Clone)]
 pub struct Board {
     pub frame: Frame,
-    pub weights: Weights,
+    weights: Weights,
+    /// The columns whose weight is not zero, in order.
+    weighted: Vec<(f64, Arc<Column>)>,
     pub(crate) products: Products,
 }
 
@@ -41,11 +44,20 @@ impl Board {
     /// For a question about a board, such as what other weights would do. A ranking comes from
     /// [`Pipeline`](crate::Pipeline).
     pub(crate) fn new(frame: Frame, weights: Weights, products: &Products) -> Self {
-        Self { frame, weights, products: products.clone() }
+        let weighted = (frame.columns.iter())
+            .map(|(signal, column)| (weights[signal], column.clone()))
+            .filter(|(weight, _)| *weight != 0.0)
+            .collect();
+        Self { frame, weights, weighted, products: products.clone() }
     }
 
+    pub fn weights(&self) -> &Weights {
+        &self.weights
+    }
+
+    /// A signal that the board's formula did not list counts as zero at any weight.
     pub fn reweighted(&self, weights: Weights) -> Self {
-        Self { weights, ..self.clone() }
+        Self::new(self.frame.clone(), weights, &self.products)
     }
 
     /// The board on which each row scores its value in `scores`. `selection` is as in [`Frame::new`].
@@ -54,29 +66,33 @@ impl Board {
         selection: Option<Members>,
         products: &Products,
     ) -> Self {
-        let frame = Frame::new([(); 4].map(|()| scores.clone()), selection);
-        Self::new(frame, Weights::from_array([1.0, 0.0, 0.0, 0.0]), products)
+        let frame = Frame::new([(Signal::View, scores)].into_iter().collect(), selection);
+        Self::new(frame, Weights::only(Signal::View), products)
     }
 
     /// Each row's score, not yet rounded.
     pub(crate) fn scores(&self) -> Column {
         let runs: Vec<_> = (0..self.frame.runs()).map(|run| self.run_scores(run)).collect();
-        Column::new(Folded { values: runs.into_flattened(), ..Folded::default() })
+        Column::new(runs.into_flattened())
     }
 
     /// A product's unweighted signals; zeros if it is excluded.
-    pub fn values(&self, product: ProductKey) -> [f64; 4] {
-        if self.products.excluded.contains(product) { [0.0; 4] } else { self.frame.values(product) }
+    pub fn values(&self, product: ProductKey) -> BySignal<f64> {
+        if self.products.excluded.contains(product) {
+            BySignal::default()
+        } else {
+            self.frame.values(product)
+        }
     }
 
     /// A product's score. It is on the board if that is above zero.
     pub fn score(&self, product: ProductKey) -> f64 {
-        round_score(self.weights.apply(self.values(product)))
+        round_score(self.weights.apply(&self.values(product)))
     }
 
     /// What each signal adds to a product's score.
-    pub fn parts(&self, product: ProductKey) -> [f64; 4] {
-        self.weights.parts(self.values(product))
+    pub fn parts(&self, product: ProductKey) -> BySignal<f64> {
+        self.weights.parts(&self.values(product))
     }
 
     /// How many products are on the board.
@@ -141,18 +157,24 @@ impl Board {
 
     /// The exact rank of each product, or `None` off the board, from one counting pass.
     pub fn ranks(&self, products: &[ProductKey]) -> Vec<Option<u32>> {
-        let sort_keys: Vec<Option<SortKey>> = (products.iter())
-            .map(|&product| {
-                let score = self.score(product);
-                (score > 0.0).then(|| self.sort_key(product, score))
-            })
-            .collect();
+        self.ranks_of(products.iter().map(|&product| (product, self.score(product))))
+    }
+
+    /// The rank that a product would have with another score, all else staying as it is.
+    pub fn rank_at(&self, product: ProductKey, score: f64) -> Option<u32> {
+        let rank = self.ranks_of([(product, score)].into_iter())[0]?;
+        Some(rank - u32::from(self.score(product) > score))
+    }
+
+    fn ranks_of(&self, scores: impl Iterator<Item = (ProductKey, f64)>) -> Vec<Option<u32>> {
+        let sort_key = |(product, score)| (score > 0.0).then(|| self.sort_key(product, score));
+        let sort_keys: Vec<Option<SortKey>> = scores.map(sort_key).collect();
         let mut targets: Vec<SortKey> = sort_keys.iter().flatten().copied().collect();
         targets.sort_unstable();
         let (lows, highs): (Vec<f64>, Vec<f64>) =
             targets.iter().map(|target| rounding_bounds(target.entry().score)).unzip();
         let Some(floor) = lows.first().map(|low| low.max(ON_BOARD)) else {
-            return vec![None; products.len()];
+            return vec![None; sort_keys.len()];
         };
 
         // `beating[n]` counts the products that rank above exactly the lowest n targets.
@@ -183,24 +205,30 @@ impl Board {
     /// The board of the frame's contenders alone, and a score that no other product reaches.
     fn contest(&self) -> Option<(Self, f64)> {
         let contenders = self.frame.contenders.as_ref()?;
-        let few = Self::new(contenders.frame.clone(), self.weights, &self.products);
-        Some((few, contenders.ceiling(self.weights)))
+        let few = Self::new(contenders.frame.clone(), self.weights.clone(), &self.products);
+        Some((few, contenders.ceiling(&self.weights)))
     }
 
-    /// For each run, a score that none of its rows exceeds: weights are never negative, and
-    /// floating-point multiplication and addition keep order.
+    /// For each run, a score that none of its rows exceeds, since floating-point multiplication and
+    /// addition keep order.
     fn bounds(&self) -> Vec<f64> {
-        let [views, likes, carts, orders] =
-            self.frame.columns.each_ref().map(|column| column.peaks());
-        (views.iter().zip(likes).zip(carts).zip(orders))
-            .map(|(((&view, &like), &cart), &order)| self.weights.apply([view, like, cart, order]))
-            .collect()
+        let mut bounds = vec![0.0; self.frame.runs()];
+        for (weight, column) in &self.weighted {
+            let bests = bounds.iter_mut().zip(column.best(*weight));
+            bests.for_each(|(bound, best)| *bound += weight * best);
+        }
+        bounds
     }
 
+    /// [`Weights::apply`] for a run of rows.
     #[inline(always)]
     fn run_scores(&self, run: usize) -> [f64; RUN] {
-        let [views, likes, carts, orders] = self.frame.columns.each_ref().map(|it| it.run(run));
-        std::array::from_fn(|at| self.weights.apply([views[at], likes[at], carts[at], orders[at]]))
+        let mut scores = [0.0; RUN];
+        for (weight, column) in &self.weighted {
+            let values = scores.iter_mut().zip(column.run(run));
+            values.for_each(|(score, value)| *score += weight * value);
+        }
+        scores
     }
 
     /// Visits the products of a run whose unrounded score reaches `floor`, which is above zero.

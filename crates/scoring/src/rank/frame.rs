@@ -6,7 +6,7 @@ use crate::{
     formula::Formula,
     products::{Members, ProductKey, Products},
     rank::{Contenders, Folded, Measure, Term},
-    signals::Signal,
+    signals::{BySignal, Signal},
 };
 
 /// Rows share one upper bound in runs of this many, which lets a search skip most of them.
@@ -23,44 +23,57 @@ pub(crate) fn bits_where(run: &[f64; RUN], test: impl Fn(f64) -> bool) -> u32 {
 pub struct Column {
     /// Padded with zeros to whole runs.
     values: Vec<f64>,
-    /// The largest value of each run.
+    /// The largest value of each run, and at least zero.
     peaks: Vec<f64>,
+    /// The same of the smallest; empty if none is below zero.
+    troughs: Vec<f64>,
     unvalued_orders: i64,
 }
 
 impl Column {
-    /// Finishes a fold.
-    pub fn new(Folded { mut values, unvalued_orders }: Folded) -> Self {
+    pub fn new(mut values: Vec<f64>) -> Self {
         values.resize(values.len().next_multiple_of(RUN), 0.0);
-        let peak = |run: &[f64; RUN]| {
+        let extremes = |sign: f64| -> Vec<f64> {
             // Four lanes, and a comparison in place of `f64::max`, let this vectorise.
-            let mut lanes = [0.0; 4];
-            for four in run.as_chunks::<4>().0 {
-                lanes =
-                    std::array::from_fn(
-                        |at| if four[at] > lanes[at] { four[at] } else { lanes[at] },
-                    );
-            }
-            lanes.into_iter().fold(0.0, f64::max)
+            let larger = |a: f64, b: f64| if a > b { a } else { b };
+            let extreme = |run: &[f64; RUN]| {
+                let lanes = run.as_chunks::<4>().0.iter().fold([0.0; 4], |lanes, four| {
+                    std::array::from_fn(|at| larger(sign * four[at], lanes[at]))
+                });
+                sign * lanes.into_iter().fold(0.0, larger)
+            };
+            values.as_chunks::<RUN>().0.iter().map(extreme).collect()
         };
-        let peaks = values.as_chunks::<RUN>().0.iter().map(peak).collect();
-        Self { values, peaks, unvalued_orders }
+        let has_negatives = values.iter().fold(false, |found, value| found | (*value < 0.0));
+        let troughs = if has_negatives { extremes(-1.0) } else { Vec::new() };
+        Self { peaks: extremes(1.0), troughs, values, unvalued_orders: 0 }
     }
 
-    /// Folds `terms` onto `older`, which holds what came before them in the window.
-    pub fn fold(measure: Measure, older: &Folded, terms: &[Term], products: &Products) -> Self {
+    /// Folds a whole window.
+    pub fn fold(measure: Measure, terms: &[Term], products: &Products) -> Self {
+        Self::fold_onto(measure, &Folded::default(), terms, 0, products)
+    }
+
+    /// [`Measure::fold_onto`] a copy of `older`, with variants then added to their parents.
+    pub fn fold_onto(
+        measure: Measure,
+        older: &Folded,
+        terms: &[Term],
+        new: usize,
+        products: &Products,
+    ) -> Self {
         let mut values = Vec::with_capacity(products.id_order.len().next_multiple_of(RUN));
         values.extend_from_slice(&older.values);
-        values.resize(products.id_order.len(), 0.0);
         let mut folded = Folded { values, ..*older };
-        measure.fold_onto(&mut folded, terms, &products.prices);
-        Self::new(folded)
+        measure.fold_onto(&mut folded, terms, new, products);
+        products.families.roll_up(&mut folded.values);
+        Self { unvalued_orders: folded.unvalued_orders, ..Self::new(folded.values) }
     }
 
     /// The rows of some products only.
     pub fn select(&self, products: &[ProductKey]) -> Self {
         let values = products.iter().map(|&product| self.values[product as usize]).collect();
-        Self::new(Folded { values, unvalued_orders: self.unvalued_orders })
+        Self { unvalued_orders: self.unvalued_orders, ..Self::new(values) }
     }
 
     pub fn values(&self) -> &[f64] {
@@ -71,20 +84,25 @@ impl Column {
         &self.peaks
     }
 
+    /// For each run, the value that would score most at this weight; empty if none would score.
+    pub(crate) fn best(&self, weight: f64) -> &[f64] {
+        if weight < 0.0 { &self.troughs } else { &self.peaks }
+    }
+
     #[inline(always)]
     pub(crate) fn run(&self, run: usize) -> &[f64; RUN] {
         &self.values.as_chunks().0[run]
     }
 
     pub fn bytes_in_memory(&self) -> usize {
-        8 * (self.values.capacity() + self.peaks.capacity())
+        8 * (self.values.capacity() + self.peaks.capacity() + self.troughs.capacity())
     }
 }
 
-/// The four signals of a window. Cheap to clone.
+/// The signals of a window. Cheap to clone.
 #[derive(Debug, Clone)]
 pub struct Frame {
-    pub(crate) columns: [Arc<Column>; 4],
+    pub(crate) columns: BySignal<Arc<Column>>,
     /// The product of each row. Without it a row's number is its product.
     pub(crate) selection: Option<Members>,
     pub(crate) contenders: Option<Arc<Contenders>>,
@@ -92,16 +110,17 @@ pub struct Frame {
 
 impl Frame {
     /// With a `selection`, the columns must be those that [`Column::select`] gives for it.
-    pub fn new(columns: [Arc<Column>; 4], selection: Option<Members>) -> Self {
+    pub fn new(columns: BySignal<Arc<Column>>, selection: Option<Members>) -> Self {
         Self { columns, selection, contenders: None }
     }
 
     /// Folds `terms` for every product.
     pub fn fold(formula: &Formula, terms: &[Term], products: &Products) -> Self {
-        let column = |signal| {
-            Column::fold(Measure::new(formula, signal), &Folded::default(), terms, products)
+        let column = |signal, _: &f64| {
+            let measure = Measure::new(formula, signal);
+            Arc::new(Column::fold(measure, terms, products))
         };
-        Self::new(Signal::ALL.map(|signal| Arc::new(column(signal))), None)
+        Self::new(formula.weights.map(column), None)
     }
 
     /// The same rows for some products only, at a cost that follows their number.
@@ -111,12 +130,12 @@ impl Frame {
         products: &Products,
         some: Members,
     ) -> Self {
-        let column = |signal| {
-            let values =
-                Measure::new(formula, signal).fold_products(&some, terms, &products.prices);
-            Arc::new(Column::new(Folded { values, ..Folded::default() }))
+        let column = |signal, _: &f64| {
+            Arc::new(Column::new(
+                Measure::new(formula, signal).fold_families(&some, terms, products),
+            ))
         };
-        Self::new(Signal::ALL.map(column), Some(some))
+        Self::new(formula.weights.map(column), Some(some))
     }
 
     /// The same frame, quicker to rank. Contenders of any other columns are left aside.
@@ -126,38 +145,33 @@ impl Frame {
 
     /// Tells these very columns from all others that exist.
     pub fn identity(&self) -> impl std::hash::Hash + use<> {
-        self.columns.each_ref().map(|column| Arc::as_ptr(column) as usize)
+        self.columns.values().map(|column| Arc::as_ptr(column) as usize).collect::<Vec<_>>()
     }
 
     /// Some rows only, in ascending order. In a frame of every product, a row's number is its product.
     pub fn select(&self, rows: &[u32]) -> Self {
         let products = rows.iter().map(|&row| self.product_at(row as usize)).collect();
-        let columns = self.columns.each_ref().map(|column| Arc::new(column.select(rows)));
+        let columns = self.columns.map(|_, column| Arc::new(column.select(rows)));
         Self::new(columns, Some(Arc::new(products)))
     }
 
-    pub fn column(&self, signal: Signal) -> &Arc<Column> {
-        &self.columns[signal as usize]
-    }
-
     /// A product's unweighted signals; zeros if it is not in the frame.
-    pub fn values(&self, product: ProductKey) -> [f64; 4] {
+    pub fn values(&self, product: ProductKey) -> BySignal<f64> {
         let row = match &self.selection {
             Some(products) => products.binary_search(&product).ok(),
             None => Some(product as usize),
         };
         self.columns
-            .each_ref()
-            .map(|column| row.and_then(|row| column.values.get(row)).map_or(0.0, |value| *value))
+            .map(|_, column| row.and_then(|row| column.values.get(row)).map_or(0.0, |it| *it))
     }
 
     /// Orders in the window that are worth 1 for want of any price.
     pub fn unvalued_orders(&self) -> i64 {
-        self.column(Signal::Order).unvalued_orders
+        self.columns[Signal::Order].unvalued_orders
     }
 
     pub(crate) fn runs(&self) -> usize {
-        self.columns[0].peaks.len()
+        self.columns[Signal::View].peaks.len()
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::{
     products::ProductKey,
     rank::{Board, Entry},
+    signals::BySignal,
 };
 
 /// A product's place on the draft board and on the live one; `None` is off the board.
@@ -40,16 +41,14 @@ pub fn movements(draft: &Board, leaders: &[Entry], live: &Board, top: usize) -> 
         .collect()
 }
 
-/// Each signal's share of the summed scores of `entries`. A signal that nets below zero has none.
-pub fn shares(board: &Board, entries: &[Entry]) -> [f64; 4] {
-    let mut sums = [0.0; 4];
+/// Each signal's share of the summed scores of `entries`. A signal that takes points off has none.
+pub fn shares(board: &Board, entries: &[Entry]) -> BySignal<f64> {
+    let mut sums = board.weights().map(|_, _| 0.0);
     for entry in entries {
-        for (sum, part) in sums.iter_mut().zip(board.parts(entry.product)) {
-            *sum += part.max(0.0);
-        }
+        board.parts(entry.product).iter().for_each(|(signal, part)| sums[signal] += part.max(0.0));
     }
-    let total: f64 = sums.iter().sum();
-    sums.map(|sum| if total > 0.0 { sum / total } else { 0.0 })
+    let total: f64 = sums.values().sum();
+    sums.map(|_, sum| if total > 0.0 { sum / total } else { 0.0 })
 }
 
 fn ranks_by_product(leaders: &[Entry]) -> BTreeMap<ProductKey, u32> {

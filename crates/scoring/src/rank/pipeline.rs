@@ -3,6 +3,7 @@
 //!
 //! ```text
 //! totals ─► columns ─► filter ─► score ─► order ─► page
+//!           (repeats and cancels netted, variants rolled up)
 //! ```
 //!
 //! Callers may cache columns, or fold only some rows. The other steps they cannot do themselves,
@@ -12,8 +13,9 @@ use std::sync::Arc;
 
 use crate::{
     formula::Formula,
-    products::{Members, Products},
-    rank::{Board, Entry, Frame, Segment, Term, Window},
+    products::{Members, ProductKey, Products},
+    rank::{Board, Entry, Frame, Measure, Segment, Term, Window},
+    signals::BySignal,
     time::Moment,
 };
 
@@ -52,14 +54,35 @@ impl<'a> Pipeline<'a> {
 
     /// The steps that follow the columns.
     pub fn board_of(self, frame: Frame) -> Board {
-        Board::new(frame, self.formula.weights, self.products)
+        Board::new(frame, self.formula.weights.clone(), self.products)
     }
 
-    /// What some products score on [`Self::board`], without folding the others.
-    pub fn scores(self, terms: &[Term], some: Members) -> Vec<Entry> {
+    /// The scores on [`Self::board`] that depend on the events of `some` products, without folding
+    /// the others: theirs and their parents'.
+    pub fn scores(self, terms: &[Term], mut some: Vec<ProductKey>) -> Vec<Entry> {
+        let parents: Vec<_> = some.iter().map(|&it| self.products.families.parent(it)).collect();
+        some.extend(parents);
+        some.sort_unstable();
+        some.dedup();
+        let some = Arc::new(some);
         let board =
             self.board_of(Frame::fold_some(self.formula, terms, self.products, some.clone()));
         some.iter().map(|&product| Entry { product, score: board.score(product) }).collect()
+    }
+
+    /// What each signal of a parent itself, and of each of its variants, adds to its score.
+    pub fn parts_by_variant(
+        self,
+        terms: &[Term],
+        parent: ProductKey,
+    ) -> Vec<(ProductKey, BySignal<f64>)> {
+        let parts = |member| {
+            self.formula.weights.map(|signal, weight| {
+                let measure = Measure::new(self.formula, signal);
+                weight * measure.fold_some(&[member], terms, self.products)[0]
+            })
+        };
+        self.products.families.members(parent).map(|member| (member, parts(member))).collect()
     }
 
     /// [`Self::board`], then that of each category, from one fold. They know scores, and not their parts.

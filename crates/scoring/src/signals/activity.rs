@@ -2,58 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    names::named_enum,
-    signals::{LOG_SCALE, MONEY_SCALE, Metric, Signal},
-};
+use super::event_type::Numbered;
+use crate::signals::{EventType, LOG_SCALE, MONEY_SCALE, Metric, Signal, Total};
 
 /// The largest amount, and the largest quantity, of one event.
 const LIMIT: f64 = 1e12;
 
-named_enum! {
-    EventType, "an event type" {
-        View = "view",
-        Like = "like",
-        Unlike = "unlike",
-        Cart = "cart",
-        Uncart = "uncart",
-        Order = "order",
-        Cancel = "cancel",
-        /// A product was shown on a ranking. For experiments; it does not score.
-        Impression = "impression",
-        /// A product was clicked on a ranking. For experiments; it does not score.
-        Click = "click",
-    }
-}
-
-impl EventType {
-    /// The total that counts events of this type.
-    pub const fn counter(self) -> Option<Metric> {
-        Some(match self {
-            Self::View => Metric::Views,
-            Self::Like => Metric::Likes,
-            Self::Unlike => Metric::Unlikes,
-            Self::Cart => Metric::Carts,
-            Self::Uncart => Metric::Uncarts,
-            Self::Order => Metric::Orders,
-            Self::Cancel => Metric::Cancels,
-            Self::Impression | Self::Click => return None,
-        })
-    }
-
-    pub fn signal(self) -> Option<Signal> {
-        self.counter().map(Metric::signal)
-    }
-
-    /// Whether events of this type carry a price and a quantity.
-    pub const fn is_sale(self) -> bool {
-        matches!(self, Self::Order | Self::Cancel)
-    }
-}
-
 /// A checked event, without its product and time.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Activity {
+    #[serde(with = "Numbered")]
     kind: EventType,
     /// Present exactly for orders and cancels.
     sale: Option<Sale>,
@@ -121,15 +79,21 @@ impl Activity {
         self.sale.map(|sale| sale.quantity)
     }
 
+    /// The same at another price of one unit.
+    pub fn at_price(self, price: Option<f64>) -> Result<Option<Self>, BadActivity> {
+        Self::new(self.kind, price, self.quantity())
+    }
+
     /// Calls `add` for each total that the event raises.
     #[inline]
     pub fn totals(self, mut add: impl FnMut(Metric, i64)) {
         let Some(counter) = self.kind.counter() else { return };
         add(counter, 1);
         let Some(Sale { quantity, price }) = self.sale else { return };
-        // Orders and cancels keep the same six totals, in the same order.
+        let totals =
+            if self.kind == EventType::Order { Total::OF_ORDERS } else { Total::OF_CANCELS };
         let [_, units, amount, log, unpriced, unpriced_units] =
-            std::array::from_fn(|offset| Metric::ALL[counter as usize + offset]);
+            totals.map(|total| Signal::Order.total(total));
         add(units, scaled_money(quantity));
         if let Some(price) = price {
             add(amount, scaled_money(price * quantity));

@@ -3,12 +3,13 @@
 use super::{Block, Integers, Table};
 use crate::{
     products::ProductKey,
-    signals::{Activity, Metric, Signal},
+    signals::{Activity, BySignal, Metric},
 };
 
 #[derive(Debug, Clone, Default)]
 pub struct BlockBuilder {
-    metrics: [Additions; Metric::ALL.len()],
+    /// For each column of the signal's table.
+    signals: BySignal<[Additions; Metric::COLUMNS]>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -25,9 +26,9 @@ impl BlockBuilder {
     }
 
     /// Adds to one total. A negative value takes an event back.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, product: ProductKey, metric: Metric, value: i64) {
-        let additions = &mut self.metrics[metric as usize];
+        let additions = &mut self.signals[metric.signal][metric.column()];
         match value {
             0 => {}
             1 => additions.ones.push(product),
@@ -37,38 +38,40 @@ impl BlockBuilder {
 
     /// Adds everything in `other`, with its products under the keys that `key_of` gives them.
     pub fn append(&mut self, other: &Self, key_of: impl Fn(ProductKey) -> ProductKey) {
-        for (ours, theirs) in self.metrics.iter_mut().zip(&other.metrics) {
-            ours.ones.extend(theirs.ones.iter().map(|&key| key_of(key)));
-            ours.others.extend(theirs.others.iter().map(|&(key, value)| (key_of(key), value)));
+        for (signal, columns) in other.signals.iter() {
+            for (ours, theirs) in self.signals[signal].iter_mut().zip(columns) {
+                ours.ones.extend(theirs.ones.iter().map(|&key| key_of(key)));
+                ours.others.extend(theirs.others.iter().map(|&(key, value)| (key_of(key), value)));
+            }
         }
     }
 
     pub fn finish(mut self) -> Block {
-        let tables = Signal::ALL.map(|signal| {
-            let width = signal.metrics().len();
-            let mut parts = Vec::new();
-            for &metric in signal.metrics() {
-                let Additions { mut ones, mut others } =
-                    std::mem::take(&mut self.metrics[metric as usize]);
-                ones.sort_unstable();
-                others.sort_unstable_by_key(|addition| addition.0);
-                let counted = ones.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as i64));
-                let summed = others.chunk_by(|a, b| a.0 == b.0).map(|run| {
-                    (
-                        run[0].0,
-                        run.iter().fold(0, |sum: i64, addition| sum.saturating_add(addition.1)),
-                    )
-                });
-                for (keys, values) in [counted.unzip(), summed.unzip::<_, _, Vec<_>, Vec<_>>()] {
-                    if !keys.is_empty() {
-                        let mut columns = vec![Integers::Zero; width];
-                        columns[metric.column()] = Integers::new(values);
-                        parts.push(Table { keys, columns });
-                    }
-                }
-            }
-            Table::sum(width, parts.iter().collect())
+        let signals: Vec<_> = self.signals.signals().collect();
+        let table = |signal| {
+            let columns = std::mem::take(&mut self.signals[signal]).into_iter().enumerate();
+            let parts: Vec<Table> = columns.flat_map(|(column, it)| it.tables(column)).collect();
+            (signal, Table::sum(parts.iter().collect()))
+        };
+        Block { tables: signals.into_iter().map(table).collect() }
+    }
+}
+
+impl Additions {
+    /// Tables that have only this `column`, and add up to its totals.
+    fn tables(self, column: usize) -> impl Iterator<Item = Table> {
+        let Self { mut ones, mut others } = self;
+        ones.sort_unstable();
+        others.sort_unstable_by_key(|addition| addition.0);
+        let counted = ones.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as i64));
+        let summed = others.chunk_by(|a, b| a.0 == b.0).map(|run| {
+            (run[0].0, run.iter().fold(0, |sum: i64, addition| sum.saturating_add(addition.1)))
         });
-        Block { tables }
+        let lists: [(Vec<_>, Vec<_>); 2] = [counted.unzip(), summed.unzip()];
+        lists.into_iter().filter(|(keys, _)| !keys.is_empty()).map(move |(keys, values)| {
+            let mut columns = vec![Integers::Zero; column];
+            columns.push(Integers::new(values));
+            Table { keys, columns }
+        })
     }
 }

@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::keys::{Union, read_gaps, write_gaps};
-use crate::products::ProductKey;
+use crate::{products::ProductKey, signals::Metric};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Table {
     /// Strictly ascending. Stored as gaps, which fit one or two bytes.
     #[serde(serialize_with = "write_gaps", deserialize_with = "read_gaps")]
     pub keys: Vec<ProductKey>,
-    /// One value for each key.
+    /// One value for each key. Those at the end that are all zero may be missing.
     pub columns: Vec<Integers>,
 }
 
@@ -24,12 +24,17 @@ pub(crate) enum Integers {
 }
 
 impl Table {
-    pub fn sum(width: usize, mut parts: Vec<&Self>) -> Self {
+    pub fn column(&self, metric: Metric) -> &Integers {
+        self.columns.get(metric.column()).unwrap_or(&Integers::Zero)
+    }
+
+    pub fn sum(mut parts: Vec<&Self>) -> Self {
         parts.retain(|part| !part.keys.is_empty());
         if let [only] = parts[..] {
             return only.clone();
         }
         let union = Union::of(&parts.iter().map(|part| &part.keys[..]).collect::<Vec<_>>());
+        let width = parts.iter().map(|part| part.columns.len()).max().unwrap_or(0);
         let mut sums = vec![Vec::new(); width];
         for part in parts {
             let rows = union.rows(&part.keys);
@@ -101,6 +106,19 @@ impl Integers {
             Self::Short(values) => values[row].into(),
             Self::Narrow(values) => values[row].into(),
             Self::Wide(values) => values[row],
+        }
+    }
+
+    /// Adds `sign` times each value to its row of `sums`.
+    pub fn add_to(&self, sums: &mut [f64], sign: f64) {
+        fn add(sums: &mut [f64], values: impl Iterator<Item = f64>, sign: f64) {
+            sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += sign * value);
+        }
+        match self {
+            Self::Zero => {}
+            Self::Short(values) => add(sums, values.iter().map(|&it| it.into()), sign),
+            Self::Narrow(values) => add(sums, values.iter().map(|&it| it.into()), sign),
+            Self::Wide(values) => add(sums, values.iter().map(|&it| it as f64), sign),
         }
     }
 

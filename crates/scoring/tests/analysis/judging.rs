@@ -58,7 +58,7 @@ fn a_weight_is_tuned_only_on_days_with_its_signal() {
             ],
         })
         .collect();
-    let coverage = Coverage::new(Day(0), &events);
+    let coverage = coverage_of(&events);
     assert_eq!(coverage.stretches(Signal::View), [(Day(20), Day(39)), (Day(42), Day(99))]);
     assert_eq!(coverage.stretches(Signal::Like), [(Day(0), Day(99))]);
 
@@ -66,10 +66,7 @@ fn a_weight_is_tuned_only_on_days_with_its_signal() {
     assert_eq!(plan.tuned, [Signal::View, Signal::Like, Signal::Order]);
     assert_eq!(plan.holdout, (Day(70), Day(99)));
     assert_eq!(plan.search_days, (21..=40).chain(43..70).map(Day).collect::<Vec<_>>());
-    assert_eq!(
-        Plan::new(&Coverage::new(Day(0), &events[..9]), &Formula::DEFAULT),
-        Err(TooFewDays(9))
-    );
+    assert_eq!(Plan::new(&coverage_of(&events[..9]), &Formula::DEFAULT), Err(TooFewDays(9)));
 }
 
 #[test]
@@ -81,6 +78,11 @@ fn stability_is_the_mean_part_of_a_top_that_stays() {
 #[test]
 fn a_stray_order_long_ago_does_not_move_the_split() {
     let events: Vec<_> = (0..500).map(|day| [0, 0, 0, i64::from(day == 0 || day > 400)]).collect();
-    let plan = Plan::new(&Coverage::new(Day(0), &events), &Formula::DEFAULT).unwrap();
+    let plan = Plan::new(&coverage_of(&events), &Formula::DEFAULT).unwrap();
     assert_eq!(plan.holdout, (Day(470), Day(499)));
+}
+
+fn coverage_of(events: &[[i64; 4]]) -> Coverage {
+    let by_signal = |day: &[i64; 4]| Signal::BUILT_IN.into_iter().zip(*day).collect();
+    Coverage::new(Day(0), &events.iter().map(by_signal).collect::<Vec<_>>())
 }

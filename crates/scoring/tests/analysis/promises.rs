@@ -13,7 +13,7 @@ fn naive(shop: &Shop, formula: &Formula) -> Vec<ProductKey> {
 }
 
 fn with_weight(formula: &Formula, signal: Signal, weight: f64) -> Formula {
-    let mut changed = *formula;
+    let mut changed = formula.clone();
     changed.weights[signal] = weight;
     changed
 }
@@ -31,7 +31,7 @@ proptest! {
         prop_assume!(before.len() >= 2);
         let place = 1 + pick % (before.len() - 1);
         let (product, rival) = (before[place], before[place - 1]);
-        for signal in Signal::ALL {
+        for signal in Signal::BUILT_IN {
             let passing_rank = |weight| {
                 let after = naive(&shop, &with_weight(&formula, signal, weight));
                 let rank = after.iter().position(|&other| other == product)?;
@@ -40,7 +40,7 @@ proptest! {
             let now = formula.weights[signal];
             match flip(&board, product, rival, signal) {
                 Some(Flip { weight, rank }) => {
-                    prop_assert!(with_weight(&formula, signal, weight).validate().is_ok());
+                    prop_assert!(with_weight(&formula, signal, weight).check().is_ok());
                     prop_assert_eq!(passing_rank(weight), Some(rank));
                     let short = weight * if weight > now { 0.998 } else { 1.002 };
                     let is_between = (now.min(weight)..now.max(weight)).contains(&short);
@@ -50,7 +50,7 @@ proptest! {
                     }
                 }
                 None => {
-                    let [ours, theirs] = [product, rival].map(|key| board.values(key)[signal as usize]);
+                    let [ours, theirs] = [product, rival].map(|key| board.values(key)[signal]);
                     if ours > theirs && ours >= 0.0 {
                         prop_assert_eq!(passing_rank(Weights::MAX), None);
                     }
@@ -62,7 +62,7 @@ proptest! {
     #[test]
     fn the_top_holds_inside_its_range_and_not_beyond(shop in shops(80), formula in formulas(), top in 1..12_usize) {
         let board = shop.board(&formula, TODAY);
-        for signal in Signal::ALL {
+        for signal in Signal::BUILT_IN {
             let top_at = |weight| {
                 let mut products = naive(&shop, &with_weight(&formula, signal, weight));
                 products.truncate(top);
@@ -102,7 +102,7 @@ proptest! {
         let moment = Moment::new(Period::ALL[period], Day(TODAY).at(0));
         let (board, ledger) = (history.board(&formula, moment), Ledger::new(&history, &formula, moment, product));
         let kinds = [EventType::View, EventType::Like, EventType::Cart, EventType::Order];
-        for (signal, kind) in Signal::ALL.into_iter().zip(kinds) {
+        for (signal, kind) in Signal::BUILT_IN.into_iter().zip(kinds) {
             let one = Event { price: ledger.order_price(), ..event(product, Window::new(&formula, moment).end, kind) };
             let is_in_top_after = |events: u64| {
                 let mut after = shop.clone();
@@ -119,7 +119,7 @@ proptest! {
         }
         if !shop.excluded.contains(&product) {
             prop_assert_eq!(ledger.score(), board.score(product));
-            for (at, part) in board.parts(product).into_iter().enumerate() {
+            for (at, &part) in board.parts(product).iter() {
                 let (carried, fresh) = (ledger.carried()[at], ledger.fresh()[at]);
                 prop_assert!((carried + fresh - part).abs() <= 1e-12 * (carried.abs() + fresh.abs()));
             }
@@ -151,14 +151,14 @@ fn revenue_swamps_views_until_it_is_balanced() {
     let board = shop.board(&formula, TODAY);
     let scale = Scale::of(&board, 10);
     assert_eq!(scale.swamping(), Some(Signal::Order));
-    assert!((scale.suggested[0] - 0.125).abs() < 1e-12, "likes and carts have no data");
+    assert!((scale.suggested[Signal::View] - 0.125).abs() < 1e-12, "likes and carts have no data");
     assert_eq!(spread(&board, Signal::Order, 20).map(|spread| spread.least), Some(7000.0));
     assert_eq!(spread(&board, Signal::Like, 20), None);
 
     let weights = balance(&board, 10).unwrap().weights;
-    let after = Scale::of(&shop.board(&Formula { weights, ..formula }, TODAY), 10);
-    assert!((after.actual[0] - 0.125).abs() < 0.01, "{after:?}");
-    assert!(weights.order < 1e-3 && weights.like == 0.2, "{weights:?}");
+    let after = Scale::of(&shop.board(&Formula { weights: weights.clone(), ..formula }, TODAY), 10);
+    assert!((after.actual[Signal::View] - 0.125).abs() < 0.01, "{after:?}");
+    assert!(weights[Signal::Order] < 1e-3 && weights[Signal::Like] == 0.2, "{weights:?}");
     assert_eq!(after.swamping(), None);
 
     let orders_only = Shop::of(vec![order(1, TODAY, 5.0)]).board(&formula, TODAY);

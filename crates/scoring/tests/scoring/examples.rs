@@ -51,16 +51,16 @@ fn carry_over_live_and_nightly() {
 fn totals_outgrow_each_width_of_column_whole() {
     let views = |count| {
         let mut builder = BlockBuilder::default();
-        builder.add(0, Metric::Views, count);
+        builder.add(0, Metric::VIEWS, count);
         builder.finish()
     };
     for edge in [i64::from(i16::MAX), i32::MAX.into(), i16::MIN.into(), i32::MIN.into()] {
         for count in [edge - 1, edge, edge + 1] {
             let block = Arc::new(Block::sum([&views(count - 1), &views(1)]));
-            assert_eq!(block.get(0, Metric::Views), count);
+            assert_eq!(block.get(0, Metric::VIEWS), count);
             let terms = [Term { factor: 0.5, block }];
             let frame = Frame::fold(&Formula::DEFAULT, &terms, &Shop::of(Vec::new()).products());
-            assert_eq!(frame.values(0), [count as f64 / 2.0, 0.0, 0.0, 0.0]);
+            assert_eq!(frame.values(0), BySignal::built_in([count as f64 / 2.0, 0.0, 0.0, 0.0]));
         }
     }
 }
@@ -84,6 +84,32 @@ fn orders_without_a_price_use_the_catalog_or_count_as_one() {
 }
 
 #[test]
+fn a_cancel_takes_no_more_than_its_units_are_worth() {
+    let line = |quantity| Event { quantity, ..order(1, 0, 10.0) };
+    let (log, count) =
+        (r#"{"weights": {"order": 1}}"#, r#"{"mode": "count", "weights": {"order": 1}}"#);
+    check(&Shop::of(vec![line(10.0), line(-1.0), line(-1.0)]), log, 0, &[(1, 1.6)]);
+    check(&Shop::of([vec![line(1.0); 20], vec![line(-20.0)]].concat()), count, 0, &[]);
+    let one_large = [vec![line(1.0); 10], vec![line(1000.0), line(-1000.0)]].concat();
+    check(&Shop::of(one_large), count, 0, &[(1, 10.0)]);
+}
+
+#[test]
+fn a_day_passes_on_the_cancels_that_it_cannot_hold() {
+    let line = |day, quantity| Event { quantity, ..order(1, day, 10.0) };
+    let shop = Shop::of(vec![line(0, 5.0), line(2, 1.0), line(2, -3.0)]);
+    check(&shop, r#"{"mode": "linear", "weights": {"order": 1}, "carry": 0.5}"#, 2, &[(1, 15.0)]);
+    check(&shop, r#"{"mode": "linear", "weights": {"order": 1}, "carry": 0}"#, 2, &[(1, 10.0)]);
+}
+
+#[test]
+fn a_variant_of_a_variant_belongs_to_the_top_and_a_circle_to_nobody() {
+    let views = (0..6).map(|product| event(product, 0, EventType::View)).collect();
+    let shop = Shop { parents: [(1, 0), (2, 1), (3, 4), (4, 3)].into(), ..Shop::of(views) };
+    check(&shop, "{}", 0, &[(0, 0.3), (5, 0.1), (4, 0.1), (3, 0.1)]);
+}
+
+#[test]
 fn bad_events_are_named_and_gifts_ignored() {
     let order = |price, quantity| Activity::new(EventType::Order, Some(price), Some(quantity));
     assert_eq!(order(-1.0, 1.0), Err(BadActivity::NegativePrice));
@@ -96,12 +122,13 @@ fn bad_events_are_named_and_gifts_ignored() {
 
 #[test]
 fn bad_formulas_name_their_field() {
-    let field = |json| formula(json).validate().unwrap_err().field;
-    assert_eq!(field(r#"{"weights": {"like": -1}}"#), "weights.like");
+    let field = |json| formula(json).validate(&[]).unwrap_err().field;
+    assert_eq!(field(r#"{"weights": {"like": -1001}}"#), "weights.like");
+    assert_eq!(field(r#"{"weights": {"share": 1}}"#), "weights.share");
     assert_eq!(field(r#"{"weights": {"order": 1000.5}}"#), "weights.order");
-    assert_eq!(field(r#"{"weights": {"view": 0, "like": 0, "cart": 0, "order": 0}}"#), "weights");
+    assert_eq!(field(r#"{"weights": {"view": -1, "like": 0, "cart": 0, "order": 0}}"#), "weights");
     assert_eq!(field(r#"{"carry": 1.1}"#), "carry");
-    for json in [r#"{"wieghts": {}}"#, r#"{"weights": {"share": 1}}"#, r#"{"subtract": ["view"]}"#]
+    for json in [r#"{"wieghts": {}}"#, r#"{"weights": {"views": 1}}"#, r#"{"subtract": ["view"]}"#]
     {
         assert!(serde_json::from_str::<Formula>(json).is_err(), "{json}");
     }

@@ -44,7 +44,7 @@ proptest! {
     #[test]
     fn contenders_change_no_answer(
         tail in 0.0..2.0_f64, seed in any::<u64>(), top in 1..60_usize, step in 1..4_usize,
-        weights in prop::array::uniform4(prop_oneof![Just(0.0), Just(0.5), 0.0..1.0_f64]),
+        weights in prop::array::uniform5(prop_oneof![Just(0.0), Just(0.5), -0.5..1.0_f64]),
     ) {
         let excluded = (0..6000).step_by(top + 1).collect();
         let products = Shop { size: 6000, excluded, ..Shop::default() }.products();
@@ -54,13 +54,11 @@ proptest! {
             state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
             (f64::from((state >> 40) as u32 + 1) / f64::from(1 << 24)).powf(-tail).floor() - 2.0
         };
-        let columns = [(); 4].map(|()| {
-            let values = (0..6000).map(|_| draw()).collect();
-            Arc::new(Column::new(Folded { values, ..Folded::default() }))
-        });
+        let weights = Weights(Signal::all(&[share()]).zip(weights).collect());
+        let columns = weights.map(|_, _| Arc::new(Column::new((0..6000).map(|_| draw()).collect())));
         let rows: Vec<u32> = (0..6000).step_by(step).collect();
         let frame = Frame::new(columns, None).select(&rows);
-        let formula = Formula { weights: Weights::from_array(weights), ..Formula::DEFAULT };
+        let formula = Formula { weights, ..Formula::DEFAULT };
         let (pipeline, contenders) = (Pipeline { formula: &formula, products: &products }, Contenders::of(&frame));
         let (plain, quick) = (pipeline.board_of(frame.clone()), pipeline.board_of(frame.with(contenders.map(Arc::new))));
         let whole = plain.top(usize::MAX);
@@ -75,17 +73,17 @@ proptest! {
     fn every_way_to_fold_gives_the_same_bits(shop in shops(200), formula in formulas(), cut in 0..30_usize) {
         let products = Products { excluded: Arc::default(), ..shop.products() };
         let terms = shop.terms(&formula, Moment::of_day(Day(39)));
-        let frame = Frame::fold(&formula, &terms, &products);
         let some: Vec<ProductKey> = (0..shop.size).step_by(cut + 1).collect();
-        for signal in Signal::ALL {
-            let (measure, whole) = (Measure::new(&formula, signal), frame.column(signal));
-            let (older, newer) = terms.split_at(cut.min(terms.len()));
-            let mut start = Folded { values: vec![0.0; shop.size as usize], ..Folded::default() };
-            measure.fold_onto(&mut start, older, &products.prices);
-            let in_two_steps = Column::fold(measure, &start, newer, &products);
+        for signal in formula.weights.signals() {
+            let measure = Measure::new(&formula, signal);
+            let (whole, cut) = (Column::fold(measure, &terms, &products), cut.min(terms.len()));
+            let mut start = Folded::default();
+            measure.fold_onto(&mut start, &terms[..cut], 0, &products);
+            let first = if terms[cut..].iter().any(|term| measure.passes_on(term)) { 0 } else { cut };
+            let in_two_steps = Column::fold_onto(measure, &start, &terms[first..], cut - first, &products);
             prop_assert_eq!(in_two_steps.values(), whole.values());
             let selected = whole.select(&some);
-            prop_assert_eq!(&measure.fold_products(&some, &terms, &products.prices)[..], &selected.values()[..some.len()]);
+            prop_assert_eq!(&measure.fold_families(&some, &terms, &products)[..], &selected.values()[..some.len()]);
         }
     }
 
@@ -97,8 +95,8 @@ proptest! {
         let some: Members = Arc::new((0..shop.size).step_by(step).collect());
         let expected: Vec<Entry> = whole.iter().copied().filter(|it| some.contains(&it.product)).collect();
 
-        let mut scored = pipeline.scores(&terms, some.clone());
-        scored.retain(|entry| entry.score > 0.0);
+        let mut scored = pipeline.scores(&terms, some.to_vec());
+        scored.retain(|entry| entry.score > 0.0 && some.contains(&entry.product));
         prop_assert!(scored.len() == expected.len() && scored.iter().all(|it| expected.contains(it)));
         let categories = [some.clone()];
         let mut boards: Vec<Board> = pipeline.with_categories(&terms, &categories).collect();
@@ -111,19 +109,18 @@ proptest! {
     }
 
     #[test]
-    fn an_order_and_its_full_cancel_net_to_zero(shop in shops(30), formula in formulas(), line in events(1, 40)) {
+    fn an_order_and_its_full_cancel_leave_nothing(formula in formulas(), line in events(1, 40), later in 0..9) {
         let formula = Formula { subtract: Subtract { cancel: true, ..formula.subtract }, ..formula };
         let order = Event { kind: EventType::Order, quantity: line.quantity.abs(), ..line };
-        let mut with_both = shop.clone();
-        with_both.events.extend([order, Event { kind: EventType::Cancel, ..order }]);
-        prop_assert_eq!(with_both.board(&formula, 39).top(99), shop.board(&formula, 39).top(99));
+        let cancel = Event { kind: EventType::Cancel, day: order.day + later, ..order };
+        prop_assert_eq!(Shop::of(vec![order, cancel]).board(&formula, cancel.day + 1).top(9), []);
     }
 
     #[test]
     fn movements_have_exact_ranks_on_both_sides(
         shop in shops(300), draft in formulas(), live in formulas(), top in 1..20_usize, extra in 0..9_usize,
     ) {
-        let [after, before] = [draft, live].map(|formula| shop.naive_board(&formula, Moment::of_day(Day(39))));
+        let [after, before] = [draft.clone(), live.clone()].map(|formula| shop.naive_board(&formula, Moment::of_day(Day(39))));
         let mut listed: Vec<ProductKey> = after.iter().take(top).map(|entry| entry.product).collect();
         for entry in before.iter().take(top) {
             if !listed.contains(&entry.product) {

@@ -1,5 +1,7 @@
 //! From format 1, which replayed every action at each start and had no checksums.
 
+mod layouts;
+
 use std::collections::BTreeMap;
 
 use futures::TryStreamExt;
@@ -35,46 +37,61 @@ pub(super) async fn migrate(connection: &mut Connection, schema: &'static str) -
     for (position, checkpoint, feeds) in head {
         log::name_commit(connection, position).await?;
         if let Some(feeds) = feeds {
-            log::set_checkpoint(connection, checkpoint, feeds).await?;
+            log::set_checkpoint(connection, checkpoint, layouts::feeds(&feeds)?).await?;
         }
     }
     documents::put(connection, replay.documents.into_values().collect()).await?;
     history::put(connection, replay.history).await?;
     let sum = format!("UPDATE log_head SET blocks_sum = ({})", blocks::SUM);
     connection.script(sum).await?;
-    for table in [
-        &blocks::LABELS,
-        &blocks::DATA,
-        &catalog::PATCHES,
-        &events::TABLE,
-        &experiments::LEDGERS,
-        &experiments::USERS,
-        &product_ids::TABLE,
-    ] {
-        add_checksums(connection, table).await?;
+    let tables: [(&Table, Option<Rewrite>); 7] = [
+        (&blocks::LABELS, Some(layouts::summary)),
+        (&blocks::DATA, Some(layouts::block)),
+        (&catalog::PATCHES, Some(layouts::patches)),
+        (&events::TABLE, Some(layouts::events)),
+        (&experiments::LEDGERS, None),
+        (&experiments::USERS, None),
+        (&product_ids::TABLE, None),
+    ];
+    for (table, rewrite) in tables {
+        rewrite_rows(connection, table, rewrite).await?;
     }
     Ok(())
 }
 
-async fn add_checksums(connection: &mut Connection, table: &Table) -> Result<()> {
+type Rewrite = fn(&[u8]) -> Result<Vec<u8>>;
+
+/// Gives each row its checksum, and its encoded column, which is the last, its new layout.
+async fn rewrite_rows(
+    connection: &mut Connection,
+    table: &Table,
+    rewrite: Option<Rewrite>,
+) -> Result<()> {
     let (key, length) = (table.key.join(", "), table.key.len());
     let places = (1..=length).map(|place| format!("${place}")).collect::<Vec<_>>().join(", ");
     let next = format!("WHERE ({key}) > ({places}) ORDER BY {key} LIMIT 32");
-    let update =
-        format!("UPDATE {} SET checksum = ${} WHERE ({key}) = ({places})", table.name, length + 1);
+    let (name, column) = (table.name, table.columns[table.columns.len() - 1]);
+    let update = format!(
+        "UPDATE {name} SET checksum = ${}, {column} = ${} WHERE ({key}) = ({places})",
+        length + 1,
+        length + 2
+    );
     let mut last = vec![Value::Integer(i64::MIN); length];
     loop {
         let rows = table.stream(connection, Sql::reused(next.clone()), last.clone());
-        let rows: Vec<_> =
-            rows.map_ok(|row| (row[..length].to_vec(), table.checksum(&row))).try_collect().await?;
+        let rows: Vec<_> = rows.try_collect().await?;
         if rows.is_empty() {
             return Ok(());
         }
-        for (key, checksum) in rows {
-            connection
-                .execute(Sql::reused(update.clone()), [&key[..], &[checksum.into()]].concat())
-                .await?;
-            last = key;
+        for mut row in rows {
+            let encoded = length + table.columns.len() - 1;
+            if let (Value::Bytes(bytes), Some(rewrite)) = (&mut row[encoded], rewrite) {
+                *bytes = rewrite(bytes)?;
+            }
+            last = row[..length].to_vec();
+            let mut values = last.clone();
+            values.extend([table.checksum(&row).into(), row.swap_remove(encoded)]);
+            connection.execute(Sql::reused(update.clone()), values).await?;
         }
     }
 }

@@ -10,7 +10,7 @@ use app::{
 use engine::{Result, analysis::Trial};
 use scoring::analysis::Outcome;
 
-use super::sheet::{Case, long_job};
+use super::sheet::Case;
 
 /// How many days the Lab's backtests cover unless told otherwise.
 pub const USUAL_DAYS: i32 = 90;
@@ -32,8 +32,12 @@ pub fn recent(case: &Case<'_>, days: Option<i32>, trial: Trial) -> Trial {
 
 /// The draft against the live formula, or why no day could be judged.
 pub async fn contest(case: &Case<'_>, trial: Trial) -> Result<Result<Contest, String>> {
-    let [challenger, live] =
-        long_job(case.study.backtest([case.spec.formula, case.live.formula], trial)).await?;
+    let [challenger, live] = case
+        .lab
+        .in_long_turn(
+            case.study.backtest([case.spec.formula.clone(), case.live.formula.clone()], trial),
+        )
+        .await?;
     let Trial { outcome, top, at, .. } = trial;
     if live.days.is_empty() {
         return Ok(Err(case.study.why_no_days(trial)));

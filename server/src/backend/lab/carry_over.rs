@@ -15,7 +15,7 @@ use super::sheet::Case;
 const CARRIES: [f64; 5] = [0.0, 0.1, 0.3, 0.5, 0.8];
 
 pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
-    let (formula, mut day, top) = (case.spec.formula, case.spec.moment.day(), case.top());
+    let (formula, mut day, top) = (case.spec.formula.clone(), case.spec.moment.day(), case.top());
     // A whole day says more than the start of today, unless today was asked for.
     let is_unfinished = case.reader.url.selection.date.is_none() && day == case.engine.today();
     if is_unfinished && case.study.timed_and_untimed(day - 1).0 > 0 {
@@ -40,7 +40,7 @@ pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
     let mut carries = [&CARRIES[..], &[formula.carry]].concat();
     carries.sort_by(f64::total_cmp);
     carries.dedup();
-    let replays = case.lab.in_turn(case.study.replay(formula, day, carries, top)).await?;
+    let replays = case.lab.in_turn(case.study.replay(formula.clone(), day, carries, top)).await?;
     let check = CarryCheck { formula, day, top, replays, untimed_events };
     Ok(case.draw(move |reader| check.sections(reader)).await)
 }

@@ -9,7 +9,7 @@ use app::lab::{
 };
 use engine::{Result, compute};
 use futures::future::try_join_all;
-use scoring::{Formula, Mode, PRESETS, analysis::leaders};
+use scoring::{Formula, Mode, analysis::leaders, presets};
 
 use super::sheet::{Case, DRAFTS, product};
 
@@ -26,15 +26,15 @@ pub fn chosen_formulas(case: &Case<'_>) -> Result<Vec<(String, Formula)>> {
     let kinds = [("modes", "The three modes", true), ("formulas", "Any two formulas", false)];
     if case.choose(("compare", "Compare"), "modes", kinds) {
         return Ok(Mode::ALL
-            .map(|mode| (mode.name().to_uppercase(), Formula { mode, ..case.spec.formula }))
+            .map(|mode| (mode.name().to_uppercase(), Formula { mode, ..case.spec.formula.clone() }))
             .into());
     }
     let settings = &case.study.snapshot.settings;
     let mut known = vec![
-        ("draft".to_owned(), "Draft".to_owned(), case.spec.formula),
-        ("live".to_owned(), "Live".to_owned(), case.live.formula),
+        ("draft".to_owned(), "Draft".to_owned(), case.spec.formula.clone()),
+        ("live".to_owned(), "Live".to_owned(), case.live.formula.clone()),
     ];
-    known.extend(PRESETS.map(|preset| {
+    known.extend(presets().map(|preset| {
         (format!("preset:{}", preset.name), format!("Preset {}", preset.name), preset.formula)
     }));
     known.extend(settings.documents::<Selection>(DRAFTS)?.into_iter().filter_map(
@@ -43,7 +43,7 @@ pub fn chosen_formulas(case: &Case<'_>) -> Result<Vec<(String, Formula)>> {
     let versions =
         settings.versions(&case.reader.url.selection.ranking)?.iter().rev().take(VERSIONS);
     known.extend(versions.map(|it| {
-        (format!("version:{}", it.version), format!("Version {}", it.version), it.formula)
+        (format!("version:{}", it.version), format!("Version {}", it.version), it.formula.clone())
     }));
     let options = || {
         known.iter().cloned().map(|(key, label, formula)| (key, label.clone(), (label, formula)))
@@ -62,7 +62,7 @@ pub async fn compare(
 ) -> Result<Comparison> {
     let (catalog, moment) = (case.catalog().clone(), case.spec.moment);
     let work = async {
-        let boards = try_join_all(formulas.iter().map(|(_, formula)| case.board(*formula))).await?;
+        let boards = try_join_all(formulas.iter().map(|(_, formula)| case.board(formula))).await?;
         Ok(compute(move || {
             let mut seen = HashSet::new();
             let keys: Vec<_> = boards

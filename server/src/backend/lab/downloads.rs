@@ -29,8 +29,10 @@ pub fn routes() -> Router<Context> {
 /// The draft's top 1,000, beside their live ranks.
 async fn ranking(site: Site, RawQuery(query): RawQuery) -> Result<Response, Problem> {
     let case = Case::open(&site, read_link(&query.unwrap_or_default())?).await?;
-    let formulas =
-        vec![("draft".to_owned(), case.spec.formula), ("live".to_owned(), case.live.formula)];
+    let formulas = vec![
+        ("draft".to_owned(), case.spec.formula.clone()),
+        ("live".to_owned(), case.live.formula.clone()),
+    ];
     let mut comparison = compare(&case, formulas, MAX_PREVIEW_TOP).await?;
     comparison.rows.truncate(comparison.leaders(0).len());
     Ok(download("ranking", comparison).await)

@@ -25,7 +25,7 @@ pub async fn review(
     let request = PreviewRequest {
         scratch: None,
         ranking: ranking.clone(),
-        spec: BoardSpec::whole(formula, moment),
+        spec: BoardSpec::whole(formula.clone(), moment),
         top: Review::TOP as usize,
     };
     let preview = site.context.lab.preview(request).await?;
@@ -73,9 +73,9 @@ pub fn version(versions: &[engine::Version], place: usize, zone: &Zone) -> Versi
     let time = published_at.map(|at| zone.wall_clock(at)).unwrap_or_default();
     Version {
         number: version,
+        changes: versions[place.saturating_sub(1)].formula.changes_to(&formula),
         formula,
         signature: Signature { author, time },
         note,
-        changes: versions[place.saturating_sub(1)].formula.changes_to(&formula),
     }
 }

@@ -28,14 +28,16 @@ pub async fn ranking(
     let counts = lab.in_turn(engine.counts(&preview.snapshot, &spec, &products)).await?;
     let rows = preview.movements.iter().zip(counts);
     let (formula, moment) = (spec.formula, spec.moment);
+    let events = preview.snapshot.events_by_signal();
     Ok(Ranking {
-        formula,
+        formula: formula.clone(),
         moment,
         counted: moment.shifted(Window::new(&formula, moment).end - moment.index()),
         top: top.into(),
         rows: rows.map(|(movement, counts)| row(&preview, movement, counts)).collect(),
-        shares: preview.shares,
-        signals: preview.snapshot.events_by_signal().map(|events| events > 0),
+        shares: preview.shares.clone(),
+        signals: formula.weights.map(|signal, _| events[signal] > 0),
+        currency: preview.snapshot.settings.shop.currency,
         unvalued_orders: preview.draft.frame.unvalued_orders(),
         scratch: match preview.redis_problem {
             None => Scratch::Written { key: preview.key },
@@ -46,7 +48,7 @@ pub async fn ranking(
 
 fn row(preview: &Preview, movement: &Movement, counts: Counts) -> Row {
     let catalog = &preview.snapshot.catalog;
-    let details = catalog.details(movement.product);
+    let details = catalog.shown(movement.product);
     let text = |text: Option<&str>| text.filter(|text| !text.is_empty()).map(str::to_owned);
     // Any other address would be a request to this server, with the viewer's session.
     let on_the_web = |url: &&str| url.starts_with("https://") || url.starts_with("http://");
@@ -54,7 +56,7 @@ fn row(preview: &Preview, movement: &Movement, counts: Counts) -> Row {
         id: catalog.id(movement.product),
         name: text(details.name),
         brand: text(details.brand),
-        category: text(details.category),
+        category: text(details.category_paths().next()),
         image_url: text(details.image_url.filter(on_the_web)),
         rank: movement.rank,
         live_rank: movement.previous_rank,

@@ -35,10 +35,13 @@ async fn with_backtest(case: &Case<'_>, report: Report, outcome: Outcome) -> Res
 
 async fn report_of_boards(case: &Case<'_>) -> Result<Report> {
     let (study, moment, live, draft) =
-        (&case.study, case.spec.moment, case.live.formula, case.spec.formula);
-    let mut comparison =
-        compare(case, vec![("Live".to_owned(), live), ("Draft".to_owned(), draft)], Report::TOP)
-            .await?;
+        (&case.study, case.spec.moment, case.live.formula.clone(), case.spec.formula.clone());
+    let mut comparison = compare(
+        case,
+        vec![("Live".to_owned(), live.clone()), ("Draft".to_owned(), draft.clone())],
+        Report::TOP,
+    )
+    .await?;
     let steadiness = async |formula: Formula| {
         Ok::<_, Error>(stability(
             &study.leaders_over_time(formula, moment, Report::STEPS + 1, Report::TOP).await?,

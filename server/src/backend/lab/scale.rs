@@ -8,7 +8,7 @@ use app::lab::{
 };
 use engine::{Result, compute};
 use scoring::{
-    Board, Signal,
+    Board,
     analysis::{Scale, balance, holding_range, spread},
 };
 
@@ -28,15 +28,18 @@ pub async fn holding(site: Site, HoldingQuestion(selection): HoldingQuestion) ->
 
 fn holding_of(board: &Board, top: usize) -> Holding {
     let has_top = !board.top(1).is_empty();
-    let ranges =
-        has_top.then(|| Signal::ALL.map(|signal| holding_range(board, signal, Holding::TOP)));
-    Holding { ranges, swamped: ranges.and_then(|ranges| swamped(&Scale::of(board, top), &ranges)) }
+    let ranges = has_top
+        .then(|| board.weights().map(|signal, _| holding_range(board, signal, Holding::TOP)));
+    Holding {
+        swamped: ranges.as_ref().and_then(|ranges| swamped(&Scale::of(board, top), ranges)),
+        ranges,
+    }
 }
 
 pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
-    let (formula, top, signals) = (case.spec.formula, case.top(), case.signals());
+    let (formula, top, signals) = (case.spec.formula.clone(), case.top(), case.signals());
     let work = async {
-        let board = case.board(formula).await?;
+        let board = case.board(&formula).await?;
         Ok(compute(move || {
             let Holding { ranges, swamped } = holding_of(&board, top);
             Some(ScaleCheck {
@@ -46,7 +49,7 @@ pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
                 scale: Scale::of(&board, top),
                 swamped,
                 balance: balance(&board, top),
-                spreads: Signal::ALL.map(|signal| spread(&board, signal, ScaleCheck::DEPTH)),
+                spreads: board.weights().map(|signal, _| spread(&board, signal, ScaleCheck::DEPTH)),
                 signals,
             })
         })

@@ -14,8 +14,10 @@ use super::sheet::Case;
 use crate::backend::handlers::Site;
 
 pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
-    let found =
-        case.lab.in_turn(case.segments.grid(&case.spec, case.live.formula, case.top())).await?;
+    let found = case
+        .lab
+        .in_turn(case.segments.grid(&case.spec, case.live.formula.clone(), case.top()))
+        .await?;
     let columns = [("apart", "Gender, age", false), ("crossed", "Gender × age", true)];
     let cell = |cell: &engine::Cell| Cell {
         distance: cell.change.distance,

@@ -1,7 +1,5 @@
 //! What every tab's answer starts from: the draft's board, and the makings of a sheet.
 
-use std::time::Duration;
-
 use app::{
     lab::{
         LabUrl, Selection,
@@ -16,22 +14,22 @@ use engine::{
 use leptos::prelude::AnyView;
 use parking_lot::Mutex;
 use scoring::{Board, Formula, ProductKey, Signal};
-use tokio::{sync::Semaphore, time::timeout};
 
 use crate::backend::handlers::Site;
 
 /// The collection of documents that holds saved drafts.
 pub const DRAFTS: &str = "drafts";
 
-/// Backtests and scans of the log take turns of their own, so that no slider waits behind one.
-static LONG_JOBS: Semaphore = Semaphore::const_new(2);
-const LONGEST_WAIT: Duration = Duration::from_secs(20);
-
 /// The draft's board, with what the selection leaves open taken from the store.
 pub fn draft_spec(site: &Site, snapshot: &Snapshot, selection: &Selection) -> Result<BoardSpec> {
     let live = snapshot.settings.live(&selection.ranking)?;
     Ok(BoardSpec {
-        formula: selection.formula.unwrap_or(live.formula),
+        formula: selection
+            .formula
+            .as_ref()
+            .unwrap_or(&live.formula)
+            .clone()
+            .listing(&snapshot.settings.shop.signals),
         moment: selection.moment(site.context.engine.latest_hour(snapshot)),
         segment: selection.segment.clone(),
     })
@@ -68,7 +66,8 @@ impl<'a> Case<'a> {
         })
     }
 
-    pub async fn board(&self, formula: Formula) -> Result<Board> {
+    pub async fn board(&self, formula: &Formula) -> Result<Board> {
+        let formula = formula.clone().listing(&self.study.snapshot.settings.shop.signals);
         self.engine.board(&self.study.snapshot, &BoardSpec { formula, ..self.spec.clone() }).await
     }
 
@@ -87,7 +86,7 @@ impl<'a> Case<'a> {
     /// The signals that the shop has.
     pub fn signals(&self) -> Vec<Signal> {
         let events = self.study.snapshot.events_by_signal();
-        Signal::ALL.into_iter().filter(|&signal| events[signal as usize] > 0).collect()
+        self.spec.formula.weights.signals().filter(|&signal| events[signal] > 0).collect()
     }
 
     /// Offers a parameter under its label, and gives the value of the option that the address chose.
@@ -148,16 +147,9 @@ pub fn read_link(query: &str) -> Result<LabUrl> {
     problems.pop().map_or(Ok(url), |problem| Err(Error::invalid("link", problem)))
 }
 
-pub async fn long_job<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let turn = timeout(LONGEST_WAIT, LONG_JOBS.acquire()).await;
-    let _turn = turn
-        .map_err(|_| Error::Busy("The Lab is busy with other backtests; try again in a moment."))?;
-    work.await
-}
-
 pub fn product(catalog: &Catalog, key: ProductKey) -> Product {
-    let details = catalog.details(key);
-    let [name, brand, category] =
-        [details.name, details.brand, details.category].map(|text| text.map(str::to_owned));
+    let details = catalog.shown(key);
+    let [name, brand, category] = [details.name, details.brand, details.category_paths().next()]
+        .map(|text| text.map(str::to_owned));
     Product { id: catalog.id(key), name, brand, category, price: details.price }
 }

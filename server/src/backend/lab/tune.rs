@@ -18,7 +18,7 @@ use crate::backend::handlers::Show;
 static SEARCHES: Semaphore = Semaphore::const_new(2);
 
 pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
-    let (outcome, top, live) = (chosen_outcome(case), chosen_top(case), case.live.formula);
+    let (outcome, top, live) = (chosen_outcome(case), chosen_top(case), case.live.formula.clone());
     let refusal = |words: String| Ok(case.sheet(|_| vec![empty("Tuning cannot run", words)]));
     let search = match case.study.tuning_plan(&live) {
         Ok((coverage, plan)) => Search { live, coverage, plan },
@@ -31,7 +31,7 @@ pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
     progress(0.0);
     // Waiting is bounded by the number of sockets, and Cancel ends it.
     let _turn = SEARCHES.acquire().await;
-    let tuning = match case.study.tune(live, outcome, top, progress).await {
+    let tuning = match case.study.tune(search.live.clone(), outcome, top, progress).await {
         Err(Error::NotFound(words)) => return refusal(words),
         tuning => tuning?,
     };

@@ -12,15 +12,15 @@ use app::{
 };
 use engine::{BoardSpec, Result, Snapshot, compute};
 use scoring::{
-    Board, Formula, Grain, Hour, Moment, Period, ProductKey, Signal, Window,
+    Board, BySignal, Formula, Grain, Hour, Moment, Period, ProductKey, Window,
     analysis::{Ledger, flip, leaders},
 };
 
-use super::sheet::{Case, long_job, product};
+use super::sheet::{Case, product};
 use crate::backend::handlers::Show;
 
 const MATCHES_SHOWN: usize = 12;
-const MAX_SEARCH_WORDS: usize = 8;
+const VARIANTS_SHOWN: usize = 100;
 const DAYS_SHOWN: i32 = 30;
 
 pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
@@ -29,20 +29,22 @@ pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
         let matches = case.lab.in_turn(find(case, search)).await?;
         return Ok(case.draw(move |reader| matches.sections(reader)).await);
     };
-    let Some(key) = case.catalog().key(id) else {
+    let Some(key) = case.catalog().key(id).map(|key| case.catalog().parent(key)) else {
         let advice = format!("No product has the id “{}”. Search for it above.", shortened(id, 60));
         return Ok(case.sheet(|_| vec![empty("There is no such product", advice)]));
     };
     let explanation = case.lab.in_turn(explain(case, key)).await?;
     let early = explanation.clone();
     show(case.draw(move |reader| early.sections(reader)).await);
-    let explanation =
-        Explanation { shoppers: Some(long_job(shoppers(case, key)).await?), ..explanation };
+    let explanation = Explanation {
+        shoppers: Some(case.lab.in_long_turn(shoppers(case, key)).await?),
+        ..explanation
+    };
     Ok(case.draw(move |reader| explanation.sections(reader)).await)
 }
 
 async fn find(case: &Case<'_>, search: &str) -> Result<Matches> {
-    let (board, snapshot) = (case.board(case.spec.formula).await?, case.study.snapshot.clone());
+    let (board, snapshot) = (case.board(&case.spec.formula).await?, case.study.snapshot.clone());
     let (search, spec) = (search.to_owned(), case.spec.clone());
     Ok(compute(move || {
         let mut keys = if search.is_empty() {
@@ -63,42 +65,17 @@ async fn find(case: &Case<'_>, search: &str) -> Result<Matches> {
     .await)
 }
 
-/// The products whose id, name and brand hold every word: an exact id first, then by rank.
+/// The products that match, or whose variants do: an exact id first, then by rank.
 fn matching(snapshot: &Snapshot, board: &Board, search: &str) -> Vec<ProductKey> {
-    let (catalog, lower) = (&snapshot.catalog, search.to_lowercase());
-    let words: Vec<&str> = lower.split_whitespace().take(MAX_SEARCH_WORDS).collect();
-    let (exact, mut found, mut text) = (catalog.key(search), Vec::new(), String::new());
-    let count = catalog.len() as ProductKey;
-    // In short runs, since new products wait while the ids are lent.
-    for start in (0..count).step_by(4096) {
-        catalog.with_ids(|ids| {
-            for key in start..count.min(start + 4096) {
-                let details = catalog.details(key);
-                text.clear();
-                text.extend([
-                    ids.id(key),
-                    " ",
-                    details.name.unwrap_or_default(),
-                    " ",
-                    details.brand.unwrap_or_default(),
-                ]);
-                if text.is_ascii() {
-                    text.make_ascii_lowercase()
-                } else {
-                    text = text.to_lowercase()
-                }
-                if words.iter().all(|word| text.contains(word)) {
-                    let standing = (
-                        board.score(key).max(0.0).to_bits(),
-                        catalog.products().id_order[key as usize],
-                    );
-                    found.push(std::cmp::Reverse((Some(key) == exact, standing, key)));
-                }
-            }
-        });
-    }
-    found.sort_unstable();
-    found.into_iter().map(|found| found.0.2).collect()
+    let catalog = &snapshot.catalog;
+    let (exact, mut found) =
+        (catalog.key(search).map(|key| catalog.parent(key)), catalog.search(search));
+    found.sort_by_cached_key(|&key| {
+        let standing =
+            (board.score(key).max(0.0).to_bits(), catalog.products().id_order[key as usize]);
+        std::cmp::Reverse((Some(key) == exact, standing))
+    });
+    found
 }
 
 fn absence(snapshot: &Snapshot, spec: &BoardSpec, key: ProductKey) -> Option<Absence> {
@@ -108,8 +85,7 @@ fn absence(snapshot: &Snapshot, spec: &BoardSpec, key: ProductKey) -> Option<Abs
     } else if catalog.is_excluded(key) {
         Some(Absence::Unavailable)
     } else {
-        (category.is_some() && catalog.details(key).category != category)
-            .then_some(Absence::OtherCategory)
+        category.filter(|path| !catalog.is_in_category(key, path)).map(|_| Absence::OtherCategory)
     }
 }
 
@@ -118,12 +94,14 @@ async fn explain(case: &Case<'_>, key: ProductKey) -> Result<Explanation> {
         (case.spec.clone(), case.study.snapshot.clone());
     let daily = if moment.period() == Period::Hour { Moment::of_day(moment.day()) } else { moment };
     let keys = [key];
+    let mut with_repeats = case.spec.clone();
+    with_repeats.formula.repeats = scoring::Repeats::All;
     let (board, live, history, counts, ranks) = tokio::try_join!(
-        case.board(formula),
-        case.board(case.live.formula),
+        case.board(&formula),
+        case.board(&case.live.formula),
         case.study.history(moment),
-        case.engine.counts(&snapshot, &case.spec, &keys),
-        case.study.ranks_over_time(formula, daily, DAYS_SHOWN, key),
+        case.engine.counts(&snapshot, &with_repeats, &keys),
+        case.study.ranks_over_time(formula.clone(), daily, DAYS_SHOWN, key),
     )?;
     let (absence, signals) = (absence(&snapshot, &case.spec, key), case.signals());
     Ok(compute(move || {
@@ -133,12 +111,20 @@ async fn explain(case: &Case<'_>, key: ProductKey) -> Result<Explanation> {
         let neighbour = rank.and_then(|rank| board.top(rank as usize - 1).pop()).map(|above| {
             (
                 product(&snapshot.catalog, above.product),
-                Signal::ALL.map(|signal| flip(&board, key, above.product, signal)),
+                formula.weights.map(|signal, _| flip(&board, key, above.product, signal)),
             )
         });
+        let pipeline = scoring::Pipeline { formula: &formula, products: &history.products };
+        let parts = pipeline.parts_by_variant(&history.terms(&Window::new(&formula, moment)), key);
+        let mut variants: Vec<(_, f64)> = (parts.iter().filter(|_| parts.len() > 1))
+            .map(|(member, parts)| (product(&snapshot.catalog, *member), parts.values().sum()))
+            .collect();
+        variants.sort_by(|a, b| b.1.total_cmp(&a.1));
+        variants.truncate(VARIANTS_SHOWN);
         Explanation {
             product: product(&snapshot.catalog, key),
-            formula,
+            formula: formula.clone(),
+            variants,
             moment,
             newest: moment.shifted(Window::new(&formula, moment).end - moment.index()),
             absence,
@@ -151,10 +137,10 @@ async fn explain(case: &Case<'_>, key: ProductKey) -> Result<Explanation> {
             carried: ledger.carried(),
             ranks,
             goal,
-            needs: Signal::ALL.map(|signal| ledger.events_needed(&board, signal, goal)),
+            needs: formula.weights.map(|signal, _| ledger.events_needed(&board, signal, goal)),
             order_price: ledger.order_price(),
             neighbour,
-            events: counts[0].events,
+            events: counts[0].events.clone(),
             shoppers: None,
         }
     })
@@ -162,24 +148,25 @@ async fn explain(case: &Case<'_>, key: ProductKey) -> Result<Explanation> {
 }
 
 /// Over the board's own period, without carry-over, as its counts are.
-async fn shoppers(case: &Case<'_>, key: ProductKey) -> Result<[Shoppers; 4]> {
-    let window = Window::new(&Formula { carry: 0.0, ..case.spec.formula }, case.spec.moment);
+async fn shoppers(case: &Case<'_>, key: ProductKey) -> Result<BySignal<Shoppers>> {
+    let window =
+        Window::new(&Formula { carry: 0.0, ..case.spec.formula.clone() }, case.spec.moment);
     let (hours, zone) = (if window.grain == Grain::Day { 24 } else { 1 }, case.engine.zone());
     let [from, to] =
         [*window.indexes().start(), window.end + 1].map(|index| zone.start_of(Hour(index * hours)));
-    let mut by_user = [(); 4].map(|()| HashMap::new());
+    let mut by_user = BySignal::<HashMap<_, i64>>::default();
     let count = |event: engine::Event| {
-        if event.product == key
+        if case.catalog().parent(event.product) == key
             && !event.user.is_empty()
             && case.spec.segment.audience.includes(event.audience)
             && let Some(counter) = event.activity.kind().counter()
-            && counter == counter.signal().metrics()[0]
+            && counter.total == scoring::Total::Events
         {
-            *by_user[counter.signal() as usize].entry(event.user).or_insert(0) += 1;
+            *by_user[counter.signal].entry(event.user).or_insert(0) += 1;
         }
     };
     case.engine.scan_events(from, to, count).await?;
-    Ok(by_user.map(|users| Shoppers {
+    Ok(by_user.map(|_, users| Shoppers {
         events: users.values().sum(),
         distinct: users.len() as i64,
         most_by_one: users.values().copied().max().unwrap_or(0),

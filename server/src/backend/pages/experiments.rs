@@ -28,8 +28,9 @@ pub async fn report(
     let plan = &experiment.plan;
     let live = settings.live(&plan.ranking).ok();
     let is_news = |arm: &String| {
-        let formula = plan.arm_named(arm).map(|arm| plan.arms[arm].formula);
-        experiment.published.is_none() && live.is_some_and(|live| Some(live.formula) != formula)
+        let formula = plan.arm_named(arm).map(|arm| plan.arms[arm].formula.clone());
+        experiment.published.is_none()
+            && live.is_some_and(|live| Some(live.formula.clone()) != formula)
     };
     let ended_at = experiment.stopped_at.unwrap_or(engine.clock.now());
     let facts = Results {

@@ -36,6 +36,15 @@ pub async fn history(site: Site, question: HistoryQuestion) -> Result<History> {
 fn in_words(action: &Action, zone: &Zone) -> String {
     match action {
         Action::SetZone { name } => format!("Set the shop’s time zone to {name}"),
+        Action::SetShop(shop) => {
+            let currency = shop.currency.iter().map(|currency| format!("currency {currency}"));
+            let rates = shop.rates.iter().map(|(currency, rate)| format!("{currency} at {rate}"));
+            let signals = shop.signals.iter().map(|name| format!("signal {name}"));
+            format!(
+                "Changed the shop{}",
+                noted(&currency.chain(rates).chain(signals).collect::<Vec<_>>().join(", "))
+            )
+        }
         Action::Publish { ranking, note, .. } => {
             format!("Published a version of “{ranking}”, since removed{}", noted(note))
         }

@@ -85,7 +85,13 @@ pub async fn change_void(site: Site, change: VoidChange) -> Result<String> {
 pub fn subject(scope: &VoidScope) -> String {
     let user = scope.user_id.iter().map(|id| format!("user {id}"));
     let product = scope.product_id.iter().map(|id| format!("product {id}"));
-    user.chain(product).collect::<Vec<_>>().join(" on ")
+    let several = match &scope.user_ids[..] {
+        [] => None,
+        [only] if only.is_empty() => Some("unnamed shoppers".to_owned()),
+        [only] => Some(format!("user {only}")),
+        ids => Some(format!("{} users", format::count(ids.len() as i64))),
+    };
+    user.chain(several).chain(product).collect::<Vec<_>>().join(" on ")
 }
 
 pub fn range(scope: &VoidScope, zone: &Zone) -> String {
@@ -111,6 +117,7 @@ fn scope(new: NewVoid, zone: &Zone, now: Timestamp) -> Result<VoidScope> {
     }
     Ok(VoidScope {
         user_id,
+        user_ids: Vec::new(),
         product_id,
         from: time("from", &new.from, Disambiguation::Compatible)?,
         to: given(&new.to).map_or(Ok(now), |to| time("until", &to, Disambiguation::Later))?,

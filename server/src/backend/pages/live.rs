@@ -63,9 +63,18 @@ pub async fn health(site: Site, _: HealthQuestion) -> Result<Health> {
         redis_problem: health.redis_problem.map(|problem| problem.to_string()),
         boards: health.boards,
         boards_ready: health.boards_ready,
-        feeds: health.feeds.map(|feed| Feed {
-            age_seconds: feed.age.map(|age| age.as_secs()),
-            is_quiet: feed.is_quiet,
-        }),
+        feeds: health
+            .feeds
+            .iter()
+            .map(|feed| {
+                (
+                    feed.signal,
+                    Feed {
+                        age_seconds: feed.age.map(|age| age.as_secs()),
+                        is_quiet: feed.is_quiet,
+                    },
+                )
+            })
+            .collect(),
     })
 }

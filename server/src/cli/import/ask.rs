@@ -15,6 +15,7 @@ pub fn question(question: &Question, options: &mut Options) -> Result<()> {
             let choices = DecimalMark::ALL.map(|mark| (mark, mark.name(), mark.label()));
             options.decimal_mark = Some(choose(question, "--decimal", choices)?);
         }
+        Question::Rate { other, .. } => bail!("{question}. Give one with --rate {other}=RATE"),
         Question::Sheet { .. } => bail!("{question}. Choose one with --sheet NAME"),
         Question::Encoding { .. } => bail!("{question}. Name it, as in --encoding cp949"),
         Question::Column { field, .. } => bail!("{question}. Name it with --map {field}=COLUMN"),

@@ -13,8 +13,9 @@ use crate::{
 };
 
 impl Reader<'_> {
+    /// With the second on the shop's wall clock.
     #[inline(always)]
-    pub(super) fn bucket(&mut self, row: Row) -> Result<Bucket, Skip> {
+    pub(super) fn when(&mut self, row: Row) -> Result<(Bucket, i64), Skip> {
         let cell = row.get(self.timestamp);
         let bad_date = |problem| Skip::Bad(format!("the date {:?} {problem}", shown(cell)));
         let mut time = values::time(cell, self.plan.date_order).map_err(|unread| match unread {
@@ -53,7 +54,27 @@ impl Reader<'_> {
             audience.gender = Gender::recognise(row.get(self.gender));
             audience.age = AgeBand::recognise(row.get(self.age));
         }
-        Ok(Bucket { day: hour.day(), hour: time.has_clock.then(|| hour.of_day()), audience })
+        Ok((
+            Bucket { day: hour.day(), hour: time.has_clock.then(|| hour.of_day()), audience },
+            seconds,
+        ))
+    }
+
+    /// Where a cancel in `own` says that its order was placed.
+    pub(super) fn ordered_in(&mut self, row: Row, own: Bucket) -> Result<Option<Bucket>, Skip> {
+        let cell = row.get(self.ordered_at);
+        if values::is_missing(cell) {
+            return Ok(None);
+        }
+        let unreadable = |_| bad(Field::OrderedAt, cell, "cannot be read");
+        let time = values::time(cell, self.plan.date_order).map_err(unreadable)?;
+        let seconds =
+            time.offset.map_or(time.seconds, |it| self.shop_time(time.seconds - i64::from(it)));
+        let hour = Hour(seconds.div_euclid(3600) as i32);
+        if !(Day(2)..=self.shop.today + 1).contains(&hour.day()) {
+            return Err(bad(Field::OrderedAt, cell, "is in the future, or too far in the past"));
+        }
+        Ok(Some(Bucket { day: hour.day(), hour: time.has_clock.then(|| hour.of_day()), ..own }))
     }
 
     #[inline(always)]

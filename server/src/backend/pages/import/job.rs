@@ -64,7 +64,7 @@ impl Job {
             (Step::Revise(choices), None | Some(Phase::Review { .. })) => {
                 Zone::named(&choices.zone)?;
                 let mut state = self.state.lock();
-                (state.choices, state.phase) = (choices, None);
+                (state.choices, state.phase) = (*choices, None);
             }
             (Step::Start, Some(Phase::Review { .. })) => {
                 let (progress, (decisions, waiting)) =
