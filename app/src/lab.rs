@@ -21,7 +21,7 @@ pub mod saved_menu;
 #[cfg(feature = "ssr")]
 pub mod scale;
 mod search;
-mod segment_picker;
+pub(crate) mod segment_picker;
 #[cfg(feature = "ssr")]
 pub mod segments;
 pub mod sheet;

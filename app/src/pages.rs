@@ -1,11 +1,14 @@
 //! The places that follow the Lab in the top navigation, each with its pages.
 
+pub mod catalog;
 pub mod experiments;
 pub mod history;
 pub mod import;
 pub mod incidents;
 pub mod live;
 pub mod settings;
+pub mod shop;
+pub mod suspects;
 
 use crate::address::{Destination, Group};
 
@@ -29,6 +32,8 @@ pub(crate) const PLACES: &[Group] = &[
         label: "Data",
         destinations: &[
             Destination { segment: "import", label: "Import", view: import::page },
+            Destination { segment: "catalog", label: "Catalog", view: catalog::page },
+            Destination { segment: "suspects", label: "Suspects", view: suspects::page },
             Destination { segment: "incidents", label: "Hides and voids", view: incidents::page },
         ],
     },

@@ -24,8 +24,8 @@ export async function drawn(page: Page): Promise<void> {
 
 /** Saves the draft from its menu, which stays open. */
 export async function saveDraft(page: Page, name: string): Promise<void> {
-  if (!(await page.getByLabel("Draft name").isVisible())) await page.getByRole("button", { name: "Drafts" }).click();
-  await page.getByLabel("Draft name").fill(name);
+  if (!(await page.getByLabel("Save this draft as").isVisible())) await page.getByRole("button", { name: "Drafts" }).click();
+  await page.getByLabel("Save this draft as").fill(name);
   await page.getByRole("button", { name: "Save draft" }).click();
 }
 

@@ -169,7 +169,7 @@ test("a double click on any other action makes one change", async ({ page, serve
   await answers.open(page, server, "/report?mode=linear");
   await twice("Save report", "The report “one” is saved.", { "Report name": "one" });
   await find.button(page, "Drafts").dblclick({ delay: 80 });
-  await twice("Save draft", "The draft “two” is saved.", { "Draft name": "two" });
+  await twice("Save draft", "The draft “two” is saved.", { "Save this draft as": "two" });
   await answers.link(page, "All saved drafts and reports").click();
   for (const name of ["one", "two"]) {
     await ask(page.getByRole("row", { name: new RegExp(`^${name}`) }).getByRole("button"));

@@ -87,7 +87,7 @@ test("boxes take tiny and huge weights, and refuse bad ones with the cause", asy
   await act.type(page, "View weight", "1000");
   expect((await find.board(page)).slice(0, 2)).toEqual([["pen", 8000], ["lamp", 6.2e-7]]);
   await expect(find.slider(page, "View weight")).toHaveValue("1000");
-  await expect(page.locator(".slider .scale:visible")).toHaveText(["up to 1000", "up to 1e-6"]);
+  await expect(page.locator(".slider .scale:visible")).toHaveText(["0 to 1000", "0 to 1e-6"]);
   await act.type(page, "Order weight", "0");
 
   const address = page.url();

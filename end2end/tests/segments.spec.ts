@@ -4,6 +4,7 @@ import * as act from "../support/act";
 import * as check from "../support/check";
 import * as find from "../support/find";
 import { expect, test } from "../support/fixtures";
+import { ids, standings } from "../support/production";
 
 const today = new Date().toLocaleDateString("en-CA", { timeZone: "Europe/London" });
 const orders = (count: number, rest: string): string => `${today} 00:00:00,order,${rest}\n`.repeat(count);
@@ -37,6 +38,16 @@ test("the picker narrows the ranking, and marks a segment with little data", asy
   await picker(page).click();
   await find.button(page, "Show all segments").click();
   await check.order(page, ["pen", "desk", "lamp"]);
+});
+
+test("Live shows what is served to a segment", async ({ page, server }) => {
+  await server.importCsv(EVENTS);
+  await server.start();
+  await act.open(page, server, "/live?period=week");
+  await picker(page).click();
+  await page.getByLabel("Gender").selectOption("Men");
+  await expect.poll(async () => ids(await standings(page))).toEqual(["pen", "lamp"]);
+  await expect(page).toHaveURL(/live\?period=week&gender=male$/);
 });
 
 test("the grid leads to the segment that a draft changes, and Redis follows the plan", async ({ page, server }) => {

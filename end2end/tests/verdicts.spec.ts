@@ -88,3 +88,37 @@ test("Why explains the column of Compare that was chosen, and keeps the draft", 
   await expect(page.getByRole("region", { name: "Why" })).toHaveCount(0);
   await act.settled(page);
 });
+
+test("Balance can be repeated, is claimed only where it holds, and leaves the modes apart", async ({ page, demo }) => {
+  const orders = answers.card(page, "What each signal counts for").getByRole("row", { name: "Orders" }).locator(".bar");
+  await answers.open(page, demo, "/scale?mode=linear");
+  await find.button(page, "Day before").click();
+  for (let round = 0; round < 2; round++) {
+    await answers.drawn(page);
+    await answers.link(page, "Balance").click();
+    await expect(page.getByText("Balanced.")).toBeVisible();
+    await expect(orders).toHaveText(/^5\d%$/);
+    if (round > 0) break;
+    await find.box(page, "View weight").fill("1");
+    await page.keyboard.press("Enter");
+    await expect(page.getByText("Balanced.")).toHaveCount(0);
+  }
+  await answers.open(page, demo, `/scale${new URL(page.url()).search}&category=${encodeURIComponent("Electronics > Laptops")}`);
+  await expect(page.getByText("Orders make up")).toBeVisible();
+  await expect(page.getByText("Balanced.")).toHaveCount(0);
+
+  await page.goBack();
+  await act.hydrated(page);
+  await act.tab(page, "Compare");
+  await expect(page.getByText(/^An order is worth 1, at a weight of/)).toBeVisible();
+  expect(await answers.column(page, "LOG")).not.toEqual(await answers.column(page, "COUNT"));
+});
+
+test("a cheap product is lifted by its usual orders", async ({ page, server }) => {
+  const orders = (count: number, rest: string): string => `2024-03-05 10:00:00,order,${rest}\n`.repeat(count);
+  await server.importCsv("timestamp,type,product_id,price,quantity\n" + orders(2, "lamp,100,1") + orders(1, "tape,0.83,24"));
+  await server.start();
+  await shop.api(server, "PUT", "/api/v1/products", [{ product_id: "tape", price: 0.83 }]);
+  await answers.open(page, server, "/why?product=tape");
+  await expect(answers.card(page, "What would take it to").getByRole("cell")).toHaveText("of 24 at 0.830: 3");
+});

@@ -19,7 +19,7 @@ impl Knob {
     fn of(self, formula: &Formula) -> f64 {
         match self {
             Self::Weight(signal) => formula.weights[signal],
-            Self::Share(share) => share.of(*formula),
+            Self::Share(share) => (share.get)(formula),
         }
     }
 
@@ -27,9 +27,9 @@ impl Knob {
         let value = read_number(text)?;
         match self {
             Self::Weight(signal) => formula.weights[signal] = value,
-            Self::Share(share) => *(share.place)(&mut formula) = value,
+            Self::Share(share) => (share.set)(&mut formula, value),
         }
-        formula.validate().map(|()| formula).map_err(|FormulaError { field, problem }| {
+        formula.check().map(|()| formula).map_err(|FormulaError { field, problem }| {
             let subject = if field == "weights" { "the weights".to_owned() } else { self.label() };
             format!("{subject} {problem}")
         })
@@ -45,6 +45,7 @@ impl Knob {
     /// The power of ten at which the slider ends: 0, unless a weight is too large or too small to
     /// be dragged between 0 and 1.
     fn magnitude(self, value: f64) -> i32 {
+        let value = value.abs();
         if matches!(self, Self::Share(_)) || value == 0.0 || (0.01..=1.0).contains(&value) {
             return 0;
         }
@@ -60,16 +61,27 @@ pub fn Slider(knob: Knob) -> impl IntoView {
     let magnitude = Memo::new(move |_| knob.magnitude(knob.of(&draft.settled_formula())));
     let end = move || format!("1e{}", magnitude.get());
     let step = move || format!("1e{}", magnitude.get() - 2);
-    let scale = move || format!("up to {}", format::exact(end().parse().unwrap_or(1.0)));
     let text = move || format::exact(value.get());
-    let fraction = move |value: f64| (value / 10_f64.powi(magnitude.get())).min(1.0);
+    // A shop's own signal may be bad news. Any other goes below zero once that is typed.
+    let is_signed = Memo::new(move |_| {
+        matches!(knob, Knob::Weight(Kind::Own(_))) || knob.of(&draft.settled_formula()) < 0.0
+    });
+    let start = move || if is_signed.get() { format!("-{}", end()) } else { "0".to_owned() };
+    let scale = move || {
+        let [start, end] = [start(), end()].map(|it| format::exact(it.parse().unwrap_or(0.0)));
+        format!("{start} to {end}")
+    };
+    let fraction = move |value: f64| {
+        let part = value / 10_f64.powi(magnitude.get());
+        (if is_signed.get() { part.midpoint(1.0) } else { part }).clamp(0.0, 1.0)
+    };
     let live = move || draft.overview.get().map_or(0.0, |overview| knob.of(&overview.live));
 
     // The server does not wait for this answer, so only the browser reads it.
     let hydrated = use_hydrated();
     let holds = Memo::new(move |_| match knob {
         Knob::Weight(signal) if hydrated.get() => {
-            Some(draft.holding.get()?.ranges?[signal as usize])
+            Some(draft.holding.get()?.ranges.as_ref()?[signal])
         }
         _ => None,
     });
@@ -88,6 +100,7 @@ pub fn Slider(knob: Knob) -> impl IntoView {
     // The ends go first, since a browser clamps the value to them.
     let place_thumb = move || {
         if let Some(range) = range.get() {
+            range.set_min(&start());
             range.set_max(&end());
             range.set_step(&step());
             range.set_value(&text());
@@ -119,7 +132,7 @@ pub fn Slider(knob: Knob) -> impl IntoView {
     };
 
     let (name, signal) = match knob {
-        Knob::Weight(signal) => (view! { <SignalName signal /> }.into_any(), Some(signal.name())),
+        Knob::Weight(signal) => (view! { <SignalName signal /> }.into_any(), Some(ink(signal))),
         Knob::Share(share) => (view! { <span>{share.label}</span> }.into_any(), None),
     };
     view! {
@@ -127,18 +140,18 @@ pub fn Slider(knob: Knob) -> impl IntoView {
             {name}
             <div
                 class="slider-track"
-                style=move || format!("--at:{:.3};--live:{:.3}", fraction(value.get()), fraction(live()))
+                style=move || format!("--at:{:.3};--live:{:.3};--zero:{:.3}", fraction(value.get()), fraction(live()), fraction(0.0))
                 title=holds_in_words
             >
                 <i class="holds" style=mark></i>
-                <small class="scale" hidden=move || magnitude.get() == 0>{scale}</small>
+                <small class="scale" hidden=move || magnitude.get() == 0 && !is_signed.get()>{scale}</small>
                 <input
                     type="range"
                     node_ref=range
                     aria-label=knob.label()
                     aria-valuetext=text
                     aria-description=holds_in_words
-                    min="0"
+                    min=untrack(start)
                     max=untrack(end)
                     step=untrack(step)
                     value=untrack(text)

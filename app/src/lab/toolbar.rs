@@ -10,6 +10,9 @@ pub fn toolbar(overview: Memo<Arc<Overview>>, shows_board: Memo<bool>) -> AnyVie
     let path = use_address().path;
     let (draft, hydrated) = (use_draft(), use_hydrated());
     let period = Memo::new(move |_| draft.url.read().selection.period);
+    let segment = Memo::new(move |_| draft.url.read().selection.segment.clone());
+    let choose_segment =
+        Callback::new(move |segment| draft.update(|url| url.selection.segment = segment));
     let generated = || {
         view! { <span class="badge" title="This shop and its shoppers are made up.">"Generated data"</span> }
     };
@@ -24,7 +27,7 @@ pub fn toolbar(overview: Memo<Arc<Overview>>, shows_board: Memo<bool>) -> AnyVie
             {move || overview.read().generated.then(generated)}
             <Rankings overview />
             <div class="board-choice" hidden=move || !shows_board.get()>
-                <div hidden=move || *path.read() == "/segments">{segment_picker(overview)}</div>
+                <div hidden=move || *path.read() == "/segments">{segment_picker(overview, segment, choose_segment, draft.little_data)}</div>
                 <PeriodChoice value=period on_choose=choose_period />
                 <DateChoice overview />
                 <Show when=move || period.get() == Period::Hour><HourChoice overview /></Show>

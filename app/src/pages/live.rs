@@ -4,10 +4,16 @@ pub mod health;
 pub mod kafka;
 mod new_ranking;
 
-use scoring::{Moment, Period};
+use scoring::{Moment, Period, Segment};
 
 use crate::{
-    lab::{Selection, hide::hide, versions::RunningTest},
+    lab::{
+        LabUrl, Selection,
+        hide::hide,
+        overview::{LittleDataQuestion, OverviewQuestion},
+        segment_picker::segment_picker,
+        versions::RunningTest,
+    },
     prelude::*,
     ui::board::{BoardRow, BoardTable},
 };
@@ -16,6 +22,7 @@ use crate::{
 pub struct ServedQuestion {
     pub ranking: String,
     pub period: Period,
+    pub segment: Segment,
 }
 
 /// The first page of a ranking, as the ranking API reads it now.
@@ -37,20 +44,31 @@ question!("served", ServedQuestion => Served);
 pub fn page() -> AnyView {
     let (ranking, choose) = use_address().setting("ranking", Selection::default().ranking);
     let (period, choose_period) = use_address().setting("period", Period::Day);
-    let question =
-        Memo::new(move |_| ServedQuestion { ranking: ranking.get(), period: period.get() });
+    let address = use_address();
+    let url = Memo::new(move |_| LabUrl::parse(&address.query.read()).0);
+    let segment = Memo::new(move |_| url.read().selection.segment.clone());
+    let choose_segment = Callback::new(move |segment| {
+        let mut url = url.get_untracked();
+        url.selection.segment = segment;
+        address.set_query(&url.query());
+    });
+    let overview = use_live(Memo::new(move |_| OverviewQuestion(ranking.get())));
+    let little_data = use_live(Memo::new(move |_| LittleDataQuestion(url.get().selection)));
+    let picker = move |overview| segment_picker(overview, segment, choose_segment, little_data);
+    let question = Memo::new(move |_| ServedQuestion {
+        ranking: ranking.get(),
+        period: period.get(),
+        segment: segment.get(),
+    });
     // Apart, so that the state of the store shows when a board cannot be read.
     let served = use_live(question);
     let health = use_live(Memo::new(|_| health::HealthQuestion));
     let (actions, hydrated) = (use_actions(), use_hydrated());
     let toolbar = move |served: Memo<Arc<Served>>| {
         view! {
-            <fieldset class="toolbar" disabled=move || !hydrated.get()>
-                <span class="badge" hidden=move || !served.read().generated>"Generated data"</span>
-                <RankingChoice names=Signal::derive(move || served.read().rankings.clone()) value=ranking on_choose=choose />
-                <PeriodChoice value=period on_choose=choose_period />
-                <new_ranking::NewRanking />
-            </fieldset>
+            <span class="badge" hidden=move || !served.read().generated>"Generated data"</span>
+            <RankingChoice names=Signal::derive(move || served.read().rankings.clone()) value=ranking on_choose=choose />
+            <PeriodChoice value=period on_choose=choose_period />
         }
         .into_any()
     };
@@ -60,7 +78,14 @@ pub fn page() -> AnyView {
     let nothing = |_| ().into_any();
     view! {
         <div class="page">
-            <header class="page-head"><h1>"Live"</h1>{served.view_or(toolbar, nothing)}</header>
+            <header class="page-head">
+                <h1>"Live"</h1>
+                <fieldset class="toolbar" disabled=move || !hydrated.get()>
+                    {served.view_or(toolbar, nothing)}
+                    {overview.view_or(picker, nothing)}
+                    <new_ranking::NewRanking />
+                </fieldset>
+            </header>
             {health.view_or(health::warnings, nothing)}
             {served.view_or(|it| RunningTest::notice(move || it.read().test.clone()), nothing)}
             <div class="live-layout">

@@ -10,6 +10,7 @@ pub fn page() -> AnyView {
         <div class="page">
             <header class="page-head"><h1>"Settings"</h1></header>
             {keys::section()}
+            {super::shop::section()}
             {redis::section()}
         </div>
     }

@@ -72,7 +72,7 @@ fn tile(row: Memo<Row>, element: NodeRef<Li>, side: Side, ranking: Memo<Arc<Rank
         }
     });
     let mark = |Movement { class, mark, words }| view! { <span role="img" class=class title=words>{mark}</span> };
-    let price = move || row.read().price.map(|price| ranking.read().money(price));
+    let price = move || row.read().price.map(|price| format::money(price, ranking.read().currency));
     view! {
         <li node_ref=element data-product=id()>
             <a href=move || url.read().explaining(&id()) title=title>

@@ -34,7 +34,7 @@ pub fn draft_form() -> AnyView {
         url.selection.formula = Some(draft.settled_formula());
         Some(Saving::SaveDraft { name, query: url.query() })
     };
-    form("Draft name", "Save draft", Signal::stored(false), saving)
+    form("Save this draft as", "Save draft", Signal::stored(false), saving)
 }
 
 pub fn report_form(Shown { sheet, is_busy }: Shown) -> AnyView {

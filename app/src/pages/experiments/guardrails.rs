@@ -77,9 +77,10 @@ fn money(results: &Results, arm: &ArmResult) -> AnyView {
     let usual = analysis.arms[0].limited_revenue * users * HOURS_A_MONTH / results.hours;
     let [estimate, low, high] = [lift.estimate, lift.low, lift.high].map(|lift| {
         let sign = if lift < 0.0 { '−' } else { '+' };
-        format!("{sign}{}", (results.money)(lift.abs() * usual))
+        format!("{sign}{}", format::compact(lift.abs() * usual))
     });
-    tile(LABEL, "", estimate, format!("{low} to {high}"))
+    let currency = results.currency.map(|currency| format!(" {currency}")).unwrap_or_default();
+    tile(LABEL, "", estimate, format!("{low} to {high}{currency}"))
 }
 
 pub fn tile(label: &'static str, tone: &'static str, value: String, note: String) -> AnyView {

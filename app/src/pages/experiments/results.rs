@@ -1,7 +1,7 @@
 //! The parts of the Experiments page that only show.
 
 use scoring::{
-    Day, Segment,
+    Currency, Day, Segment,
     experiment::{Analysis, ArmResult, Goal, Interval, Ledger, Plan},
 };
 
@@ -30,8 +30,7 @@ pub struct Results<'a> {
     pub overtaken_by: Option<(&'a str, u32)>,
     /// Writes the shop's time so many hours after the start, by a `strftime` pattern.
     pub time_after: &'a dyn Fn(u32, &str) -> String,
-    /// Writes an amount in the shop's currency.
-    pub money: &'a dyn Fn(f64) -> String,
+    pub currency: Option<Currency>,
 }
 
 fn status(experiment: &Experiment) -> impl IntoView + use<> {
@@ -120,7 +119,7 @@ pub fn metrics(results: &Results) -> String {
             let outcome = arm.outcome(goal);
             let value = match goal {
                 _ if arm.users == 0 => "–".to_owned(),
-                Goal::Revenue => (results.money)(arm.limited_revenue),
+                Goal::Revenue => format::money(arm.limited_revenue, results.currency),
                 _ => format!("{:.2}%", outcome.value * 100.0),
             };
             let count = |count: u64| format::count(count as i64);
@@ -130,7 +129,7 @@ pub fn metrics(results: &Results) -> String {
                 }
                 Goal::Conversion => format!("{} of {} users", count(arm.buyers), count(arm.users)),
                 Goal::Revenue if arm.limited_revenue < outcome.value => {
-                    format!("{} without the limit", (results.money)(outcome.value))
+                    format!("{} without the limit", format::number(outcome.value))
                 }
                 Goal::Revenue => "orders less cancels".to_owned(),
             };
@@ -158,7 +157,7 @@ pub fn metrics(results: &Results) -> String {
     let limit = |limit: f64| {
         let words = format!(
             "A user’s revenue counts up to {}, in every arm, so that a few huge baskets decide nothing.",
-            (results.money)(limit)
+            format::money(limit, results.currency)
         );
         view! { <p class="hint footnote">{words}</p> }
     };
@@ -214,7 +213,7 @@ pub fn setup(plan: &Plan, all: &[Experiment]) -> String {
         view! {
             <li>
                 <p><strong>{arm.name.clone()}</strong><small>{format::percent(plan.share(place))}</small></p>
-                <a href=Selection::of(&plan.ranking, Some(arm.formula)).at("/")>"Open in the Lab"</a>
+                <a href=Selection::of(&plan.ranking, Some(arm.formula.clone())).at("/")>"Open in the Lab"</a>
                 <small>{changes}</small>
             </li>
         }

@@ -21,6 +21,8 @@ const PAST_HOURS: i64 = 9 * 24;
 const PAST_PAIRS_PER_HOUR: usize = 30;
 /// The chance that a shopper opens the product that they are shown, in general and in the favoured arm.
 const CLICKS: [f64; 2] = [0.30, 0.34];
+/// A single laptop would outweigh all that the arms differ by.
+const DEAREST_SHOWN: f32 = 60_000.0;
 const FAVOURED: &str = "steady";
 
 fn plan() -> Plan {
@@ -88,15 +90,18 @@ pub fn visit(
     rng: &mut impl Rng,
     events: &mut Vec<Event>,
 ) {
-    let product = popularity.sample(rng) as u32;
+    let mut shown = std::iter::repeat_with(|| popularity.sample(rng) as u32);
+    let Some(product) = shown.find(|&product| shop.price(product) <= DEAREST_SHOWN) else { return };
     let visit =
         Visit { product, hour: engine.zone().hour_of(at), audience: shop.shopper(product, rng) };
     let Some(arm) = experiment.assign(user, visit.audience) else { return };
-    let mut happen = |activity| events.push(Event::new(shop, visit, user, at, activity));
+    let mut happen = |key, activity| {
+        events.push(Event::new(shop, Visit { product: key, ..visit }, user, at, activity))
+    };
     let plain = |kind| Activity::new(kind, None, None).into_iter().flatten();
-    plain(EventType::Impression).for_each(&mut happen);
+    plain(EventType::Impression).for_each(|it| happen(product, it));
     if rng.random::<f64>() < CLICKS[usize::from(experiment.plan.arms[arm].name == FAVOURED)] {
-        plain(EventType::Click).for_each(&mut happen);
+        plain(EventType::Click).for_each(|it| happen(product, it));
         shop.play(visit, rng, happen);
     }
 }

@@ -78,7 +78,7 @@ impl Study {
         trial: Trial,
     ) -> Result<[Backtest; N]> {
         trial.validate()?;
-        formulas.iter().try_for_each(Formula::validate)?;
+        formulas.iter().try_for_each(|formula| self.snapshot.settings.check_formula(formula))?;
         self.backtest_on(&self.outcome_days(trial), formulas, trial).await
     }
 
@@ -107,14 +107,13 @@ impl Study {
         let Some((first, last)) = self.snapshot.days() else { return Vec::new() };
         let from = trial.from.unwrap_or(first).max(first);
         let to = trial.to.unwrap_or(last).min(last).min(self.engine.today() - 1);
-        let has_sales =
-            |day: &Day| self.events(Bucket::of_day(*day))[scoring::Signal::Order as usize] != 0;
+        let has_sales = |day: &Day| self.events(Bucket::of_day(*day))[scoring::Signal::Order] != 0;
         from.through(to).filter(has_sales).filter(|&day| self.past_of(day).is_some()).collect()
     }
 
     /// The earliest day with events that a board before `day` can reach.
     pub(super) fn past_of(&self, day: Day) -> Option<Day> {
-        let has_events = |day: &Day| self.events(Bucket::of_day(*day)) != [0; 4];
+        let has_events = |day: &Day| !self.events(Bucket::of_day(*day)).is_zero();
         (day - History::REACH).through(day - 1).find(has_events)
     }
 
@@ -131,7 +130,11 @@ impl Study {
                 let judge = move |history: &History, index| {
                     let (outcomes, eve) =
                         (trial.outcomes(history, Day(index))?, trial.board_of(Day(index - 1)));
-                    Some(formulas.map(|formula| outcomes.judge(&history.board(&formula, eve))))
+                    Some(
+                        formulas
+                            .each_ref()
+                            .map(|formula| outcomes.judge(&history.board(formula, eve))),
+                    )
                 };
                 self.walk(Grain::Day, &indexes, judge).await?
             }
@@ -154,6 +157,7 @@ impl Study {
             // The day's own block stays out: it holds what has not happened yet.
             self.slide(&mut past, Grain::Day, day.0, day.0 - 1).await?;
             let (mut history, hours) = (past.clone(), self.hours(day).await?);
+            let formulas = formulas.clone();
             let judge = move || {
                 let sum = |hours: &[Option<Arc<Block>>]| {
                     Arc::new(Block::sum(hours.iter().flatten().map(Arc::as_ref)))

@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 use scoring::{
-    EventType,
+    EventType, ProductKey,
     experiment::{Analysis, Deed, FirstLedger, Journey, Ledger},
 };
 use store::{codec, events::Batches, experiments};
@@ -14,7 +14,7 @@ use super::NO_VARIANT;
 use crate::{
     catalog::Catalog,
     error::Result,
-    log::{ERASED, Effect, Engine, Event, Snapshot, next_commits},
+    log::{ERASED, Engine, Event, Snapshot, WHOLE_ORDER, next_commits},
     settings::Experiment,
     work::compute,
 };
@@ -22,6 +22,7 @@ use crate::{
 /// A step ends at about this many users or commits, so that ingest never waits long for its write.
 const STEP_USERS: usize = 4000;
 const STEP_COMMITS: i64 = 4096;
+const LARGEST_AMOUNT: f64 = 1e12;
 
 #[derive(Debug, Clone)]
 pub struct Results {
@@ -30,6 +31,24 @@ pub struct Results {
     pub ledger: Ledger,
     /// Whether its users have been forgotten, so that no late event or void changes it any more.
     pub is_final: bool,
+}
+
+/// What some commits add to one user's journey.
+#[derive(Default)]
+struct News {
+    deeds: Journey,
+    /// These can be valued only beside the stored journey.
+    unpriced: Vec<Unpriced>,
+}
+
+struct Unpriced {
+    second: u32,
+    deed: Deed,
+    count: i64,
+    product: ProductKey,
+    quantity: f64,
+    /// The catalog's price, or else that at which the whole line is worth 1.
+    listed: f64,
 }
 
 type Counted = experiments::Counted<Ledger>;
@@ -113,7 +132,7 @@ impl Engine {
         catalog: &Catalog,
         position: i64,
         through: i64,
-    ) -> Result<(i64, HashMap<i64, Journey>)> {
+    ) -> Result<(i64, HashMap<i64, News>)> {
         let mut batches = batches(experiment, position, through.min(position + STEP_COMMITS));
         let (mut news, mut connection) = (HashMap::default(), self.store.connect().await?);
         while let Some(some) = next_commits(&mut connection, &mut batches).await? {
@@ -143,25 +162,18 @@ fn batches(experiment: &Experiment, after: i64, through: i64) -> Batches {
 
 /// Adds an event to its user's journey, if it concerns the experiment. Voids and their reversals
 /// reach the log as copies of the events that they cover, and are taken out or put back here.
-fn note(
-    experiment: &Experiment,
-    catalog: &Catalog,
-    event: &Event,
-    news: &mut HashMap<i64, Journey>,
-) {
+fn note(experiment: &Experiment, catalog: &Catalog, event: &Event, news: &mut HashMap<i64, News>) {
     let (plan, activity) = (&experiment.plan, event.activity);
     let since = event.at - experiment.started_at.as_millisecond();
     let is_late = experiment.stopped_at.is_some_and(|at| event.at > at.as_millisecond());
     if since < 0 || is_late || event.user.is_empty() || event.user.starts_with(ERASED) {
         return;
     }
-    let count = match event.effect {
-        Effect::Counts | Effect::Restores => 1,
-        Effect::Voids => -1,
-        Effect::ArrivedVoid => return,
-    };
+    let count = event.sign();
     let deed = match (activity.kind(), event.shown.as_deref()) {
+        _ if count == 0 || event.product == WHOLE_ORDER => None,
         (EventType::Order, _) => Some(Deed::Order),
+        (EventType::Cancel, _) if event.link().is_booking => Some(Deed::Refund),
         (EventType::Cancel, _) => Some(Deed::Cancel),
         (_, Some(shown)) if !shown.experiment.is_empty() && shown.experiment != plan.name => None,
         (EventType::Click, _) => Some(Deed::Click),
@@ -175,19 +187,25 @@ fn note(
         _ => None,
     };
     let Some(deed) = deed else { return };
-    let amount = activity.quantity().map_or(0.0, |quantity| {
-        let price = activity.price().or_else(|| catalog.details(event.product).price);
-        price.map_or(1.0, |price| (price * quantity).min(1e12))
-    });
-    let journey = news.entry(experiment.user_key(&event.user)).or_default();
-    journey.add((since / 1000) as u32, deed, count, amount);
+    let (second, product) = ((since / 1000) as u32, event.product);
+    let news = news.entry(experiment.user_key(&event.user)).or_default();
+    match (activity.quantity(), activity.price()) {
+        (None, _) => news.deeds.add(second, deed, count, 0.0),
+        (Some(quantity), Some(price)) => {
+            news.deeds.add(second, deed, count, (price * quantity).min(LARGEST_AMOUNT))
+        }
+        (Some(quantity), None) => {
+            let listed = catalog.products().price(product).unwrap_or(1.0 / quantity);
+            news.unpriced.push(Unpriced { second, deed, count, product, quantity, listed });
+        }
+    }
 }
 
 /// The ledger with `news` entered, and the journeys that go with it, both encoded.
 fn enter(
     mut ledger: Ledger,
     stored: HashMap<i64, Vec<u8>>,
-    news: HashMap<i64, Journey>,
+    news: HashMap<i64, News>,
 ) -> Result<(Vec<u8>, Vec<experiments::User>)> {
     let mut journeys = Vec::new();
     for (user, new) in news {
@@ -195,7 +213,11 @@ fn enter(
             .get(&user)
             .map_or_else(|| Ok(Journey::default()), |it| codec::JOURNEY.decode(it))?;
         let mut now = before.clone();
-        now.merge(new);
+        now.merge(new.deeds);
+        for Unpriced { second, deed, count, product, quantity, listed } in new.unpriced {
+            let price = now.valued_at(second, product, listed);
+            now.add(second, deed, count, (price * quantity).min(LARGEST_AMOUNT));
+        }
         ledger.replace(&before, &now);
         journeys.push((user, codec::JOURNEY.encode(&now)));
     }

@@ -94,6 +94,7 @@ async fn results_equal_a_naive_count_whatever_the_order_and_the_voids(store: Sto
     assert_eq!(tokio::join!(found(&one), found(&other)), (expected, expected));
 
     let scope = |user_id, product_id| VoidScope {
+        user_ids: Vec::new(),
         user_id,
         product_id,
         from: started,
@@ -266,4 +267,32 @@ async fn an_arm_counts_without_its_experiment_and_a_mistyped_one_is_reported() {
     instance.post(events.collect()).await;
     assert_eq!(found(&instance).await, [[0.0; 5], [10.0, 10.0, 0.0, 0.0, 0.0]]);
     assert_eq!(instance.engine.results("trial").await.unwrap().ledger.stray_impressions, 10);
+}
+
+#[tokio::test]
+async fn a_void_takes_back_an_unpriced_order_at_the_price_that_it_was_given() {
+    let store = Store::sqlite();
+    let instance = store.open().await;
+    let engine = &instance.engine;
+    let from = engine.start_experiment("tester", plan()).await.unwrap().started_at;
+    let set_price =
+        async |price| engine.update_products(vec![("mug".to_owned(), priced(price))]).await;
+    set_price(10.0).await.unwrap();
+    let event = |kind, product, price: Option<f64>| json!({"type": kind, "product_id": product, "price": price, "timestamp": store.now(), "user_id": "u", "experiment": "trial", "arm": "money"});
+    let events = [
+        event("impression", "mug", None),
+        event("order", "mug", None),
+        event("order", "rug", Some(50.0)),
+    ];
+    instance.post(json!(events)).await;
+    let revenue = async || found(&instance).await[1][4];
+    assert_eq!(revenue().await, 60.0);
+
+    set_price(35.0).await.unwrap();
+    let to = store.now() + SignedDuration::from_hours(1);
+    let scope = json!({"product_id": "mug", "from": from, "to": to, "note": ""});
+    let void = engine.void("tester", serde_json::from_value(scope).unwrap()).await.unwrap();
+    assert_eq!(revenue().await, 50.0);
+    engine.reverse_void("tester", void.id).await.unwrap();
+    assert_eq!(revenue().await, 60.0);
 }

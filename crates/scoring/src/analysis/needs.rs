@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::History;
 use crate::{
-    formula::{Formula, Mode, Subtract},
+    formula::Formula,
     products::ProductKey,
     rank::{Board, Measure, Term, Window, round_score},
-    signals::{Activity, EventType, Metric, Signal},
+    signals::{Activity, BySignal, EventType, MONEY_SCALE, Signal, Total},
     time::Moment,
     totals::{Block, BlockBuilder},
 };
@@ -15,16 +15,23 @@ use crate::{
 /// A need beyond this many events is out of reach.
 pub const MOST_EVENTS: u64 = 1_000_000_000;
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct UsualOrder {
+    /// Of one unit, where it is known.
+    pub price: Option<f64>,
+    pub quantity: f64,
+}
+
 /// What one product's score is made of.
 #[derive(Debug, Clone)]
 pub struct Ledger<'a> {
     history: &'a History,
     formula: Formula,
-    window: Window,
     product: ProductKey,
-    /// Unweighted, from before the newest day or hour.
-    carried: [f64; 4],
-    newest: Arc<Block>,
+    /// The window before its newest day or hour.
+    older: Vec<Term>,
+    /// The totals of the product and its variants in that day or hour.
+    newest: BlockBuilder,
 }
 
 impl<'a> Ledger<'a> {
@@ -34,11 +41,13 @@ impl<'a> Ledger<'a> {
         moment: Moment,
         product: ProductKey,
     ) -> Self {
-        let window = Window::new(formula, moment);
-        let terms = history.carried(&window);
-        let carried = Signal::ALL.map(|signal| fold(history, formula, signal, product, &terms));
-        let newest = history.blocks.get(&window.end).cloned().unwrap_or_default();
-        Self { history, formula: *formula, window, product, carried, newest }
+        let (window, mut newest) = (Window::new(formula, moment), BlockBuilder::default());
+        if let Some(block) = history.blocks.get(&window.end) {
+            for member in history.products.families.members(product) {
+                block.metrics().for_each(|it| newest.add(member, it, block.get(member, it)));
+            }
+        }
+        Self { history, formula: formula.clone(), product, older: history.carried(&window), newest }
     }
 
     /// The score that the product has, or would have if it were allowed on the board.
@@ -46,35 +55,33 @@ impl<'a> Ledger<'a> {
         self.score_of(self.newest.clone())
     }
 
-    /// What each signal adds to the score from earlier days or hours.
-    pub fn carried(&self) -> [f64; 4] {
-        self.formula.weights.parts(self.carried)
+    /// What each signal adds to the score from earlier days or hours, after any later cancels.
+    pub fn carried(&self) -> BySignal<f64> {
+        let whole = self.values(&self.older, self.newest.clone().finish());
+        let fresh = self.fresh();
+        self.formula.weights.parts(&whole).map(|signal, part| part - fresh[signal])
     }
 
     /// What each signal adds to the score from the board's newest day or hour.
-    pub fn fresh(&self) -> [f64; 4] {
-        self.formula.weights.parts(self.values_in(self.newest.clone()))
+    pub fn fresh(&self) -> BySignal<f64> {
+        self.formula.weights.parts(&self.values(&[], self.newest.clone().finish()))
     }
 
-    /// The price of one more order: the catalog's, or else the mean of its orders in the window.
-    pub fn order_price(&self) -> Option<f64> {
+    /// One more order, as the product's orders usually are: of their mean quantity, at the
+    /// catalog's price or else at their mean price.
+    pub fn usual_order(&self) -> UsualOrder {
+        let total = |total| self.history.ordered(self.product, total);
+        let units = total(Total::Units) / MONEY_SCALE / total(Total::Events).max(1.0);
         let listed = self.history.products.prices.get(self.product as usize).copied();
-        listed.filter(|price| *price > 0.0).or_else(|| {
-            let terms =
-                self.history.terms(&Window { carry: 1.0, length: Window::DEPTH, ..self.window });
-            let total = |metric| {
-                terms.iter().map(|term| term.block.get(self.product, metric) as f64).sum::<f64>()
-            };
-            let subtract = Subtract { cancel: false, ..self.formula.subtract };
-            let gross = Formula { mode: Mode::Linear, subtract, ..self.formula };
-            let amount = fold(self.history, &gross, Signal::Order, self.product, &terms);
-            let lines = total(Metric::Orders);
-            (lines > total(Metric::UnpricedOrders)).then(|| super::typed(amount / lines, 4))
-        })
+        let sold_at = || Some(super::typed(self.history.unit_price(self.product)?, 4));
+        UsualOrder {
+            price: listed.filter(|price| *price > 0.0).or_else(sold_at),
+            quantity: units.round().max(1.0),
+        }
     }
 
     /// The fewest more events of `signal`, in the newest day or hour, that put the product in the
-    /// `top` of `board`. An order is one unit at [`Self::order_price`]. `None` is out of reach.
+    /// `top` of `board`. An order is a [`Self::usual_order`]. `None` is out of reach.
     pub fn events_needed(&self, board: &Board, signal: Signal, top: usize) -> Option<u64> {
         if self.history.products.excluded.contains(self.product) {
             return None;
@@ -84,12 +91,14 @@ impl<'a> Ledger<'a> {
             board.top(top + 1).into_iter().filter(|entry| entry.product != self.product);
         let to_beat =
             others.nth(top - 1).map_or((0.0, u32::MAX), |last| (last.score, order(last.product)));
-        let kind =
-            [EventType::View, EventType::Like, EventType::Cart, EventType::Order][signal as usize];
-        let activity = Activity::new(kind, self.order_price(), None).ok()??;
+        let UsualOrder { price, quantity } = self.usual_order();
+        let activity = Activity::new(EventType::of(signal), price, Some(quantity)).ok()??;
         let is_enough = |events| (self.score_with(activity, events), order(self.product)) > to_beat;
 
-        let (mut low, mut high) = (0, MOST_EVENTS + 1);
+        if is_enough(0) {
+            return Some(0);
+        }
+        let (mut low, mut high) = (1, MOST_EVENTS + 1);
         while low < high {
             let middle = low.midpoint(high);
             if is_enough(middle) { high = middle } else { low = middle + 1 }
@@ -99,35 +108,22 @@ impl<'a> Ledger<'a> {
 
     /// The score, to the bit, that the product would have after so many more events.
     fn score_with(&self, activity: Activity, events: u64) -> f64 {
-        let mut totals = BlockBuilder::default();
-        for metric in Metric::ALL {
-            totals.add(self.product, metric, self.newest.get(self.product, metric));
-        }
+        let mut totals = self.newest.clone();
         activity.totals(|metric, value| {
             totals.add(self.product, metric, value.saturating_mul(events as i64));
         });
-        self.score_of(Arc::new(totals.finish()))
+        self.score_of(totals)
     }
 
-    fn score_of(&self, newest: Arc<Block>) -> f64 {
-        let fresh = self.values_in(newest);
-        round_score(
-            self.formula.weights.apply(std::array::from_fn(|at| self.carried[at] + fresh[at])),
-        )
+    fn score_of(&self, newest: BlockBuilder) -> f64 {
+        round_score(self.formula.weights.apply(&self.values(&self.older, newest.finish())))
     }
 
-    fn values_in(&self, block: Arc<Block>) -> [f64; 4] {
-        let terms = [Term { factor: 1.0, block }];
-        Signal::ALL.map(|signal| fold(self.history, &self.formula, signal, self.product, &terms))
+    fn values(&self, older: &[Term], newest: Block) -> BySignal<f64> {
+        let terms = [older, &[Term { factor: 1.0, block: Arc::new(newest) }]].concat();
+        self.formula.weights.map(|signal, _| {
+            let measure = Measure::new(&self.formula, signal);
+            measure.fold_families(&[self.product], &terms, &self.history.products)[0]
+        })
     }
-}
-
-fn fold(
-    history: &History,
-    formula: &Formula,
-    signal: Signal,
-    product: ProductKey,
-    terms: &[Term],
-) -> f64 {
-    Measure::new(formula, signal).fold_products(&[product], terms, &history.products.prices)[0]
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Goal, spending::Spending};
-use crate::signals::MONEY_SCALE;
+use crate::{products::ProductKey, signals::MONEY_SCALE};
 
 /// Something that a user did. Within one second, being shown the ranking comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -16,9 +16,14 @@ pub enum Deed {
     Assigned(u8),
     Click,
     Order,
+    /// A cancel whose order is not known.
     Cancel,
+    /// A cancel, at the time of its order.
+    Refund,
     /// An impression that named an arm which the experiment does not have.
     Stray,
+    /// No deed, but the price at which this second's orders of a product were valued, having none.
+    Valued(ProductKey),
 }
 
 /// One user's deeds by the experiment's second, each with its count and its amount in 10⁻⁴.
@@ -29,6 +34,13 @@ impl Journey {
     /// Adds a deed, or with a negative `count` takes it back.
     pub fn add(&mut self, second: u32, deed: Deed, count: i64, amount: f64) {
         self.add_scaled((second, deed), (count, count * (amount * MONEY_SCALE).round() as i64));
+    }
+
+    /// The price of a product's orders that came without one in this second: `listed` at first, and
+    /// the same ever after, so that a void or a refund takes back just what was added.
+    pub fn valued_at(&mut self, second: u32, product: ProductKey, listed: f64) -> f64 {
+        let first = (1, (listed * MONEY_SCALE).round() as i64);
+        self.0.entry((second, Deed::Valued(product))).or_insert(first).1 as f64 / MONEY_SCALE
     }
 
     pub fn merge(&mut self, later: Self) {
@@ -242,20 +254,22 @@ impl Ledger {
             Standing::Mixed => return self.mixed_users += times,
             Standing::Assigned(arm) | Standing::Shown(arm) => arm,
         };
-        let (mut impressions, mut clicks, mut bought, mut revenue) = (0, 0, false, 0_i64);
+        let (mut impressions, mut clicks, mut kept, mut untraced) = (0, 0, 0_i64, 0_i64);
         let mut entered = Sums::default();
         let mut deeds = journey.deeds().skip_while(|(_, deed, ..)| *deed >= Deed::Click).peekable();
         while let Some((second, deed, count, amount)) = deeds.next() {
             match deed {
                 Deed::Shown(_) | Deed::Assigned(_) => impressions += count,
                 Deed::Click => clicks += count,
-                Deed::Stray => {}
-                Deed::Order => (bought, revenue) = (true, revenue.saturating_add(amount)),
-                Deed::Cancel => revenue = revenue.saturating_sub(amount),
+                Deed::Order => kept = kept.saturating_add(amount),
+                Deed::Refund => kept = kept.saturating_sub(amount),
+                Deed::Cancel => untraced = untraced.saturating_add(amount),
+                Deed::Stray | Deed::Valued(_) => {}
             }
             let key = (second / 3600, arm);
             if deeds.peek().is_none_or(|next| next.0 / 3600 != key.0) {
-                let so_far = Sums::of_user(impressions, clicks, bought, revenue);
+                let so_far =
+                    Sums::of_user(impressions, clicks, kept > 0, kept.saturating_sub(untraced));
                 let step = self.steps.entry(key).or_default();
                 step.add(&so_far, times.into());
                 step.add(&entered, (-times).into());

@@ -10,7 +10,7 @@ use app::{
 use engine::{Result, analysis::Trial};
 use scoring::{Period, analysis::Outcome};
 
-use super::sheet::{Case, long_job};
+use super::sheet::Case;
 
 /// How many days the Lab's backtests cover unless told otherwise.
 pub const USUAL_DAYS: i32 = 90;
@@ -43,8 +43,8 @@ pub async fn contest(case: &Case<'_>, trial: Trial) -> Result<Result<Contest, St
     if period == Period::Hour {
         return Ok(Err(NOT_BY_THE_HOUR.to_owned()));
     }
-    let [challenger, live] =
-        long_job(case.study.backtest([case.spec.formula, case.live.formula], trial)).await?;
+    let formulas = [case.spec.formula.clone(), case.live.formula.clone()];
+    let [challenger, live] = case.lab.in_long_turn(case.study.backtest(formulas, trial)).await?;
     if live.days.is_empty() {
         return Ok(Err(case.study.why_no_days(trial)));
     }

@@ -27,7 +27,7 @@ pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
         let advice = format!("{advice} Choose Day.");
         return Ok(case.sheet(|_| vec![empty("This replays the day board only", advice)]));
     }
-    let (formula, day, top) = (case.spec.formula, case.spec.moment.day(), case.top());
+    let (formula, day, top) = (case.spec.formula.clone(), case.spec.moment.day(), case.top());
     let (timed_events, untimed_events) = case.study.timed_and_untimed(day);
     if timed_events == 0 {
         let (title, advice) = match (untimed_events, format::day(day)) {
@@ -47,7 +47,7 @@ pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
     let mut carries = [&CARRIES[..], &[formula.carry]].concat();
     carries.sort_by(f64::total_cmp);
     carries.dedup();
-    let replays = case.lab.in_turn(case.study.replay(formula, day, carries, top)).await?;
+    let replays = case.lab.in_turn(case.study.replay(formula.clone(), day, carries, top)).await?;
     let check = CarryCheck { formula, day, top, replays, untimed_events };
     Ok(case.draw(move |reader| check.sections(reader)).await)
 }

@@ -9,7 +9,11 @@ use app::lab::{
 };
 use engine::{Result, compute};
 use futures::future::try_join_all;
-use scoring::{Formula, Mode, PRESETS, analysis::leaders};
+use scoring::{
+    Formula, Mode, Signal,
+    analysis::{leaders, order_weight_in},
+    presets,
+};
 
 use super::{
     downloads::csv,
@@ -54,10 +58,13 @@ pub async fn by_key(case: &Case<'_>, key: &str) -> Result<Option<Known>> {
 
 /// The draft in each mode.
 async fn modes(case: &Case<'_>) -> Result<Vec<Known>> {
+    let (draft, top) = (&case.spec.formula, case.top());
+    let own = case.board(draft).await?;
     let in_mode = async |mode: Mode| {
-        let formula = Formula { mode, ..case.spec.formula };
-        let is_draft = mode == case.spec.formula.mode;
-        let key = if is_draft { "draft".to_owned() } else { format!("mode:{mode}") };
+        let mut formula = Formula { mode, ..draft.clone() };
+        let (own, other) = (own.clone(), case.board(&formula).await?);
+        formula.weights[Signal::Order] = compute(move || order_weight_in(&other, &own, top)).await;
+        let key = if mode == draft.mode { "draft".to_owned() } else { format!("mode:{mode}") };
         Ok(Known { key, label: mode.name().to_uppercase(), formula })
     };
     try_join_all(Mode::ALL.map(in_mode)).await
@@ -67,10 +74,10 @@ async fn modes(case: &Case<'_>) -> Result<Vec<Known>> {
 fn known(case: &Case<'_>) -> Result<Vec<Known>> {
     let settings = &case.study.snapshot.settings;
     let mut known = vec![
-        ("draft".to_owned(), "Draft".to_owned(), case.spec.formula),
-        ("live".to_owned(), "Live".to_owned(), case.live.formula),
+        ("draft".to_owned(), "Draft".to_owned(), case.spec.formula.clone()),
+        ("live".to_owned(), "Live".to_owned(), case.live.formula.clone()),
     ];
-    known.extend(PRESETS.map(|preset| {
+    known.extend(presets().map(|preset| {
         (format!("preset:{}", preset.name), format!("Preset {}", preset.name), preset.formula)
     }));
     known.extend(settings.documents::<Selection>(DRAFTS)?.into_iter().filter_map(
@@ -79,7 +86,7 @@ fn known(case: &Case<'_>) -> Result<Vec<Known>> {
     let versions =
         settings.versions(&case.reader.url.selection.ranking)?.iter().rev().take(VERSIONS);
     known.extend(versions.map(|it| {
-        (format!("version:{}", it.version), format!("Version {}", it.version), it.formula)
+        (format!("version:{}", it.version), format!("Version {}", it.version), it.formula.clone())
     }));
     Ok(known.into_iter().map(|(key, label, formula)| Known { key, label, formula }).collect())
 }
@@ -92,7 +99,7 @@ pub async fn compare(
 ) -> Result<Comparison> {
     let (catalog, moment) = (case.catalog().clone(), case.spec.moment);
     let work = async {
-        let boards = try_join_all(formulas.iter().map(|(_, formula)| case.board(*formula))).await?;
+        let boards = try_join_all(formulas.iter().map(|(_, formula)| case.board(formula))).await?;
         Ok(compute(move || {
             let mut seen = HashSet::new();
             let keys: Vec<_> = boards

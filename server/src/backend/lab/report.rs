@@ -27,10 +27,13 @@ pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
 
 async fn report_of_boards(case: &Case<'_>) -> Result<Report> {
     let (study, moment, live, draft) =
-        (&case.study, case.spec.moment, case.live.formula, case.spec.formula);
-    let mut comparison =
-        compare(case, vec![("Live".to_owned(), live), ("Draft".to_owned(), draft)], Report::TOP)
-            .await?;
+        (&case.study, case.spec.moment, case.live.formula.clone(), case.spec.formula.clone());
+    let mut comparison = compare(
+        case,
+        vec![("Live".to_owned(), live.clone()), ("Draft".to_owned(), draft.clone())],
+        Report::TOP,
+    )
+    .await?;
     // A board that is still filling up would count as a restless one.
     let current = Moment::new(moment.period(), case.engine.this_hour());
     let finished = moment.min(current.shifted(-1));

@@ -9,8 +9,10 @@ use engine::{MIN_SEGMENT_EVENTS, Result};
 use super::sheet::Case;
 
 pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
-    let found =
-        case.lab.in_turn(case.segments.grid(&case.spec, case.live.formula, case.top())).await?;
+    let found = case
+        .lab
+        .in_turn(case.segments.grid(&case.spec, case.live.formula.clone(), case.top()))
+        .await?;
     let columns = [("apart", "Gender, age", false), ("crossed", "Gender × age", true)];
     let cell = |cell: &engine::Cell| Cell {
         distance: cell.change.distance,

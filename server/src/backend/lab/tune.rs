@@ -19,7 +19,7 @@ use crate::backend::handlers::Show;
 static SEARCHES: Semaphore = Semaphore::const_new(2);
 
 pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
-    let (outcome, top, live) = (chosen_outcome(case), chosen_top(case), case.live.formula);
+    let (outcome, top, live) = (chosen_outcome(case), chosen_top(case), case.live.formula.clone());
     let refusal = |words: String| Ok(case.sheet(|_| vec![empty("Tuning cannot run", words)]));
     let trial = Trial { outcome, top, ..chosen_board(case) };
     if trial.period == Period::Hour {
@@ -36,7 +36,7 @@ pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
     progress(0.0);
     // Waiting is bounded by the number of sockets, and Cancel ends it.
     let _turn = SEARCHES.acquire().await;
-    let tuning = match case.study.tune(live, trial, progress).await {
+    let tuning = match case.study.tune(search.live.clone(), trial, progress).await {
         Err(Error::NotFound(words)) => return refusal(words),
         tuning => tuning?,
     };

@@ -56,8 +56,8 @@ pub async fn change_void(site: Site, change: VoidChange) -> Result<String> {
             let scope = scope(new, &engine.zone(), engine.clock.now())?;
             let void = engine.void(author, scope).await.map_err(|error| relabel(error, LABELS))?;
             let subject = subject(&void.scope);
-            let is_covered = (engine.settings().voids.values())
-                .any(|other| other.id != void.id && other.scope.meets(&void.scope));
+            let is_covered =
+                engine.settings().voids.values().any(|other| covers_some(other, &void.scope));
             Ok(match void.events {
                 _ if engine.settings().void_progress(void.id) < 1.0 => format!(
                     "The void is in force. The earlier events of {subject} are being taken back."
@@ -86,11 +86,24 @@ pub async fn change_void(site: Site, change: VoidChange) -> Result<String> {
     }
 }
 
+/// Whether `void` may have taken back events in `scope`.
+fn covers_some(void: &engine::Void, scope: &VoidScope) -> bool {
+    let users = &void.scope.user_ids;
+    let has_user = users.is_empty() || scope.user_id.as_ref().is_none_or(|id| users.contains(id));
+    void.events > 0 && has_user && void.scope.meets(scope)
+}
+
 /// Whose events a void covers: `user bot-7 on product 42`.
 pub fn subject(scope: &VoidScope) -> String {
     let user = scope.user_id.iter().map(|id| format!("user {id}"));
     let product = scope.product_id.iter().map(|id| format!("product {id}"));
-    user.chain(product).collect::<Vec<_>>().join(" on ")
+    let several = match &scope.user_ids[..] {
+        [] => None,
+        [only] if only.is_empty() => Some("unnamed shoppers".to_owned()),
+        [only] => Some(format!("user {only}")),
+        ids => Some(format!("{} users", format::count(ids.len() as i64))),
+    };
+    user.chain(several).chain(product).collect::<Vec<_>>().join(" on ")
 }
 
 pub fn range(scope: &VoidScope, zone: &Zone) -> String {
@@ -116,6 +129,7 @@ fn scope(new: NewVoid, zone: &Zone, now: Timestamp) -> Result<VoidScope> {
     }
     Ok(VoidScope {
         user_id,
+        user_ids: Vec::new(),
         product_id,
         from: time("from", &new.from, Disambiguation::Compatible)?,
         to: given(&new.to).map_or(Ok(now), |to| time("until", &to, Disambiguation::Later))?,

@@ -9,7 +9,7 @@ use app::{
     },
     ui::board::BoardRow,
 };
-use engine::{BoardQuery, Item, Result, Segment};
+use engine::{BoardQuery, Item, Result};
 use scoring::Moment;
 
 use crate::backend::{handlers::Site, lab::publish::running_test};
@@ -23,7 +23,7 @@ pub async fn served(site: Site, question: ServedQuestion) -> Result<Served> {
         draft: None,
         arm: None,
         moment: Moment::new(question.period, engine.this_hour()),
-        segment: Segment::default(),
+        segment: question.segment,
     };
     let page = site.context.rankings.page(&query, 1, SERVED_ROWS).await?;
     let row = |item: Item| BoardRow {
@@ -64,9 +64,18 @@ pub async fn health(site: Site, _: HealthQuestion) -> Result<Health> {
         redis_problem: health.redis_problem.map(|problem| problem.to_string()),
         boards: health.boards,
         boards_ready: health.boards_ready,
-        feeds: health.feeds.map(|feed| Feed {
-            age_seconds: feed.age.map(|age| age.as_secs()),
-            is_quiet: feed.is_quiet,
-        }),
+        feeds: health
+            .feeds
+            .iter()
+            .map(|feed| {
+                (
+                    feed.signal,
+                    Feed {
+                        age_seconds: feed.age.map(|age| age.as_secs()),
+                        is_quiet: feed.is_quiet,
+                    },
+                )
+            })
+            .collect(),
     })
 }
