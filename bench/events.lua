@@ -1,4 +1,4 @@
--- For wrk: batches of 1,000 events with random ids, on products read from a file.
+-- For wrk: batches of 1,000 events with random ids and shoppers, on products read from a file.
 -- Arguments: the file of product ids, the time to put on the events, and milliseconds between requests.
 local threads = 0
 
@@ -24,15 +24,15 @@ function init(args)
     for event = 1, BATCH do
       local kind = KINDS[math.random(#KINDS)]
       events[event] = string.format(
-        '{"event_id":"%s-%08x-%04x","type":"%s","product_id":"%s","timestamp":"%s","user_id":"u%d","gender":"%s","age":%d%s}',
+        '{"event_id":"%s-%08x-%04x","type":"%s","product_id":"%s","timestamp":"%s","user_id":"%s%d","gender":"%s","age":%d%s}',
         ID, math.random(0, 2 ^ 31 - 1), event, kind, products[math.random(#products)], args[2],
-        math.random(1000000), GENDERS[math.random(3)], math.random(10, 69),
+        -- Three in ten come back again and again, and the others are new each time.
+        math.random(10) <= 3 and "u" or ID, math.random(1000000), GENDERS[math.random(3)], math.random(10, 69),
         kind == "order" and string.format(',"price":%d,"quantity":1', math.random(1000, 90000)) or ""
       )
     end
     local parts, text, from = {}, wrk.format("POST", nil, nil, "[" .. table.concat(events, ",") .. "]"), 1
-    for _ = 1, BATCH do
-      local at = text:find(ID, from, true)
+    for at in text:gmatch("()" .. ID) do
       parts[#parts + 1], from = text:sub(from, at - 1), at + #ID
     end
     parts[#parts + 1] = text:sub(from)

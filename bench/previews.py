@@ -47,9 +47,17 @@ class Duck:
             CREATE TABLE products AS
             SELECT row_number() OVER (ORDER BY product_id)::INT AS product, product_id, category
             FROM '{data}/catalog.parquet'""")
-        totals = """sum(views)::INT AS views, sum(likes - unlikes)::INT AS likes, sum(carts - uncarts)::INT AS carts,
-            sum(orders - cancels)::INT AS orders, sum(order_amount - cancel_amount)::DOUBLE AS revenue,
-            sum(order_log - cancel_log)::DOUBLE AS logs"""
+        # Generated cancels never outnumber their day's orders, so no day passes any on.
+        units, left = "sum(order_units)::DOUBLE", "sum(order_units - cancel_units)::DOUBLE"
+
+        def kept(orders: str, cancels: str) -> str:
+            value, less = f"sum({orders})::DOUBLE", f"sum({orders} - {cancels})::DOUBLE"
+            most = f"{value} * {left} / least(sum(orders), {units})"
+            return f"if(sum(cancels) = 0, {value}, least(greatest({less}, {value} * {left} / {units}), {most}))"
+
+        totals = f"""sum(views)::INT AS views, sum(likes - unlikes)::INT AS likes, sum(carts - uncarts)::INT AS carts,
+            {kept("orders", "cancels")} AS orders, sum(order_amount - cancel_amount)::DOUBLE AS revenue,
+            {kept("order_log", "cancel_log")} AS logs"""
         for table, audience in [("days", ""), ("audience_days", "gender, age,")]:
             self.db.execute(f"""
                 CREATE TABLE {table} AS SELECT date, product, {audience} {totals}

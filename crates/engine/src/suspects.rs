@@ -1,4 +1,4 @@
-//! Products near the top whose rank looks gamed. `docs/incidents.md` has the method.
+//! Products near the top whose rank looks gamed. `docs/catalog.md` has the method.
 
 mod patterns;
 mod survey;

@@ -4,6 +4,7 @@
 mod app;
 mod commands;
 mod real_orders;
+mod shops;
 mod tables;
 
 use app::App;

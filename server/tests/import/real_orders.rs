@@ -3,7 +3,7 @@ use testing::real_data;
 
 use crate::{App, board};
 
-fn check_top_tens(app: &App, expected: &[Value]) {
+pub fn check_top_tens(app: &App, expected: &[Value]) {
     assert_eq!(expected.len(), 10);
     for case in expected {
         let formula = app.file("formula.json", case["formula"].to_string());
