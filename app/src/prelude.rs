@@ -11,6 +11,6 @@ pub(crate) use crate::{
     action::{Action, Actions, use_actions},
     address::use_address,
     backend::{change, question, use_session},
-    socket::{Live, use_live},
+    socket::{Latest, Live, use_latest, use_live},
     ui::*,
 };

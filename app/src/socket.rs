@@ -21,12 +21,23 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct Dragging(pub Signal<bool>);
 
-/// The newest answer to a question that changes.
-pub struct Live<A: Message> {
-    /// The answer that came with the page; there is none after a navigation in the browser.
-    first: OnceResource<Option<Result<A, Failure>>>,
-    latest: RwSignal<Option<Result<Arc<A>, Failure>>>,
+/// The newest answer to a question that changes, from the time the page reacts.
+pub struct Latest<A: Message> {
+    answer: RwSignal<Option<Result<Arc<A>, Failure>>>,
     busy: RwSignal<bool>,
+}
+
+/// The same, starting from an answer that comes with the page.
+pub struct Live<A: Message> {
+    /// There is none after a navigation in the browser.
+    first: OnceResource<Option<Result<A, Failure>>>,
+    latest: Latest<A>,
+}
+
+impl<A: Message> Clone for Latest<A> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
 
 impl<A: Message> Clone for Live<A> {
@@ -35,30 +46,35 @@ impl<A: Message> Clone for Live<A> {
     }
 }
 
+impl<A: Message> Copy for Latest<A> {}
 impl<A: Message> Copy for Live<A> {}
 
 /// Call it in the body of a page or tab, outside any [`Live::view`] or `Suspense`: the server may
 /// run those twice, and the browser would then look for the first answer in the wrong place.
 pub fn use_live<Q: Question>(question: Memo<Q>) -> Live<Q::Answer> {
-    let opening = question.get_untracked();
-    let latest = RwSignal::new(None);
+    let (opening, latest) = (question.get_untracked(), use_latest(question));
     let first = OnceResource::new(async move {
         let question = cfg!(feature = "ssr").then(|| Envelope::new(Q::NAME, &opening))?;
         let answer =
             connection::ask_once(question).await?.and_then(|json| json.read::<Q::Answer>());
         // Stored once, before any of the views that share it wakes.
-        latest.try_set(Some(answer.clone().map(Arc::new)));
+        latest.answer.try_set(Some(answer.clone().map(Arc::new)));
         Some(answer)
     });
-    let live = Live { first, latest, busy: RwSignal::new(false) };
+    Live { first, latest }
+}
+
+/// For what a page can be drawn without. Only the browser asks, so it may be called anywhere.
+pub fn use_latest<Q: Question>(question: Memo<Q>) -> Latest<Q::Answer> {
+    let latest = Latest { answer: RwSignal::new(None), busy: RwSignal::new(false) };
     let connection: Connection = expect_context();
     let dragging = use_context::<Dragging>();
     let receive = move |result: Result<Json, Failure>, is_newest: bool| {
         if is_newest || dragging.is_some_and(|dragging| dragging.0.get_untracked()) {
-            live.accept(result.and_then(|answer| answer.read()));
+            latest.accept(result.and_then(|answer| answer.read()));
         }
         if is_newest {
-            live.busy.set(false);
+            latest.busy.set(false);
         }
     };
     Effect::new(move || {
@@ -66,22 +82,33 @@ pub fn use_live<Q: Question>(question: Memo<Q>) -> Live<Q::Answer> {
         Effect::new(move |earlier: Option<()>| {
             connection.refreshes.track();
             connection.ask(view, Envelope::new(Q::NAME, &*question.read()));
-            live.busy.set(earlier.is_some());
+            latest.busy.set(earlier.is_some());
         });
         on_cleanup(move || connection.leave(view));
     });
-    live
+    latest
+}
+
+impl<A: Message> Latest<A> {
+    /// The newest answer, if it was no failure.
+    pub fn get(self) -> Option<Arc<A>> {
+        self.answer.read().as_ref()?.as_ref().ok().cloned()
+    }
+
+    fn accept(self, result: Result<A, Failure>) {
+        self.answer.set(Some(result.map(Arc::new)));
+    }
 }
 
 impl<A: Message> Live<A> {
     /// The newest answer, if it was no failure. On the server it is there only inside [`Self::view`].
     pub fn get(self) -> Option<Arc<A>> {
-        self.latest.read().as_ref()?.as_ref().ok().cloned()
+        self.latest.get()
     }
 
     /// Whether the answer on show is to an earlier question.
     pub fn is_busy(self) -> bool {
-        self.busy.get()
+        self.latest.busy.get()
     }
 
     /// The loading state, the error state, or `render`, which runs once and then follows the memo.
@@ -103,12 +130,12 @@ impl<A: Message> Live<A> {
             let render = render.clone();
             Suspend::new(async move {
                 if let Some(result) = self.first.await
-                    && self.latest.with_untracked(Option::is_none)
+                    && self.latest.answer.with_untracked(Option::is_none)
                 {
-                    self.accept(result);
+                    self.latest.accept(result);
                 }
                 let outcome = Memo::new(move |_| {
-                    self.latest.read().as_ref().map(|result| result.clone().map(drop))
+                    self.latest.answer.read().as_ref().map(|result| result.clone().map(drop))
                 });
                 move || match (outcome.get(), untrack(|| self.get())) {
                     (Some(Ok(())), Some(opening)) => {
@@ -122,9 +149,5 @@ impl<A: Message> Live<A> {
             })
         };
         view! { <Suspense>{content}</Suspense> }.into_any()
-    }
-
-    fn accept(self, result: Result<A, Failure>) {
-        self.latest.set(Some(result.map(Arc::new)));
     }
 }

@@ -99,7 +99,7 @@ test("an overlap is asked about, tried on the top 20, cancelled, imported and un
   }
   await check.order(page, ["piano", "pen", "lamp"]);
 
-  await page.getByRole("link", { name: "Import" }).click();
+  await act.go(page, "Data");
   await choose(page, file);
   await find.button(page, "Import").click();
   await expect(page.getByRole("alert")).toContainText("already imported");

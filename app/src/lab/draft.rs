@@ -20,8 +20,8 @@ pub struct Draft {
     /// It follows the released sliders, so a mark stays put while its slider crosses it.
     pub holding: Live<Holding>,
     /// How many events the chosen segment rests on, if they are too few.
-    pub little_data: Live<Option<i64>>,
-    pub saved: Live<Vec<(String, Selection)>>,
+    pub little_data: Latest<Option<i64>>,
+    pub saved: Latest<Vec<(String, Selection)>>,
     /// What is wrong with the address.
     pub problems: Memo<Vec<String>>,
     /// The formula under a slider that has not been released.
@@ -53,10 +53,10 @@ impl Draft {
             selection,
             overview: use_live(ranking),
             holding: use_live(Memo::new(move |_| HoldingQuestion(url.read().selection.clone()))),
-            little_data: use_live(Memo::new(move |_| {
+            little_data: use_latest(Memo::new(move |_| {
                 LittleDataQuestion(url.read().selection.clone())
             })),
-            saved: use_live(Memo::new(|_| DraftsQuestion)),
+            saved: use_latest(Memo::new(|_| DraftsQuestion)),
             problems,
             gliding,
             address,

@@ -12,10 +12,9 @@ question!("drafts", DraftsQuestion => Vec<(String, Selection)>);
 
 #[component]
 pub(super) fn SavedMenu() -> impl IntoView {
-    let (draft, hydrated, menu) = (use_draft(), use_hydrated(), NodeRef::<Div>::new());
-    // The server does not wait for this answer, so only the browser reads it.
+    let (draft, menu) = (use_draft(), NodeRef::<Div>::new());
     let drafts = move || {
-        let all = draft.saved.get().filter(|_| hydrated.get()).unwrap_or_default();
+        let all = draft.saved.get().unwrap_or_default();
         all.iter().map(|(name, saved)| (name.clone(), saved.clone().at("/"))).collect::<Vec<_>>()
     };
     let entry = |(name, href): (String, String)| view! { <li><a href=href>{name}</a></li> };

@@ -48,15 +48,14 @@ pub fn segment_picker(
     overview: Memo<Arc<Overview>>,
     segment: Memo<Segment>,
     choose: Callback<Segment>,
-    little_data: Live<Option<i64>>,
+    little_data: Latest<Option<i64>>,
 ) -> AnyView {
     let is_all = move || *segment.read() == Segment::default();
     let has_none = move || !overview.read().has_categories && overview.read().audiences.len() < 2;
     let label = move || format::shortened(&format::segment(&segment.read()), 36);
     let category = Signal::derive(move || segment.get().category.unwrap_or_default());
-    // The server does not wait for these answers, so only the browser reads them.
-    let (hydrated, search) = (use_hydrated(), RwSignal::new(String::new()));
-    let tree = use_live(Memo::new(move |_| CategoriesQuestion(search.get())));
+    let search = RwSignal::new(String::new());
+    let tree = use_latest(Memo::new(move |_| CategoriesQuestion(search.get())));
     let categories = Signal::derive(move || {
         let branch = |(path, products): &(String, usize)| {
             let (depth, name) =
@@ -70,7 +69,7 @@ pub fn segment_picker(
                 ),
             )
         };
-        let found = tree.get().filter(|_| hydrated.get()).unwrap_or_default();
+        let found = tree.get().unwrap_or_default();
         let chosen = segment.get().category.filter(|path| found.iter().all(|it| it.0 != *path));
         let all = (String::new(), "All categories".to_owned());
         let chosen = chosen.map(|path| (path.clone(), path));
@@ -83,7 +82,7 @@ pub fn segment_picker(
         Callback::new(move |audience| choose.run(Segment { audience, ..segment.get_untracked() }));
 
     let warning = Memo::new(move |_| {
-        let events = (*little_data.get().filter(|_| hydrated.get())?)?;
+        let events = (*little_data.get()?)?;
         Some(format!(
             "This board rests on about {}, so its order is mostly chance. Try a longer period or a wider segment.",
             format::counted(events, "event", "events")

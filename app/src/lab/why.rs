@@ -369,6 +369,7 @@ impl Explanation {
             let now = self.formula.weights[signal];
             let mut cells = vec![signal_name(signal), quiet(format::exact(now))];
             cells.extend(match flips[signal] {
+                None if now < 0.0 => [quiet("Not below 0"), quiet("–")],
                 None => [quiet("Never"), quiet("–")],
                 Some(Flip { weight, rank: place }) => {
                     let mut formula = self.formula.clone();

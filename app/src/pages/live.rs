@@ -53,7 +53,7 @@ pub fn page() -> AnyView {
         address.set_query(&url.query());
     });
     let overview = use_live(Memo::new(move |_| OverviewQuestion(ranking.get())));
-    let little_data = use_live(Memo::new(move |_| LittleDataQuestion(url.get().selection)));
+    let little_data = use_latest(Memo::new(move |_| LittleDataQuestion(url.get().selection)));
     let picker = move |overview| segment_picker(overview, segment, choose_segment, little_data);
     let question = Memo::new(move |_| ServedQuestion {
         ranking: ranking.get(),

@@ -47,8 +47,8 @@ pub(super) fn TopBar() -> impl IntoView {
 /// Coming back from another place finds the draft as it was left, on a ranking that still exists.
 #[component]
 fn LabLink() -> impl IntoView {
-    let (address, hydrated) = (use_address(), use_hydrated());
-    let rankings = use_live(Memo::new(|_| RankingsQuestion));
+    let address = use_address();
+    let rankings = use_latest(Memo::new(|_| RankingsQuestion));
     let in_lab = move || lab::all().any(|tab| tab.path() == *address.path.read());
     let left_at = Memo::new(move |last: Option<&(String, String)>| match in_lab() {
         true => (address.path.get(), address.query.get()),
@@ -57,9 +57,7 @@ fn LabLink() -> impl IntoView {
     let href = move || {
         let (path, query) = left_at.get();
         let (mut url, _) = LabUrl::parse(&query);
-        // The server does not wait for this answer, so only the browser reads it.
-        let known = rankings.get().filter(|_| hydrated.get());
-        if known.is_some_and(|names| !names.contains(&url.selection.ranking)) {
+        if rankings.get().is_some_and(|names| !names.contains(&url.selection.ranking)) {
             url.selection.ranking = Selection::default().ranking;
         }
         url.at(&path)

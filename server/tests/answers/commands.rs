@@ -33,8 +33,13 @@ fn assert_near(value: &Value, expected: f64, tolerance: f64) {
 fn real_orders_give_the_published_figures_and_tuning_beats_them() {
     let orders = testing::real_data("online-retail.csv.gz");
     let app = App::in_zone("Europe/London");
-    let columns =
-        ["timestamp=InvoiceDate", "product_id=StockCode", "price=UnitPrice", "quantity=Quantity"];
+    let columns = [
+        "timestamp=InvoiceDate",
+        "product_id=StockCode",
+        "price=UnitPrice",
+        "quantity=Quantity",
+        "user_id=CustomerID",
+    ];
     let maps = columns.into_iter().flat_map(|column| ["--map", column]);
     app.run(
         &["import", orders.to_str().unwrap(), "--type", "order"]
@@ -45,9 +50,9 @@ fn real_orders_give_the_published_figures_and_tuning_beats_them() {
 
     let steady = app.file("steady.json", r#"{"mode": "count", "carry": 0.9}"#);
     for (arguments, capture, ndcg) in [
-        (&[][..], 0.59505, 0.58679),
-        (&["--outcome", "revenue"], 0.41026, 0.37841),
-        (&["--formula", &steady], 0.71850, 0.71208),
+        (&[][..], 0.60078, 0.59504),
+        (&["--outcome", "revenue"], 0.41320, 0.38187),
+        (&["--formula", &steady], 0.72440, 0.71814),
     ] {
         let result = run(&app, "backtest", arguments);
         assert_eq!(result["days"], 218);

@@ -53,6 +53,7 @@ async fn check(app: &App) {
     }
     let (saved, history) = (server.text("/saved").await, server.text("/history").await);
     assert!(saved.contains("Spring") && saved.contains("April") && !saved.contains(">Deleted"));
+    assert!(server.text("/saved-report?name=April").await.contains("Price mix"));
     for action in [
         "Imported first.csv",
         "Undid the import of undone.csv",

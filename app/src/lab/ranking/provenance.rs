@@ -13,11 +13,10 @@ use crate::{
 #[component]
 pub fn ProvenanceCard() -> impl IntoView {
     let draft = use_draft();
-    let live = use_live(Memo::new(move |_| ProvenanceQuestion(draft.url.read().selection.clone())));
-    // The server does not wait for this answer, so only the browser reads it.
-    let hydrated = use_hydrated();
+    let live =
+        use_latest(Memo::new(move |_| ProvenanceQuestion(draft.url.read().selection.clone())));
     let lines = Memo::new(move |_| {
-        let found = live.get().filter(|_| hydrated.get());
+        let found = live.get();
         found.map(|found| sentences(*found, &draft.settled_formula())).unwrap_or_default()
     });
     view! {

@@ -280,7 +280,7 @@ async fn a_void_takes_back_an_unpriced_order_at_the_price_that_it_was_given() {
     set_price(10.0).await.unwrap();
     let event = |kind, product, price: Option<f64>| json!({"type": kind, "product_id": product, "price": price, "timestamp": store.now(), "user_id": "u", "experiment": "trial", "arm": "money"});
     let events = [
-        event("impression", "mug", None),
+        event("impression", "rug", None),
         event("order", "mug", None),
         event("order", "rug", Some(50.0)),
     ];

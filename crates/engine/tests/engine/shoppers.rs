@@ -329,8 +329,12 @@ async fn tuning_finds_that_a_signal_is_bad_news() {
     instance.send(&events).await;
     let study =
         instance.engine.study(instance.engine.exact_snapshot().await.unwrap(), Segment::default());
-    let tuning =
-        study.await.unwrap().tune(Formula::DEFAULT, analysis::Trial { top: 6, ..Default::default() }, |_| {}).await.unwrap();
+    let tuning = study
+        .await
+        .unwrap()
+        .tune(Formula::DEFAULT, analysis::Trial { top: 6, ..Default::default() }, |_| {})
+        .await
+        .unwrap();
     assert!(
         tuning.is_better() && tuning.formula.weights[scoring::Signal::Own(share())] < 0.0,
         "{tuning:?}"
