@@ -48,7 +48,7 @@ test("a swamped ranking says so, and Balance leaves weights that can be edited",
 test("a rank is explained, and what it would take does take it there", async ({ page, server }) => {
   await stock(server);
   await server.start();
-  await act.open(page, server);
+  await act.open(page, server, "/?repeats=all");
   await expect(find.slider(page, "View weight")).toHaveAttribute("aria-description", "The top 10 holds: above 0, up to 0.35");
   await expect(page.getByText("Half-life: 7.2 hours")).toBeVisible();
   await page.getByRole("searchbox").fill("PEN <");

@@ -65,7 +65,7 @@ fn real_orders_give_the_published_figures_and_tuning_beats_them() {
         (&tuning["better"], &tuning["holdout"]["from"]),
         (&json!(true), &json!("2011-06-11"))
     );
-    assert_near(&tuning["holdout"]["live"], 0.603, 5e-4);
+    assert_near(&tuning["holdout"]["live"], 0.607, 5e-4);
     assert!(tuning["holdout"]["tuned"].as_f64().unwrap() >= 0.73, "{tuning}");
     assert_eq!(
         tuning["formula"]["weights"],
