@@ -136,7 +136,9 @@ pub fn ink(signal: Kind) -> &'static str {
 /// A signal's name beside its colour.
 #[component]
 pub fn SignalName(signal: Kind) -> impl IntoView {
-    view! { <span class="signal-name" data-signal=ink(signal)>{format::capitalised(&signal.plural())}</span> }
+    let name = if matches!(signal, Kind::Own(_)) { signal.to_string() } else { signal.plural() };
+    let name = format::capitalised(&name);
+    view! { <span class="signal-name" data-signal=ink(signal) title=name>{name.clone()}</span> }
         .into_any()
 }
 

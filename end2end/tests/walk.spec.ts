@@ -44,6 +44,8 @@ test("the demo's Lab", async ({ page, demo }) => {
   await walk(page, demo, LAB, "mode=linear");
   await shop.review(page);
   await look(page, "publish");
+  await page.setViewportSize({ width: 390, height: 900 });
+  await expect(page.getByRole("dialog")).toBeVisible();
 });
 
 test("the demo's other places", async ({ page, server }) => {
@@ -52,12 +54,12 @@ test("the demo's other places", async ({ page, server }) => {
   await shop.api(server, "POST", "/api/v1/formulas", { formula: { carry: 0.4, weights: { cart: 0.5 } }, base_version: 1, note: "Steadier mornings" });
   await shop.api(server, "PUT", `/api/v1/hidden/${first}`);
   await shop.api(server, "POST", "/api/v1/voids", { product_id: second, from: new Date(Date.now() - 60_000), to: "2190-01-01T00:00:00Z", note: "A faulty feed" });
-  await shop.addKey(server, "merchandising", "editor");
   await walk(page, server, PLACES, "");
 });
 
 test("a shop with orders only", async ({ page, server }) => {
   await answers.stockOrders(server);
+  await shop.addKey(server, "merchandising", "editor");
   await server.start();
   await walk(page, server, [...LAB, ...PLACES], "carry=0.5");
 });

@@ -38,7 +38,10 @@ fn holding_of(board: &Board, top: usize) -> Holding {
 
 pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
     let (formula, top, signals) = (case.spec.formula.clone(), case.top(), case.signals());
-    let aims = [(Aim::Usual, "Mostly orders", Aim::Usual), (Aim::Even, "Equal shares", Aim::Even)];
+    let aims = [
+        (Aim::Usual, "Aim: mostly orders", Aim::Usual),
+        (Aim::Even, "Aim: equal shares", Aim::Even),
+    ];
     let aim = case.choose(("aim", "Aim for"), Aim::Usual.name(), aims);
     let work = async {
         let board = case.board(&formula).await?;
