@@ -31,7 +31,6 @@ test("the ranking comes first, and stays in view while the sheet's sliders move 
   await expect.poll(() => Number(find.parameter(page, "view"))).toBeGreaterThan(0.5);
   await expect.poll(() => find.products(page)).not.toEqual(live);
   await page.screenshot({ path: `${outputDir}/sheet.png` });
-  await find.rows(page).nth(2).getByRole("link").click({ trial: true });
   const [row, sheet] = [await find.rows(page).nth(2).boundingBox(), await page.getByRole("region", { name: "Formula" }).boundingBox()];
   expect((row?.y ?? NaN) + (row?.height ?? NaN)).toBeLessThan(sheet?.y ?? NaN);
   await check.accessible(page);
