@@ -8,7 +8,7 @@ import { ORDER } from "../support/shop";
 test("a colleague is invited by a link that works once, keeps a key, and is revoked", async ({ page, browser, server }) => {
   await shop.openShop(server);
   await act.open(page, server, "/settings");
-  await page.getByLabel("Name").fill("Mina <b>");
+  await page.getByLabel("Name", { exact: true }).fill("Mina <b>");
   await page.getByLabel("Role").selectOption("Editor");
   await find.button(page, "Invite by link").click();
   const link = await page.getByLabel("Invitation link").inputValue();
@@ -49,9 +49,9 @@ test("a program's key is shown once, and a withdrawn invitation lets nobody in",
   expectedErrors.push(/^Failed to load resource: .* 409/);
   await server.start();
   await act.open(page, server, "/settings");
-  await page.getByLabel("Name").fill("storefront");
+  await page.getByLabel("Name", { exact: true }).fill("storefront");
   await page.getByLabel("Role").selectOption("Read");
-  await page.getByLabel("Name").press("Enter");
+  await page.getByLabel("Name", { exact: true }).press("Enter");
   const headers = { authorization: `Bearer ${await page.getByLabel("Access key").inputValue()}` };
   await page.keyboard.press("Escape");
   expect((await fetch(`${server.url}/api/v1/rankings`, { headers })).status).toBe(200);
@@ -59,10 +59,10 @@ test("a program's key is shown once, and a withdrawn invitation lets nobody in",
   expect(await page.content()).not.toContain(headers.authorization.slice(7));
 
   await page.getByLabel("Role").selectOption("Viewer");
-  await page.getByLabel("Name").fill("storefront");
+  await page.getByLabel("Name", { exact: true }).fill("storefront");
   await find.button(page, "Invite by link").click();
   await expect(page.getByRole("alert")).toContainText("is taken");
-  await page.getByLabel("Name").fill("jun");
+  await page.getByLabel("Name", { exact: true }).fill("jun");
   await find.button(page, "Invite by link").click();
   const link = await page.getByLabel("Invitation link").inputValue();
   await find.button(page, "Done").click();
