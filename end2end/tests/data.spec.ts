@@ -47,11 +47,11 @@ test("real orders give the expected top tens", async ({ page, server }) => {
   const folder = resolve(ROOT, "../shared/data");
   const orders = resolve(folder, "online-retail.csv.gz");
   test.skip(!existsSync(orders), `The real orders are not at ${orders}.`);
-  const columns = ["timestamp=InvoiceDate", "product_id=StockCode", "price=UnitPrice", "quantity=Quantity", "name=Description"];
+  const columns = ["timestamp=InvoiceDate", "product_id=StockCode", "price=UnitPrice", "quantity=Quantity", "name=Description", "user_id=CustomerID"];
   await server.run("import", orders, "--type", "order", ...columns.flatMap((column) => ["--map", column]));
   await server.start();
 
-  const boards = JSON.parse(readFileSync(resolve(folder, "online-retail-expected.json"), "utf8")) as Expected[];
+  const boards = JSON.parse(readFileSync(resolve(folder, "online-retail-traced.json"), "utf8")) as Expected[];
   expect(boards).toHaveLength(10);
   for (const { date, period, formula: { weights, ...fields }, top } of boards) {
     const values = Object.entries({ date, period, top: 10, ...fields, ...weights });
