@@ -91,7 +91,7 @@ test("boxes take tiny and huge weights, and refuse bad ones with the cause", asy
   await act.type(page, "Order weight", "0");
 
   const address = page.url();
-  const causes = { "0": "must not all be zero", "1001": "from 0 to 1000", "0,5": "is not a number" };
+  const causes = { "0": "at least one above zero", "1001": "to 1000", "0,5": "is not a number" };
   for (const [text, cause] of Object.entries(causes)) {
     await act.type(page, "View weight", text);
     await expect(page.getByRole("alert")).toContainText(cause);
