@@ -254,7 +254,7 @@ fn a_bad_configuration_names_its_fault_and_no_secret() {
         ("sasl.pasword = 'kafka-secret'\n[topics.a]", "sasl.pasword"),
         ("auto.offset.reset = 'latest'\n[topics.a]", "always earliest"),
         ("[topics]", "no [topics.NAME]"),
-        ("[topics.a]\ntype = 'share'", "unknown variant `share`"),
+        ("[topics.a]\ntype = 'share'", "\"share\" is not an event type"),
         ("[topics.a.types]\nPAID = 'buy'", "\"buy\" is not an event type"),
         ("[topics.a.fields]\nsku = 'id'", "\"sku\" is not a field"),
         ("[topics.a.fields]\nproduct_id = 'a[].id'\nprice = 'b[].price'", "second list"),

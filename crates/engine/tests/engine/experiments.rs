@@ -27,7 +27,8 @@ fn plan() -> Plan {
 
 /// By arm: users, impressions, clicks, buyers and revenue.
 fn naive(events: &[Sent], started: jiff::Timestamp) -> [[f64; 5]; 2] {
-    let mut by_user = BTreeMap::<&str, Vec<&Sent>>::new();
+    let (mut by_user, events) =
+        (BTreeMap::<&str, Vec<&Sent>>::new(), Reference::of(events).booked());
     for event in events.iter().filter(|event| event.at >= started) {
         by_user.entry(&event.user).or_default().push(event);
     }
@@ -42,7 +43,12 @@ fn naive(events: &[Sent], started: jiff::Timestamp) -> [[f64; 5]; 2] {
         let count = |kind| later(kind).count() as f64;
         let amount = |kind| later(kind).map(|it| it.price.unwrap() * it.quantity).sum::<f64>();
         let revenue = (amount(EventType::Order) - amount(EventType::Cancel)).max(0.0);
-        let bought = count(EventType::Order).min(1.0);
+        let is_traced = |cancel: &&&Sent| {
+            later(EventType::Order).any(|it| (it.at, it.product) == (cancel.at, cancel.product))
+        };
+        let refunds =
+            later(EventType::Cancel).filter(is_traced).map(|it| it.price.unwrap() * it.quantity);
+        let bought = f64::from(amount(EventType::Order) > refunds.sum());
         let own = [1.0, count(EventType::Impression), count(EventType::Click), bought, revenue];
         arms[arm].iter_mut().zip(own).for_each(|(sum, more)| *sum += more);
     }

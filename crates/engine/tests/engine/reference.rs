@@ -102,12 +102,17 @@ impl Reference {
     }
 
     /// The events, with each cancel at the time and in the audience of its order.
-    fn booked(&self) -> Vec<Sent> {
+    pub fn booked(&self) -> Vec<Sent> {
         let of_kind = |kind| self.events.iter().filter(move |it| it.kind == kind);
         let mut orders: Vec<&Sent> = of_kind(EventType::Order).collect();
         orders.sort_by_key(|it| {
             (it.at, it.audience, it.price.map(f64::to_bits), it.quantity.to_bits())
         });
+        let mut bought = BTreeMap::<(&str, u32), Vec<&Sent>>::new();
+        for &order in orders.iter().filter(|it| !it.user.is_empty()) {
+            bought.entry((&order.user, order.product)).or_default().push(order);
+        }
+        orders.retain(|it| it.order.is_some());
         let (mut booked, mut emptied) = (self.events.clone(), BTreeSet::new());
         booked.retain(|it| it.kind != EventType::Cancel);
         for cancel in of_kind(EventType::Cancel) {
@@ -117,8 +122,7 @@ impl Reference {
                 price: price.or(order.price),
                 ..order.clone()
             };
-            let mut lines =
-                orders.iter().filter(|it| it.order.is_some() && it.order == cancel.order);
+            let mut lines = orders.iter().filter(|it| it.order == cancel.order);
             if cancel.product == WHOLE {
                 let mut gone = BTreeMap::<u32, f64>::new();
                 for other in of_kind(EventType::Cancel).filter(|it| it.order == cancel.order) {
@@ -134,13 +138,10 @@ impl Reference {
                 }
                 continue;
             }
-            let is_theirs = |it: &&&Sent| {
-                !it.user.is_empty()
-                    && (&it.user, it.product) == (&cancel.user, cancel.product)
-                    && it.at <= cancel.at
-            };
-            let order =
-                lines.rfind(|it| it.product == cancel.product).or(orders.iter().rfind(is_theirs));
+            let mut theirs = bought.get(&(&cancel.user, cancel.product)).into_iter().flatten();
+            let order = lines
+                .rfind(|it| it.product == cancel.product)
+                .or(theirs.rfind(|it| it.at <= cancel.at));
             booked.push(match (cancel.ordered_at, order) {
                 (None, Some(order)) => book(order, cancel.quantity, cancel.price),
                 (at, _) => Sent { at: at.unwrap_or(cancel.at), ..cancel.clone() },

@@ -2,7 +2,6 @@ use std::collections::BTreeSet;
 
 use demo::ShopPlan;
 use engine::*;
-use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use scoring::{AgeBand, Audience, Change, Entry, Formula, Gender, Period, SegmentPlan, presets};
 use serde_json::json;
 use testing::{TestRedis, eventually};
@@ -29,9 +28,10 @@ struct Shop {
 impl Shop {
     async fn send(&mut self, store: &Store, instance: &Instance) {
         let seed = self.events.len() as u64;
-        let (mut rng, mut sent) = (Xoshiro256PlusPlus::seed_from_u64(seed), Vec::new());
+        let mut sent = Vec::new();
         for event in traffic(seed, 1500, 80, store.now(), 50) {
-            let (gender, age) = (GENDERS[rng.random_range(0..3)], AGES[rng.random_range(0..3)]);
+            let shopper: usize = event.user["user-".len()..].parse().unwrap();
+            let (gender, age) = (GENDERS[shopper % 3], AGES[shopper / 3 % 3]);
             let mut json = event.json();
             json["gender"] = gender.map_or(json!(format!("junk {}", sent.len())), |it| json!(it));
             json["age"] = json!(age);
