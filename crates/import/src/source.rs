@@ -3,8 +3,11 @@
 //! Cutting a file into chunks is cheap and sequential. Splitting a chunk into rows is the costly
 //! part, and runs on whichever thread takes the chunk.
 
+mod archive;
 mod delimited;
+mod document;
 mod json;
+mod lists;
 mod parquet;
 mod rows;
 mod table;
@@ -28,7 +31,11 @@ use parking_lot::Mutex;
 use xxhash_rust::xxh3::Xxh3;
 
 pub(crate) use self::rows::{Row, Rows};
-use self::text::{Syntax, TextChunk};
+use self::{
+    archive::Packed,
+    text::{Cutter, Syntax, TextChunk},
+    workbook::Workbook,
+};
 use crate::{ImportError, Progress};
 
 /// A file to import. It is read more than once, so anything else is first copied to one.
@@ -38,18 +45,18 @@ pub struct Source {
     pub name: String,
     /// Locked for a whole scan, which moves its position.
     file: Mutex<File>,
-    sheets: Vec<String>,
     format: Format,
-    size: u64,
+    /// The records of a JSON or XML document, as JSON Lines.
+    records: OnceLock<File>,
     /// JSON Lines has no header, so its keys take a pass of their own.
     json_keys: OnceLock<Arc<json::Keys>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug)]
 enum Format {
     Text,
     Gzip,
-    Workbook,
+    Workbook(Workbook),
     Parquet,
 }
 
@@ -82,26 +89,17 @@ impl Source {
 
     pub fn new(name: String, file: File) -> Result<Self, ImportError> {
         let name = name.chars().filter(|letter| !letter.is_control()).take(200).collect();
-        let (mut start, size) = (Vec::new(), file.metadata()?.len());
-        rewound(&file)?.take(4).read_to_end(&mut start)?;
-        let format = match start[..] {
-            [0x1f, 0x8b, ..] => Format::Gzip,
-            [b'P', b'K', 3, 4] => Format::Workbook,
-            [b'P', b'A', b'R', b'1'] => Format::Parquet,
-            [0xd0, 0xcf, 0x11, 0xe0] => {
-                return Err(ImportError::unreadable(
-                    "this is an old .xls workbook, or one with a password; save it as .xlsx or CSV",
-                ));
-            }
-            _ => Format::Text,
-        };
-        let sheets = if format == Format::Workbook { workbook::sheets(&file)? } else { Vec::new() };
-        Ok(Self { name, file: Mutex::new(file), sheets, format, size, json_keys: OnceLock::new() })
+        let (file, format) = undamaged(|| Format::of(file, false))?;
+        let file = Mutex::new(file);
+        Ok(Self { name, file, format, records: OnceLock::new(), json_keys: OnceLock::new() })
     }
 
     /// The visible sheets of a workbook; none for other formats.
     pub fn sheets(&self) -> &[String] {
-        &self.sheets
+        match &self.format {
+            Format::Workbook(workbook) => &workbook.sheets,
+            _ => &[],
+        }
     }
 
     /// Feeds the file to `sink`. Formats that name their columns give the names as a row on line 0.
@@ -116,14 +114,13 @@ impl Source {
             sink(chunk)
         };
         let file = self.file.lock();
-        let scan = || match self.format {
-            Format::Workbook => workbook::scan(&file, options.sheet.as_deref(), progress, sink),
+        undamaged(|| match &self.format {
+            Format::Workbook(workbook) => {
+                workbook.scan(&file, options.sheet.as_deref().unwrap_or_default(), progress, sink)
+            }
             Format::Parquet => parquet::scan(rewound(&file)?, progress, sink),
             Format::Text | Format::Gzip => self.scan_text(&file, options, progress, sink),
-        };
-        // The readers of binary formats panic on some damage.
-        catch_unwind(AssertUnwindSafe(scan))
-            .unwrap_or_else(|_| Err(ImportError::unreadable("the file is damaged")))
+        })
     }
 
     fn scan_text(
@@ -136,10 +133,22 @@ impl Source {
         let position = AtomicU64::new(0);
         let open = || {
             position.store(0, Relaxed);
-            let file = Counted { file: rewound(file)?, position: &position };
-            text::Cutter::new(file, self.format == Format::Gzip, options.encoding.as_deref())
+            let counted = |file| rewound(file).map(|file| Counted { file, position: &position });
+            match self.records.get() {
+                Some(records) => Cutter::of_json_lines(counted(records)?),
+                None => {
+                    let is_gzip = matches!(self.format, Format::Gzip);
+                    Cutter::new(counted(file)?, is_gzip, options.encoding.as_deref())
+                }
+            }
         };
         let mut cutter = open()?;
+        if let Some(document) = cutter.document {
+            let records = document.records(cutter, progress)?;
+            self.records.get_or_init(|| records);
+            cutter = open()?;
+        }
+        let size = self.records.get().unwrap_or(file).metadata()?.len();
         let syntax = cutter.syntax;
         if syntax == Syntax::Json && self.json_keys.get().is_none() {
             let keys = json::Keys::collect(cutter, progress)?;
@@ -149,7 +158,7 @@ impl Source {
         let keys = self.json_keys.get().cloned().unwrap_or_default();
         let mut wanted = syntax != Syntax::Json || sink(Chunk::Split(keys.header()))?;
         while wanted && let Some(text) = cutter.next_chunk()? {
-            progress.advance(position.load(Relaxed), self.size);
+            progress.advance(position.load(Relaxed), size);
             wanted = sink(match syntax {
                 Syntax::Delimited(separator) => Chunk::Delimited(text, separator),
                 Syntax::Json => Chunk::Json(text, keys.clone()),
@@ -157,6 +166,50 @@ impl Source {
         }
         Ok(())
     }
+}
+
+impl Format {
+    /// The format, with the file to read: for a zip archive, the one inside it.
+    fn of(file: File, is_unzipped: bool) -> Result<(File, Self), ImportError> {
+        let mut start = Vec::new();
+        rewound(&file)?.take(4).read_to_end(&mut start)?;
+        let format = match start[..] {
+            [0x1f, 0x8b, ..] => Self::Gzip,
+            [b'P', b'A', b'R', b'1'] => Self::Parquet,
+            [0xd0, 0xcf, 0x11, 0xe0] => Self::Workbook(Workbook::xls(&file)?),
+            [b'P', b'K', 3, 4] => match archive::open(&file)? {
+                Packed::Workbook { has_merged_cells } => {
+                    Self::Workbook(Workbook::xlsx(&file, has_merged_cells)?)
+                }
+                Packed::File(_) if is_unzipped => {
+                    return Err(ImportError::unreadable(
+                        "this is a zip archive inside another; unpack it first",
+                    ));
+                }
+                Packed::File(inner) => return Self::of(inner, true),
+            },
+            _ => Self::Text,
+        };
+        Ok((file, format))
+    }
+}
+
+/// The readers of binary formats panic on some damage.
+fn undamaged<T>(read: impl FnOnce() -> Result<T, ImportError>) -> Result<T, ImportError> {
+    catch_unwind(AssertUnwindSafe(read))
+        .unwrap_or_else(|_| Err(ImportError::unreadable("the file is damaged")))
+}
+
+/// A library's own words for damage mean nothing to the user, so they go to the log.
+fn damaged(what: &str, cause: impl std::fmt::Display) -> ImportError {
+    tracing::debug!(%cause, "{what} is damaged");
+    ImportError::Unreadable(format!("{what} is damaged or cut off; export or download it again"))
+}
+
+fn not_a_table(what: &str) -> ImportError {
+    ImportError::Unreadable(format!(
+        "this is {what}, not a table; export the data as CSV, Excel, JSON or Parquet"
+    ))
 }
 
 /// The file from its start. The position is shared with `file`.

@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 
-use super::{Row, Rows, rows::float, text::Cutter};
-use crate::{ImportError, Progress, limits, names};
+use super::{Row, Rows, lists, rows::float, text::Cutter};
+use crate::{ImportError, Progress, limits};
 
 /// Every key in the file, sorted.
 #[derive(Debug, Default)]
 pub(crate) struct Keys(Vec<String>);
 
-type Object = Map<String, Value>;
+pub(super) type Object = Map<String, Value>;
 
 impl Keys {
     pub(super) fn collect(mut cutter: Cutter, progress: &Progress) -> Result<Self, ImportError> {
@@ -38,7 +38,7 @@ impl Keys {
         let keys = keys.try_reduce(BTreeSet::new, |a, b| within_limit(&a | &b))?;
         if keys.is_empty() {
             return Err(ImportError::unreadable(
-                "no line is a whole JSON object; save the file as JSON Lines, with one object on each line",
+                "the file holds no whole JSON object with values in it",
             ));
         }
         Ok(Self(keys.into_iter().collect()))
@@ -88,58 +88,94 @@ pub(super) fn is_aside(line: &[u8]) -> bool {
     )
 }
 
-fn object(line: &str) -> Option<Object> {
+pub(super) fn object(line: &str) -> Option<Object> {
     let line = line.trim().trim_end_matches(',');
     // Python writes a missing number as NaN, which JSON does not have.
     let without_nan = || line.replace("\": NaN", "\": null").replace("\":NaN", "\":null");
     serde_json::from_str(line).or_else(|_| serde_json::from_str(&without_nan())).ok()
 }
 
-/// Gives each key with its value, and no key at the end of each record.
-fn each_record(object: &Object, visit: &mut dyn FnMut(Option<&str>, &Value)) {
-    let mut item = 0;
-    loop {
-        let items = flatten(object, item, &mut String::new(), visit);
-        visit(None, &Value::Null);
-        item += 1;
-        if item >= items {
-            return;
+/// Takes each key with its value, and no key at the end of each record.
+type Visit<'a> = &'a mut dyn FnMut(Option<&str>, &Value);
+
+fn each_record(object: &Object, visit: Visit) {
+    records_below(&mut vec![(String::new(), object)], visit);
+}
+
+/// `levels` are an event and the items within items that lead to a record, each with its path.
+fn records_below(levels: &mut Vec<(String, &Object)>, visit: Visit) {
+    let Some((path, object)) = levels.last() else { return };
+    let list = item_list(object, path).map(|(_, path, items)| (path, items));
+    let values = |levels: &[(String, &Object)], visit: Visit| {
+        levels.iter().for_each(|(path, object)| flatten(object, &mut path.clone(), visit));
+    };
+    let Some((path, items)) = list else {
+        values(levels, visit);
+        return visit(None, &Value::Null);
+    };
+    for item in items {
+        if let Value::Object(item) = item {
+            levels.push((format!("{path}."), item));
+            records_below(levels, visit);
+            levels.pop();
+        } else {
+            values(levels, visit);
+            visit(Some(&path), item);
+            visit(None, &Value::Null);
         }
     }
 }
 
-/// Visits the values of `object`, with one of its items, and returns how many items it has.
-fn flatten(
-    object: &Object,
-    item: usize,
-    path: &mut String,
-    visit: &mut dyn FnMut(Option<&str>, &Value),
-) -> usize {
-    let (mut items, length) = (0, path.len());
+/// The list in `object` whose entries are most likely products, with its rank and its path.
+fn item_list<'a>(object: &'a Object, path: &str) -> Option<(usize, String, &'a [Value])> {
+    let candidate = |(key, value): (&String, &'a Value)| match value {
+        Value::Object(inner) => item_list(inner, &format!("{path}{key}.")),
+        Value::Array(items) => {
+            let rank = match items.first()? {
+                Value::Object(item) => lists::rank(key, &mut keys_within(item))?,
+                _ => lists::rank_of_values(key)?,
+            };
+            Some((rank, format!("{path}{key}"), &items[..]))
+        }
+        _ => None,
+    };
+    object.iter().filter_map(candidate).min_by_key(|list| list.0)
+}
+
+/// The keys of an object and of all that it holds. The first entry of a list stands for the others.
+fn keys_within(object: &Object) -> Box<dyn Iterator<Item = &str> + '_> {
+    let inner = object.values().filter_map(|value| value.get(0).unwrap_or(value).as_object());
+    Box::new(object.keys().map(String::as_str).chain(inner.flat_map(keys_within)))
+}
+
+/// Visits the values of `object`, apart from those in lists of objects.
+fn flatten(object: &Object, path: &mut String, visit: Visit) {
+    let length = path.len();
     for (key, value) in object {
         path.truncate(length);
         path.push_str(key);
         match value {
             Value::Object(inner) => {
                 path.push('.');
-                items = items.max(flatten(inner, item, path, visit));
+                flatten(inner, path, visit);
             }
-            Value::Array(list) if items == 0 && list.first().is_some_and(is_item) => {
-                items = list.len();
-                if let Some(Value::Object(inner)) = list.get(item) {
-                    path.push('.');
-                    flatten(inner, 0, path, visit);
+            Value::Array(list) if list.first().is_none_or(Value::is_object) => {
+                for (name, value) in list.iter().filter_map(parameter) {
+                    visit(Some(&format!("{path}.{name}")), value);
                 }
             }
-            Value::Array(_) => {}
             _ => visit(Some(path), value),
         }
     }
-    items
 }
 
-fn is_item(value: &Value) -> bool {
-    value.as_object().is_some_and(|object| object.keys().any(|key| names::is_product_column(key)))
+/// Google Analytics writes `{"key": "currency", "value": {"string_value": "USD"}}`.
+fn parameter(entry: &Value) -> Option<(&str, &Value)> {
+    let value = match entry.get("value")? {
+        Value::Object(by_type) => by_type.values().find(|value| !value.is_null())?,
+        value => value,
+    };
+    Some((entry.get("key")?.as_str()?, value))
 }
 
 fn cell(value: &Value) -> String {
@@ -147,6 +183,7 @@ fn cell(value: &Value) -> String {
         Value::String(text) => text.clone(),
         Value::Number(number) if number.is_f64() => number.as_f64().map(float).unwrap_or_default(),
         Value::Null => String::new(),
+        Value::Array(values) => values.iter().map(cell).collect::<Vec<_>>().join(lists::SEPARATOR),
         other => other.to_string(),
     }
 }

@@ -1,8 +1,11 @@
-//! Parquet files: their flat columns, in batches.
+//! Parquet files, in batches. A list of items becomes a row for each.
+
+mod layout;
 
 use std::fs::File;
 
 use jiff::{Timestamp, tz::Offset};
+use num_bigint::BigInt;
 use parquet::{
     basic::{ConvertedType, LogicalType, TimeUnit},
     column::reader::{ColumnReader, ColumnReaderImpl},
@@ -13,42 +16,54 @@ use parquet::{
 };
 use scoring::Day;
 
-use super::{Chunk, Rows, Sink, rows::float};
+use self::layout::Layout;
+use super::{Chunk, Rows, Sink, damaged, lists, rows::float};
 use crate::{ImportError, Progress, limits};
 
 const BATCH_ROWS: usize = 4096;
 
 impl From<ParquetError> for ImportError {
     fn from(error: ParquetError) -> Self {
-        Self::Unreadable(format!("the file cannot be read as Parquet: {error}"))
+        match error {
+            ParquetError::NYI(feature) => {
+                Self::Unreadable(format!("the Parquet file uses what cannot be read here: {feature}"))
+            }
+            other => damaged("the Parquet file", other),
+        }
     }
 }
 
 pub(super) fn scan(file: File, progress: &Progress, sink: Sink) -> Result<(), ImportError> {
     let file = SerializedFileReader::new(file)?;
     let about = file.metadata().file_metadata();
-    let columns = about.schema_descr().columns().iter().enumerate();
-    let columns: Vec<_> = columns.filter(|(_, column)| column.max_rep_level() == 0).collect();
+    let Layout { columns, items } = Layout::of(about.schema_descr().root_schema());
     let mut rows = Rows::default();
-    columns.iter().for_each(|(_, column)| rows.push_cell(column.path().string()));
+    columns.iter().for_each(|column| rows.push_cell(&column.name));
     rows.end_row(0);
 
     let mut line = 0;
     for group in 0..file.num_row_groups() {
         let group = file.get_row_group(group)?;
-        let readers = columns.iter().map(|&(index, _)| group.get_column_reader(index));
+        let readers = columns.iter().map(|column| group.get_column_reader(column.index));
         let mut readers = readers.collect::<Result<Vec<_>, _>>()?;
         loop {
-            let batch =
-                readers.iter_mut().zip(&columns).map(|(reader, column)| read(reader, column.1));
-            let batch = batch.collect::<Result<Vec<_>, _>>()?;
-            let length = batch.iter().map(Vec::len).min().unwrap_or(0);
-            if length == 0 {
-                break;
+            let mut batch = Vec::new();
+            for (reader, column) in readers.iter_mut().zip(&columns) {
+                let cells = read(reader, &about.schema_descr().column(column.index))?;
+                batch.push(if column.is_joined { cells.joined() } else { cells });
             }
-            for row in 0..length {
-                batch.iter().for_each(|cells| rows.push_cell(&cells[row]));
-                line += 1;
+            let Some(leading) = batch.get(items).filter(|cells| !cells.texts.is_empty()) else {
+                break;
+            };
+            // How many cells of each column have been begun.
+            let mut taken = vec![0; columns.len()];
+            for row in 0..leading.texts.len() {
+                let level = leading.levels.get(row).map_or(0, |&level| level as usize);
+                for ((column, cells), taken) in columns.iter().zip(&batch).zip(&mut taken) {
+                    *taken += usize::from(level <= column.lists.len());
+                    rows.push_cell(&cells.texts[*taken - 1]);
+                }
+                line += u64::from(level == 0);
                 rows.end_row(line);
             }
             progress.advance(line, about.num_rows() as u64);
@@ -60,11 +75,31 @@ pub(super) fn scan(file: File, progress: &Progress, sink: Sink) -> Result<(), Im
     sink(Chunk::Split(rows)).map(drop)
 }
 
-fn read(reader: &mut ColumnReader, column: &ColumnDescriptor) -> Result<Vec<String>, ParquetError> {
+/// A batch of one column.
+struct Cells {
+    texts: Vec<String>,
+    /// For each cell of a list, the depth of the list that it continues; 0 begins a record.
+    levels: Vec<i16>,
+}
+
+impl Cells {
+    /// One cell for each record.
+    fn joined(self) -> Self {
+        let mut texts: Vec<String> = Vec::new();
+        for (text, level) in self.texts.into_iter().zip(self.levels) {
+            match texts.last_mut() {
+                Some(list) if level > 0 => list.extend([lists::SEPARATOR, &text]),
+                _ => texts.push(text),
+            }
+        }
+        Self { texts, levels: Vec::new() }
+    }
+}
+
+fn read(reader: &mut ColumnReader, column: &ColumnDescriptor) -> Result<Cells, ParquetError> {
     let bytes = |bytes: &[u8]| match column.logical_type_ref() {
         _ if column.converted_type() == ConvertedType::DECIMAL => {
-            let sign = bytes.first().map_or(0, |&byte| i128::from(byte as i8 >> 7));
-            decimal(bytes.iter().fold(sign, |sum, &byte| sum << 8 | i128::from(byte)), column)
+            decimal(BigInt::from_signed_bytes_be(bytes), column)
         }
         Some(LogicalType::Uuid) => {
             let digits = bytes.iter().enumerate().map(|(at, byte)| {
@@ -105,15 +140,16 @@ fn cells<T: DataType>(
     reader: &mut ColumnReaderImpl<T>,
     column: &ColumnDescriptor,
     text: impl Fn(&T::T) -> String,
-) -> Result<Vec<String>, ParquetError> {
-    let (mut values, mut levels) = (Vec::new(), Vec::new());
-    let (rows, ..) = reader.read_records(BATCH_ROWS, Some(&mut levels), None, &mut values)?;
+) -> Result<Cells, ParquetError> {
+    let (mut values, mut defined, mut levels) = (Vec::new(), Vec::new(), Vec::new());
+    let (.., count) =
+        reader.read_records(BATCH_ROWS, Some(&mut defined), Some(&mut levels), &mut values)?;
     let mut values = values.iter().map(text);
     let cell = |row: usize| {
-        let is_present = levels.get(row).is_none_or(|&level| level == column.max_def_level());
+        let is_present = defined.get(row).is_none_or(|&level| level == column.max_def_level());
         if is_present { values.next().unwrap_or_default() } else { String::new() }
     };
-    Ok((0..rows).map(cell).collect())
+    Ok(Cells { texts: (0..count).map(cell).collect(), levels })
 }
 
 fn integer(number: i64, column: &ColumnDescriptor) -> String {
@@ -128,7 +164,7 @@ fn integer(number: i64, column: &ColumnDescriptor) -> String {
     let clock = |seconds: i64| format!("{:02}:{:02}", seconds / 3600, seconds / 60 % 60);
     match column.converted_type() {
         ConvertedType::DATE => Day(number as i32).to_string(),
-        ConvertedType::DECIMAL => decimal(number.into(), column),
+        ConvertedType::DECIMAL => decimal(number, column),
         ConvertedType::TIME_MILLIS => clock(number / 1_000),
         ConvertedType::TIME_MICROS => clock(number / 1_000_000),
         ConvertedType::UINT_32 => (number as u32).to_string(),
@@ -145,6 +181,12 @@ fn instant(seconds: i64, is_utc: bool) -> String {
     }
 }
 
-fn decimal(scaled: i128, column: &ColumnDescriptor) -> String {
-    crate::values::fixed_point(scaled, column.type_scale().clamp(0, 38) as u32)
+/// A decimal can have 76 digits, more than any of Rust's integers.
+fn decimal(scaled: impl ToString, column: &ColumnDescriptor) -> String {
+    let (scaled, decimals) = (scaled.to_string(), column.type_scale().clamp(0, 76) as usize);
+    let (sign, digits) = scaled.split_at(usize::from(scaled.starts_with('-')));
+    let digits = format!("{digits:0>width$}", width = decimals + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - decimals);
+    let text = format!("{sign}{whole}.{}", fraction.trim_end_matches('0'));
+    crate::values::unambiguous(text.trim_end_matches('.'))
 }

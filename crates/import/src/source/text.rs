@@ -1,13 +1,13 @@
 //! Unpacks and decodes a text file, and cuts it into chunks of whole rows.
 
-use std::io::Read;
+use std::io::{Cursor, Read};
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use import_model::Question;
 
-use super::delimited;
+use super::{damaged, delimited, document::Document, json, not_a_table};
 use crate::{ImportError, limits};
 
 const CHUNK_BYTES: usize = 1 << 20;
@@ -44,6 +44,9 @@ impl TextChunk {
 pub(super) struct Cutter<'a> {
     reader: Box<dyn Read + Send + 'a>,
     pub syntax: Syntax,
+    /// What the file is, if it cannot be cut at its lines.
+    pub document: Option<Document>,
+    is_gzip: bool,
     encoding: Option<&'static Encoding>,
     /// Read, but not yet in a chunk.
     pending: Vec<u8>,
@@ -55,6 +58,22 @@ pub(super) struct Cutter<'a> {
 
 impl<'a> Cutter<'a> {
     pub fn new(
+        file: impl Read + Send + 'a,
+        is_gzip: bool,
+        encoding: Option<&str>,
+    ) -> Result<Self, ImportError> {
+        let mut cutter = Self::open(file, is_gzip, encoding)?;
+        refuse_other_formats(&cutter.pending)?;
+        cutter.document = Document::of(&cutter.pending)?;
+        cutter.syntax = syntax_of(&cutter.pending);
+        Ok(cutter)
+    }
+
+    pub fn of_json_lines(file: impl Read + Send + 'a) -> Result<Self, ImportError> {
+        Self::open(file, false, None)
+    }
+
+    fn open(
         file: impl Read + Send + 'a,
         is_gzip: bool,
         encoding: Option<&str>,
@@ -72,6 +91,8 @@ impl<'a> Cutter<'a> {
         let mut cutter = Self {
             reader: Box::new(reader),
             syntax: Syntax::Json,
+            document: None,
+            is_gzip,
             encoding,
             pending: Vec::new(),
             next_line: 1,
@@ -79,8 +100,13 @@ impl<'a> Cutter<'a> {
             is_at_end: false,
         };
         cutter.fill()?;
-        cutter.syntax = syntax_of(&cutter.pending)?;
         Ok(cutter)
+    }
+
+    /// The whole text, and the name of its encoding.
+    pub fn into_text(self) -> (impl Read + 'a, &'static str) {
+        let text = Cursor::new(self.pending).chain(self.reader.take(self.allowance));
+        (text, self.encoding.unwrap_or(encoding_rs::UTF_8).name())
     }
 
     pub fn next_chunk(&mut self) -> Result<Option<TextChunk>, ImportError> {
@@ -116,7 +142,11 @@ impl<'a> Cutter<'a> {
 
     fn fill(&mut self) -> Result<(), ImportError> {
         self.pending.reserve(CHUNK_BYTES);
-        let length = (&mut self.reader).take(CHUNK_BYTES as u64).read_to_end(&mut self.pending)?;
+        let length = (&mut self.reader).take(CHUNK_BYTES as u64).read_to_end(&mut self.pending);
+        let length = length.map_err(|error| match error.raw_os_error() {
+            None if self.is_gzip => damaged("the gzip file", error),
+            _ => error.into(),
+        })?;
         self.is_at_end = length < CHUNK_BYTES;
         self.allowance = self.allowance.checked_sub(length as u64).ok_or_else(|| {
             let limit = limits::UNPACKED_BYTES >> 30;
@@ -133,24 +163,47 @@ fn encoding_named(name: &str) -> Result<&'static Encoding, ImportError> {
     let label = name.to_lowercase().replace("cp932", "ms932").replace("cp949", "windows-949");
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
         ImportError::Unreadable(format!(
-            "{name:?} is not an encoding; try cp949, windows-1252, shift_jis, gbk or utf-16"
+            "\"{name}\" is not an encoding; try cp949, windows-1252, shift_jis, gbk or utf-16"
         ))
     })
 }
 
-fn syntax_of(start: &[u8]) -> Result<Syntax, ImportError> {
+fn syntax_of(start: &[u8]) -> Syntax {
     let start = &start[..start.len().min(1 << 16)];
     let mut lines = start.split(|&byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
-    match lines.find(|line| !super::json::is_aside(line)) {
-        Some([b'{', ..]) => Ok(Syntax::Json),
-        Some([b'[', b'{', ..]) => Err(ImportError::unreadable(
-            "this is one JSON array; save it as JSON Lines, with one object on each line",
-        )),
-        Some([b'P', b'K', 3, 4, ..] | [b'P', b'A', b'R', b'1', ..]) => {
-            Err(ImportError::unreadable("a workbook or a Parquet file must be unpacked first"))
-        }
-        _ => Ok(Syntax::Delimited(delimited::separator_of(&String::from_utf8_lossy(start)))),
+    match lines.find(|line| !json::is_aside(line)) {
+        Some([b'{', ..]) => Syntax::Json,
+        _ => Syntax::Delimited(delimited::separator_of(&String::from_utf8_lossy(start))),
     }
+}
+
+/// Knows the files that people bring by mistake from their first bytes.
+fn refuse_other_formats(start: &[u8]) -> Result<(), ImportError> {
+    let what = match start {
+        [b'%', b'P', b'D', b'F', ..] => "a PDF document",
+        [b'{', b'\\', b'r', b't', b'f', ..] => "a text document",
+        [0x89, b'P', b'N', b'G', ..]
+        | [0xff, 0xd8, 0xff, ..]
+        | [b'G', b'I', b'F', b'8', ..]
+        | [b'I', b'I', b'*', 0, ..]
+        | [b'M', b'M', 0, b'*', ..]
+        | [b'B', b'M', _, _, _, _, 0, 0, 0, 0, ..]
+        | [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "a picture",
+        [0, _, _, _, b'f', b't', b'y', b'p', ..] => "a picture or a video",
+        _ if start.starts_with(b"SQLite format 3\0") => "an SQLite database",
+        [b'P', b'K', 3, 4, ..]
+        | [b'P', b'A', b'R', b'1', ..]
+        | [0xd0, 0xcf, 0x11, 0xe0, ..]
+        | [b'R', b'a', b'r', b'!', 0x1a, ..]
+        | [b'7', b'z', 0xbc, 0xaf, ..]
+        | [0xfd, b'7', b'z', b'X', b'Z', ..]
+        | [0x28, 0xb5, 0x2f, 0xfd, ..]
+        | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => {
+            return Err(ImportError::unreadable("the file is packed; unpack it first"));
+        }
+        _ => return Ok(()),
+    };
+    Err(not_a_table(what))
 }
 
 /// Counts `\n`, `\r\n` and `\r`.

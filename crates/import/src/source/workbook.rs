@@ -1,47 +1,97 @@
 //! Excel workbooks, cell by cell.
 
+mod sheet;
+
 use std::{fs::File, io::BufReader};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Style, Xlsx, XlsxError};
+use calamine::{
+    Data, DataRef, Reader, Sheet, SheetType, SheetVisible, Style, Xls, XlsError, Xlsx, XlsxError,
+};
 
-use super::{Chunk, Rows, Sink, rewound, rows::float};
+use self::sheet::SheetRows;
+use super::{Sink, damaged, rewound, rows::float};
 use crate::{ImportError, Progress, limits};
 
-pub(super) fn sheets(file: &File) -> Result<Vec<String>, ImportError> {
-    // The sizes in a zip's directory can lie, and the texts are loaded whole.
-    let mut archive = zip::ZipArchive::new(BufReader::new(rewound(file)?))
-        .map_err(|error| unreadable(error.into()))?;
-    let too_large = || {
-        let limit = limits::WORKBOOK_BYTES >> 30;
-        ImportError::Unreadable(format!(
-            "the workbook unpacks to more than the limit of {limit} GiB"
-        ))
-    };
-    if archive.decompressed_size().is_some_and(|size| size > limits::WORKBOOK_BYTES.into()) {
-        return Err(too_large());
-    }
-    if let Ok(texts) = archive.by_name("xl/sharedStrings.xml") {
-        let mut texts = std::io::Read::take(texts, limits::WORKBOOK_BYTES);
-        if std::io::copy(&mut texts, &mut std::io::sink())? == limits::WORKBOOK_BYTES {
-            return Err(too_large());
-        }
-    }
-    let workbook = open(file)?;
-    let sheets = (workbook.sheets_metadata().iter()).filter(|sheet| {
-        sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet
-    });
-    Ok(sheets.map(|sheet| sheet.name.clone()).collect())
+#[derive(Debug)]
+pub(super) struct Workbook {
+    /// The visible ones.
+    pub sheets: Vec<String>,
+    format: Format,
 }
 
-pub(super) fn scan(
+#[derive(Debug, Clone, Copy)]
+enum Format {
+    Xlsx { has_merged_cells: bool },
+    Xls,
+}
+
+impl From<XlsxError> for ImportError {
+    fn from(error: XlsxError) -> Self {
+        damaged("the workbook", error)
+    }
+}
+
+impl From<XlsError> for ImportError {
+    fn from(error: XlsError) -> Self {
+        match error {
+            XlsError::Password => has_password(),
+            other => damaged("the workbook, if it is one,", other),
+        }
+    }
+}
+
+fn has_password() -> ImportError {
+    ImportError::unreadable("the workbook has a password; open it, and save it without one")
+}
+
+impl Workbook {
+    pub fn xlsx(file: &File, has_merged_cells: bool) -> Result<Self, ImportError> {
+        let workbook = Xlsx::new(buffered(file)?)?;
+        Ok(Self::new(workbook.sheets_metadata(), Format::Xlsx { has_merged_cells }))
+    }
+
+    pub fn xls(file: &File) -> Result<Self, ImportError> {
+        // An .xlsx with a password comes in the old container.
+        if matches!(Xlsx::new(buffered(file)?), Err(XlsxError::Password)) {
+            return Err(has_password());
+        }
+        Ok(Self::new(Xls::new(buffered(file)?)?.sheets_metadata(), Format::Xls))
+    }
+
+    fn new(sheets: &[Sheet], format: Format) -> Self {
+        let visible = sheets.iter().filter(|sheet| {
+            sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet
+        });
+        Self { sheets: visible.map(|sheet| sheet.name.clone()).collect(), format }
+    }
+
+    pub fn scan(
+        &self,
+        file: &File,
+        sheet: &str,
+        progress: &Progress,
+        sink: Sink,
+    ) -> Result<(), ImportError> {
+        match self.format {
+            Format::Xls => scan_xls(file, sheet, sink),
+            Format::Xlsx { has_merged_cells } => {
+                scan_xlsx(file, sheet, has_merged_cells, progress, sink)
+            }
+        }
+    }
+}
+
+fn scan_xlsx(
     file: &File,
-    sheet: Option<&str>,
+    sheet: &str,
+    has_merged_cells: bool,
     progress: &Progress,
     sink: Sink,
 ) -> Result<(), ImportError> {
-    let mut workbook = open(file)?;
-    let mut cells =
-        workbook.worksheet_cells_reader(sheet.unwrap_or_default()).map_err(unreadable)?;
+    let mut workbook = Xlsx::new(buffered(file)?)?;
+    let merged =
+        if has_merged_cells { workbook.merge_cells_by_sheet_name(sheet)? } else { Vec::new() };
+    let mut cells = workbook.worksheet_cells_reader(sheet)?;
     // The format `00000` shows the number 7 as the id 00007.
     let padding = |style: &Style| {
         let format = style.number_format.as_ref().map_or("", |format| &format.format_code);
@@ -49,72 +99,80 @@ pub(super) fn scan(
     };
     let padded_digits: Vec<usize> = cells.styles().iter().map(padding).collect();
     let last_row = cells.dimensions().end.0;
-    let (mut rows, mut row, mut width, mut widest) = (Rows::default(), 0, 0, 0);
-    loop {
-        let cell = cells.next_cell_with_style_id().map_err(unreadable)?;
-        let digits = cell.as_ref().and_then(|cell| padded_digits.get(cell.1)).copied().unwrap_or(0);
-        let cell = cell.map(|cell| cell.0);
-        let position = cell.as_ref().map(|cell| cell.get_position());
-        if position.is_none_or(|position| position.0 != row) {
-            // A sheet leaves out empty cells, which is no sign of a cut-off row.
-            widest = widest.max(width);
-            (std::mem::take(&mut width)..widest).for_each(|_| rows.push_cell(""));
-            rows.end_row(u64::from(row) + 1);
-            progress.advance(row.into(), last_row.into());
-            if (rows.is_full() || cell.is_none()) && !sink(Chunk::Split(std::mem::take(&mut rows)))?
-            {
-                return Ok(());
-            }
+    let mut rows = SheetRows::new(merged, sink);
+    while let Some((cell, style)) = cells.next_cell_with_style_id()? {
+        let digits = padded_digits.get(style).copied().unwrap_or(0);
+        if cell.get_position().1 == 0 {
+            progress.advance(cell.get_position().0.into(), last_row.into());
         }
-        let (Some(cell), Some(position)) = (cell, position) else { return Ok(()) };
-        row = position.0;
         if *cell.get_value() != DataRef::Empty
-            && (width..limits::COLUMNS as u32).contains(&position.1)
+            && !rows.push(cell.get_position(), Text(cell.get_value(), digits))?
         {
-            (width..position.1).for_each(|_| rows.push_cell(""));
-            width = position.1 + 1;
-            push(&mut rows, cell.get_value(), digits);
+            return Ok(());
         }
     }
+    rows.finish()
 }
 
-fn push(rows: &mut Rows, value: &DataRef, digits: usize) {
-    match value {
-        DataRef::Int(number) => rows.push_cell(number),
-        DataRef::Float(number)
-            if digits > 1 && (0.0..1e15).contains(number) && number.fract() == 0.0 =>
-        {
-            rows.push_cell(format_args!("{number:0digits$}"));
+/// The old format has at most 65,536 rows, and is read whole.
+fn scan_xls(file: &File, sheet: &str, sink: Sink) -> Result<(), ImportError> {
+    let mut workbook = Xls::new(buffered(file)?)?;
+    let mut rows = SheetRows::new(workbook.merge_cells_by_sheet_name(sheet)?, sink);
+    let cells = workbook.worksheet_range(sheet)?;
+    let (top, left) = cells.start().unwrap_or_default();
+    for (row, column, value) in cells.used_cells() {
+        let value = match value {
+            Data::Int(number) => DataRef::Int(*number),
+            Data::Float(number) => DataRef::Float(*number),
+            Data::Bool(flag) => DataRef::Bool(*flag),
+            Data::DateTime(time) => DataRef::DateTime(*time),
+            other => DataRef::String(other.to_string()),
+        };
+        if !rows.push((top + row as u32, left + column as u32), Text(&value, 0))? {
+            return Ok(());
         }
-        DataRef::Float(number) => rows.push_cell(float(*number)),
-        // One long text can stand in every cell. Past the limit it is refused if it is used.
-        DataRef::SharedString(text) => {
-            rows.push_cell(&text[..text.ceil_char_boundary(limits::FIELD_BYTES + 1)])
-        }
-        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
-            rows.push_cell(text);
-        }
-        DataRef::Bool(flag) => rows.push_cell(flag),
-        DataRef::DateTime(time) => {
-            let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
-            let date = format!("{year:04}-{month:02}-{day:02}");
-            let clock = format!("{hour:02}:{minute:02}:{second:02}");
-            match time.as_f64() {
-                ..1.0 => rows.push_cell(clock),
-                _ => rows.push_cell(format_args!("{date} {clock}")),
+    }
+    rows.finish()
+}
+
+/// A cell's value, with the digits to which its format pads a whole number.
+struct Text<'a>(&'a DataRef<'a>, usize);
+
+impl std::fmt::Display for Text<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self(value, digits) = *self;
+        match value {
+            DataRef::Int(number) => write!(out, "{number}"),
+            DataRef::Float(number)
+                if digits > 1 && (0.0..1e15).contains(number) && number.fract() == 0.0 =>
+            {
+                write!(out, "{number:0digits$}")
             }
+            DataRef::Float(number) => out.write_str(&float(*number)),
+            // One long text can stand in every cell. Past the limit it is refused if it is used.
+            DataRef::SharedString(text) => {
+                out.write_str(&text[..text.ceil_char_boundary(limits::FIELD_BYTES + 1)])
+            }
+            DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
+                out.write_str(text)
+            }
+            DataRef::Bool(flag) => write!(out, "{flag}"),
+            DataRef::DateTime(time) => {
+                let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
+                let date = format_args!("{year:04}-{month:02}-{day:02}");
+                let clock = format_args!("{hour:02}:{minute:02}:{second:02}");
+                match time.as_f64() {
+                    ..1.0 => write!(out, "{clock}"),
+                    days if days.fract() == 0.0 => write!(out, "{date}"),
+                    _ => write!(out, "{date} {clock}"),
+                }
+            }
+            DataRef::Error(error) => write!(out, "{error}"),
+            DataRef::Empty => Ok(()),
         }
-        DataRef::Error(error) => rows.push_cell(error),
-        DataRef::Empty => rows.push_cell(""),
     }
 }
 
-fn open(file: &File) -> Result<Xlsx<BufReader<File>>, ImportError> {
-    Xlsx::new(BufReader::new(rewound(file)?)).map_err(unreadable)
-}
-
-fn unreadable(error: XlsxError) -> ImportError {
-    ImportError::Unreadable(format!(
-        "the file cannot be read as an .xlsx workbook ({error}); if it is a zip archive, unpack it first"
-    ))
+fn buffered(file: &File) -> std::io::Result<BufReader<File>> {
+    rewound(file).map(BufReader::new)
 }

@@ -20,14 +20,15 @@ pub(crate) fn is_missing_text(text: &str) -> bool {
 }
 
 pub(crate) fn flag(text: &str) -> Option<bool> {
-    match folded(without_point_zero(text)).as_str() {
-        "true" | "t" | "yes" | "y" | "1" | "instock" | "active" | "available" | "판매중" => {
-            Some(true)
-        }
-        "false" | "f" | "no" | "n" | "0" | "outofstock" | "soldout" | "inactive"
-        | "unavailable" | "품절" | "판매중지" => Some(false),
-        _ => None,
-    }
+    const YES: &str = "true t yes y 1 instock active available enabled published visible backorder \
+        onbackorder preorder limitedavailability 판매중 판매함 진열함 전시중";
+    const NO: &str = "false f no n 0 outofstock soldout inactive unavailable disabled discontinued \
+        draft archived unpublished private 품절 일시품절 판매중지 판매종료 판매대기 판매금지 판매안함 \
+        진열안함 전시중지 단종";
+    // WooCommerce writes -1 for a draft.
+    let word = if text == "-1" { "draft".to_owned() } else { folded(without_point_zero(text)) };
+    let is_in = |words: &str| words.split_whitespace().any(|known| known == word);
+    is_in(YES).then_some(true).or_else(|| is_in(NO).then_some(false))
 }
 
 pub(crate) fn is_digits(text: &str) -> bool {

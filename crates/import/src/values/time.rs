@@ -10,6 +10,20 @@ use super::{Unread, plain};
 
 const DAY: i64 = 86_400;
 
+/// With their hours east of UTC. Others, such as CST and IST, name several zones and are not read.
+const ZONES: [(&str, i32); 10] = [
+    ("kst", 9),
+    ("jst", 9),
+    ("cet", 1),
+    ("cest", 2),
+    ("est", -5),
+    ("edt", -4),
+    ("mst", -7),
+    ("mdt", -6),
+    ("pst", -8),
+    ("pdt", -7),
+];
+
 /// A time as it was written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Written {
@@ -23,10 +37,27 @@ pub(crate) struct Written {
 /// Reads a date, with or without a time. `order` is needed only for dates such as `03/04/2026`.
 #[inline]
 pub(crate) fn time(text: &str, order: Option<DateOrder>) -> Result<Written, Unread> {
+    time_in(text, order, None)
+}
+
+/// The same, with the year of dates that have none.
+#[inline]
+pub(crate) fn time_in(
+    text: &str,
+    order: Option<DateOrder>,
+    year: Option<u16>,
+) -> Result<Written, Unread> {
     match iso(text.as_bytes()).or_else(|| numeric(text)) {
         Some(written) => Ok(written),
-        None => spelled(&plain(text), order),
+        None => spelled(&plain(text), order, year),
     }
+}
+
+/// Whether a cell is a date such as `4-10` or `10 Apr`.
+pub(crate) fn lacks_year(text: &str) -> bool {
+    const LEAP_YEAR: u16 = 2000;
+    time(text, None) == Err(Unread::Invalid)
+        && time_in(text, None, Some(LEAP_YEAR)) != Err(Unread::Invalid)
 }
 
 /// Reads a time of day (`14:30`, `2:30 PM`) or an hour (`14`) as seconds, with its offset.
@@ -84,7 +115,7 @@ fn numeric(text: &str) -> Option<Written> {
         // Spreadsheets count days from 1899-12-30. These are the years 1990 to 2099.
         32_874..73_051 => {
             let seconds = (fraction * DAY as f64).round() as i64;
-            local((whole as i64 - 25_569) * DAY + seconds, true)
+            local((whole as i64 - 25_569) * DAY + seconds, seconds != 0)
         }
         19_700_101..21_991_232 => local(compact(whole)?, false),
         197_001_010_000..219_912_320_000 => compact_with_clock(whole * 100),
@@ -98,10 +129,11 @@ fn numeric(text: &str) -> Option<Written> {
     }
 }
 
-fn spelled(text: &str, order: Option<DateOrder>) -> Result<Written, Unread> {
+fn spelled(text: &str, order: Option<DateOrder>, year: Option<u16>) -> Result<Written, Unread> {
     let mut cursor = Cursor(text);
-    let parts = cursor.date().ok_or(Unread::Invalid)?;
+    let parts = cursor.date(year).ok_or(Unread::Invalid)?;
     cursor.skip(&[' ', '.', ',', '일', '日', 'T', '_']);
+    cursor.weekday_after();
     let clock = match cursor.0.strip_prefix("at ").unwrap_or(cursor.0) {
         "" => None,
         rest => Some(Cursor(rest).clock().ok_or(Unread::Invalid)?),
@@ -127,6 +159,8 @@ fn spelled(text: &str, order: Option<DateOrder>) -> Result<Written, Unread> {
         ([Part::Year(_), ..], _) => in_order(DateOrder::YearFirst),
         ([Part::Month(_), ..], _) => in_order(DateOrder::MonthFirst),
         ([_, Part::Month(_), _], _) => in_order(DateOrder::DayFirst),
+        ([.., Part::Year(_)], _) if text.contains(['월', '月']) => in_order(DateOrder::MonthFirst),
+        _ if text.contains(['년', '年']) => in_order(DateOrder::YearFirst),
         // No country writes the month first with dots.
         ([.., Part::Year(_)], None)
             if text.split(' ').next().is_some_and(|date| date.contains('.')) =>
@@ -177,13 +211,34 @@ enum Part {
 struct Cursor<'a>(&'a str);
 
 impl<'a> Cursor<'a> {
-    fn date(&mut self) -> Option<[Part; 3]> {
+    /// The parts as they are written. `year` comes last, in a date that has only two.
+    fn date(&mut self, year: Option<u16>) -> Option<[Part; 3]> {
         let start = self.0;
         if named(self.word(), "monday tuesday wednesday thursday friday saturday sunday").is_none()
         {
             self.0 = start;
         }
-        Some([self.part()?, self.part()?, self.part()?])
+        let (first, second) = (self.part()?, self.part()?);
+        let rest = self.0;
+        match self.part() {
+            // In `4/10 14:30`, the third number is the hour.
+            Some(third) if !self.0.starts_with([':', '시', '時']) => Some([first, second, third]),
+            _ => {
+                self.0 = rest;
+                // `4.10` is a number.
+                let is_number = start.parse::<f64>().is_ok() || start.contains(',') && rest.is_empty();
+                Some([first, second, Part::Year(year.filter(|_| !is_number)?.into())])
+            }
+        }
+    }
+
+    /// Passes over `(Fri)`, `(금)` or `금요일`.
+    fn weekday_after(&mut self) {
+        let bracketed = self.0.strip_prefix('(').and_then(|rest| rest.split_once(')'));
+        let named = bracketed.or_else(|| self.0.split_once("요일"));
+        if let Some((_, rest)) = named.filter(|(name, _)| name.chars().all(char::is_alphabetic)) {
+            self.0 = rest.trim_start();
+        }
     }
 
     fn part(&mut self) -> Option<Part> {
@@ -205,8 +260,12 @@ impl<'a> Cursor<'a> {
     fn clock(&mut self) -> Option<(i64, Option<i32>)> {
         let half_before = self.half_of_day();
         let (hour, _) = self.digits()?;
-        let minute = if self.eat(&[":", "."]) { Some(self.digits()?.0) } else { None };
-        let second = if self.eat(&[":", "."]) { self.digits()?.0 } else { 0 };
+        let (minute, second) = if self.eat(&["시", "時", "时"]) {
+            (Some(self.counted(&["분", "分"])?), self.counted(&["초", "秒"])?)
+        } else {
+            let minute = if self.eat(&[":", "."]) { Some(self.digits()?.0) } else { None };
+            (minute, if self.eat(&[":", "."]) { self.digits()?.0 } else { 0 })
+        };
         self.fraction();
         let hour = match half_before.or_else(|| self.half_of_day()) {
             Some(half) if hour <= 12 => hour % 12 + half,
@@ -214,6 +273,12 @@ impl<'a> Cursor<'a> {
             _ => minute.and(Some(hour))?,
         };
         Some((seconds_of(hour, minute.unwrap_or(0), second)?, self.fraction_and_offset()?))
+    }
+
+    /// Reads `30분`; 0 where no number follows.
+    fn counted(&mut self, units: &[&str]) -> Option<u32> {
+        self.skip(&[' ']);
+        self.digits().map_or(Some(0), |(number, _)| self.eat(units).then_some(number))
     }
 
     fn half_of_day(&mut self) -> Option<u32> {
@@ -235,10 +300,9 @@ impl<'a> Cursor<'a> {
     fn fraction_and_offset(&mut self) -> Option<Option<i32>> {
         self.fraction();
         self.skip(&[' ']);
-        // Most abbreviations, such as CST and IST, name several zones, so they are not read.
         let mut offset = self.eat(&["z", "utc", "gmt"]).then_some(0);
-        if self.eat(&["kst", "jst"]) {
-            offset = Some(9 * 3600);
+        if let Some((_, hours)) = ZONES.iter().find(|(name, _)| self.eat(&[name])) {
+            offset = Some(hours * 3600);
         } else if let Some(sign) =
             self.eat(&["+"]).then_some(1).or_else(|| self.eat(&["-"]).then_some(-1))
         {
@@ -312,6 +376,10 @@ mod tests {
             "2026-04-03T10:30:00.123456-04:00[America/New_York]",
             "2026. 4. 3. 오후 2:30:00",
             "2026년 4월 3일 14:30",
+            "2026년 4월 3일 금요일 오후 2시 30분",
+            "26년 4월 3일 14시 30분 0초",
+            "2026-04-03(금) 14:30",
+            "Apr 3, 2026 7:30:00 AM PDT",
             "03.04.2026 14:30",
             "Fri, 03 Apr 2026 14:30:00 GMT",
             "April 3rd, 2026 at 2:30\u{202f}PM",
@@ -334,6 +402,16 @@ mod tests {
         {
             assert_eq!(time(text, None), Err(Unread::Invalid), "{text}");
         }
+    }
+
+    #[test]
+    fn a_date_without_a_year_needs_one() {
+        for text in ["4-10", "4/10", "Apr 10", "10 April", "4월 10일", "4/10 00:00", "4월 10일 0시"] {
+            assert!(lacks_year(text), "{text}");
+            let read = time_in(text, Some(MonthFirst), Some(2026)).map(|time| time.seconds);
+            assert_eq!(read, utc("2026-04-10", None), "{text}");
+        }
+        assert!(!["4.10", "4,10", "2026-04", "10:30", "2026-04-10"].into_iter().any(lacks_year));
     }
 
     proptest! {
