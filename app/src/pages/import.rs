@@ -6,6 +6,7 @@
 mod debrief;
 mod decide;
 mod history;
+mod report;
 mod review;
 mod upload;
 
@@ -27,6 +28,8 @@ question!("upload", UploadQuestion => Status);
 pub struct Status {
     pub name: String,
     pub choices: Choices,
+    /// Whether the store has no zone yet.
+    pub can_choose_zone: bool,
     pub phase: Phase,
 }
 
@@ -41,10 +44,9 @@ pub struct Choices {
 pub enum Phase {
     Review {
         preview: Box<Preview>,
-        /// Why the file could not be previewed or imported like this.
-        problem: Option<String>,
-        /// The zones to choose from; none once the store has its own.
         zones: Vec<String>,
+        /// Thousandths of the file, while it is being read for its outcome.
+        reading: Option<u32>,
     },
     /// With thousandths of the file, or none once it is being stored.
     Working(Option<u32>),
@@ -63,9 +65,9 @@ pub enum Step {
     Confirm,
     /// Back to the review, with nothing changed.
     Cancel,
-    HideFees,
-    /// Undoes the import, and reviews the file again with its names as ids.
-    UseNames,
+    /// Hides a product that looks like a fee.
+    Hide(String),
+    LinkVariants,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -105,7 +107,8 @@ impl Job {
         self.actions.run(ImportStep { upload: self.id.get_value(), step });
     }
 
-    fn button(self, class: &'static str, label: &'static str, step: Step) -> AnyView {
+    fn button(self, class: &'static str, label: impl Into<String>, step: Step) -> AnyView {
+        let label = label.into();
         view! { <button class=class on:click=move |_| self.send(step.clone())>{label}</button> }
             .into_any()
     }
@@ -129,7 +132,9 @@ pub(crate) fn page() -> AnyView {
 fn progress_of(job: Job) -> AnyView {
     let address = use_address();
     Effect::new(move || {
-        if let Phase::Done(report, _) = &job.status.get().phase {
+        if let Phase::Done(report, advice) = &job.status.get().phase
+            && !advice.contains(&Advice::NoEvents)
+        {
             let date = report.days.map(|(_, last)| format!("date={last}&")).unwrap_or_default();
             address.replace(format!("/?{date}imported={}", job.id.get_value()));
         }
@@ -138,12 +143,15 @@ fn progress_of(job: Job) -> AnyView {
     let phase = Memo::new(move |_| std::mem::discriminant(&job.status.read().phase));
     let body = move || {
         phase.with(|_| ());
-        let Status { name, choices, phase } = Arc::unwrap_or_clone(job.status.get_untracked());
+        let Status { name, choices, phase, .. } = Arc::unwrap_or_clone(job.status.get_untracked());
         match phase {
             Phase::Review { .. } => review::review(job, name, choices),
             Phase::Overlap(overlap) => decide::overlap(job, name, overlap),
             Phase::Trial(report, trial) => decide::trial(job, name, report, trial),
             Phase::Working(_) => decide::working(job, name, true),
+            Phase::Done(report, advice) if advice.contains(&Advice::NoEvents) => {
+                decide::catalog_only(name, &report)
+            }
             Phase::Finishing | Phase::Done(..) => decide::working(job, name, false),
         }
     };

@@ -5,11 +5,14 @@ mod overlap;
 mod sources;
 mod trial;
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use rayon::prelude::*;
 use scoring::{Block, Day, ProductKey};
-use store::{blocks, catalog::Layer};
+use store::{
+    blocks,
+    catalog::{Layer, Level},
+};
 
 pub use self::overlap::*;
 use crate::{
@@ -17,7 +20,7 @@ use crate::{
     clock::Zone,
     error::{Error, Result},
     log::{Bucket, Engine, Part, Tally},
-    settings::{Action, Import, Replaced, Settings, Shop, collections},
+    settings::{Action, Held, Import, Replaced, Settings, Shop, collections},
     work::compute,
 };
 
@@ -32,6 +35,8 @@ pub struct Staging {
     parts: Vec<(Bucket, Part)>,
     days: Option<(Day, Day)>,
     replaced: Vec<Replaced>,
+    held: Vec<Held>,
+    keeps_zone: bool,
     /// The imports against which overlaps were judged.
     judged_against: Option<Arc<Settings>>,
 }
@@ -49,7 +54,7 @@ pub struct NewImport {
     pub shop: Shop,
     /// By the import's own keys, which must cover the parents too. Those that come with totals only fill what no catalog has said.
     pub catalog: Vec<(ProductKey, ProductPatch)>,
-    /// Products to hide. Like any hiding, it outlasts an undo.
+    /// Products to hide, for as long as the import counts.
     pub hidden: Vec<String>,
     pub generated: bool,
 }
@@ -72,6 +77,8 @@ impl Engine {
             parts: Vec::new(),
             days: None,
             replaced: Vec::new(),
+            held: Vec::new(),
+            keeps_zone: false,
             judged_against: None,
         })
     }
@@ -91,7 +98,19 @@ impl Engine {
             leaving.extend(&replaced.remains);
         }
         blocks::retire(write.sql(), &leaving, position, now).await?;
+        let remaining: Vec<&Import> =
+            settings.imports.iter().filter(|it| it.id != import.id).collect();
+        release_held(write.sql(), &remaining, position).await?;
         if let Some(made) = settings.record(collections::IMPORTS, &import.id.to_string()) {
+            let still_hidden: HashSet<&String> =
+                remaining.iter().flat_map(|it| &it.hidden).collect();
+            for id in import.hidden.iter().filter(|id| !still_hidden.contains(id)) {
+                // A later record is of a person who has hidden it again.
+                if settings.hidden.get(id).is_some_and(|record| record.position <= made.position) {
+                    write.delete(collections::HIDDEN, id);
+                    write.record(author, Action::Show { product_id: id.clone() });
+                }
+            }
             write.take_time().await?;
             layers::remove(write.sql(), made.position).await?;
         }
@@ -99,8 +118,26 @@ impl Engine {
         write.delete(collections::IMPORTS, import.id);
         write.record(author, Action::UndoImport { name: import.name.clone() });
         write.commit().await?;
+        if remaining.is_empty() {
+            self.free_zone().await?;
+        }
         self.tidy_catalog().await;
         Ok(import.clone())
+    }
+
+    /// Lets a store that is empty again take another zone.
+    async fn free_zone(&self) -> Result<()> {
+        let snapshot = self.exact_snapshot().await?;
+        if snapshot.slots(..).next().is_some() {
+            return Ok(());
+        }
+        let mut write = self.write().await?;
+        // Any commit in between may have brought events.
+        if write.position == snapshot.position + 1 && write.settings.zone.is_some() {
+            write.delete(collections::SHOP, "zone");
+            write.commit().await?;
+        }
+        Ok(())
     }
 
     /// A store that only the command line uses has no other upkeep.
@@ -118,7 +155,35 @@ impl Staging {
     }
 
     /// Stages what [`Tally::finish`] gave.
-    pub async fn add_blocks(&mut self, mut blocks: Vec<(Bucket, Block)>) -> Result<()> {
+    pub async fn add_blocks(&mut self, blocks: Vec<(Bucket, Block)>) -> Result<()> {
+        let blocks = self.in_store_keys(blocks).await;
+        self.store(self.id, blocks).await.map(drop)
+    }
+
+    /// Makes the import fix the store's zone even if it has no events.
+    pub fn keep_zone(&mut self) {
+        self.keeps_zone = true;
+    }
+
+    fn layer(&self, position: i64) -> Layer {
+        Layer {
+            position,
+            source: self.id,
+            level: if self.days.is_some() { Level::Fills } else { Level::Sets },
+        }
+    }
+
+    /// The id and the position of each import whose events end later than this one's.
+    fn newer_imports(&self, settings: &Settings) -> Vec<(i64, i64)> {
+        let is_newer = |import: &Import| {
+            self.days.zip(import.days).is_some_and(|(ours, theirs)| theirs.1 > ours.1)
+        };
+        let newer = settings.import_records().filter(|(import, _)| is_newer(import));
+        newer.map(|(import, record)| (import.id, record.position)).collect()
+    }
+
+    /// Also takes the blocks' days into the import's.
+    async fn in_store_keys(&mut self, mut blocks: Vec<(Bucket, Block)>) -> Vec<(Bucket, Block)> {
         let keys = self.keys.clone();
         let blocks = compute(move || {
             if !keys.iter().copied().eq(0..keys.len() as ProductKey) {
@@ -132,7 +197,7 @@ impl Staging {
             let (first, last) = self.days.unwrap_or((bucket.day, bucket.day));
             self.days = Some((first.min(bucket.day), last.max(bucket.day)));
         }
-        self.store(self.id, blocks).await.map(drop)
+        blocks
     }
 
     /// Writes blocks under the store's keys, and returns their ids.
@@ -145,8 +210,17 @@ impl Staging {
 
     /// Makes the import count, all at once.
     pub async fn commit(self, new: NewImport) -> Result<Import> {
-        let NewImport { name, summary, digest, author, zone, shop, mut catalog, hidden, generated } =
-            new;
+        let NewImport {
+            name,
+            summary,
+            digest,
+            author,
+            zone,
+            shop,
+            mut catalog,
+            mut hidden,
+            generated,
+        } = new;
         catalog.iter_mut().for_each(|(key, _)| *key = self.keys[*key as usize]);
         let mut write = self.engine.write().await?;
         let (settings, position) = (write.settings.clone(), write.position);
@@ -157,7 +231,7 @@ impl Staging {
             )));
         }
         self.check_overlaps_stand(&settings)?;
-        if self.days.is_some() {
+        if self.days.is_some() || self.keeps_zone {
             write.use_zone(&author, &zone)?;
         }
 
@@ -165,16 +239,22 @@ impl Staging {
 
         let replaced: Vec<i64> = self.replaced.iter().flat_map(|it| &it.parts).copied().collect();
         blocks::set_aside(write.sql(), &replaced, position).await?;
+        let held: Vec<i64> = self.held.iter().flat_map(|it| &it.parts).copied().collect();
+        blocks::set_aside(write.sql(), &held, position).await?;
         let staged: Vec<i64> = self.parts.iter().map(|(_, part)| part.id).collect();
         blocks::activate(write.sql(), &staged, position).await?;
         if !catalog.is_empty() {
             write.take_time().await?;
-            let layer = Layer { position, source: self.id, fills: self.days.is_some() };
-            if layers::add(write.sql(), layer, catalog).await? {
+            let (layer, newer) = (self.layer(position), self.newer_imports(&settings));
+            let backfills = layers::backfills(write.sql(), layer, &newer, &mut catalog).await?;
+            if layers::add(write.sql(), layer, catalog, backfills).await? {
                 write.marks.catalog_reordered = position;
             }
         }
-        for product_id in hidden.into_iter().filter(|id| !settings.hidden.contains_key(id)) {
+        let by_imports: HashSet<&String> =
+            settings.imports.iter().flat_map(|it| &it.hidden).collect();
+        hidden.retain(|id| !settings.hidden.contains_key(id) || by_imports.contains(id));
+        for product_id in hidden.iter().filter(|id| !settings.hidden.contains_key(*id)).cloned() {
             write.put(&author, collections::HIDDEN, &product_id, &());
             write.record(&author, Action::Hide { product_id });
         }
@@ -193,6 +273,8 @@ impl Staging {
             days: self.days,
             generated,
             replaced: self.replaced,
+            held: self.held,
+            hidden,
         };
         write.put(&author, collections::IMPORTS, import.id, &import);
         write.commit().await?;

@@ -4,7 +4,7 @@ use scoring::{Currency, Formula};
 use serde::Serialize;
 use store::{
     blocks::LIVE,
-    catalog::{self, Layer},
+    catalog::{self, Layer, Level},
     documents::Record,
     history,
 };
@@ -209,7 +209,7 @@ impl Engine {
         write.keys(parents.filter(|id| !id.is_empty()));
         let patches: Vec<_> =
             keys.into_iter().zip(products.into_iter().map(|it| it.patch)).collect();
-        let layer = Layer { position: write.position, source: LIVE, fills: false };
+        let layer = Layer { position: write.position, source: LIVE, level: Level::Sets };
         catalog::add(write.sql(), patch_rows(layer, &patches)).await?;
         write.commit().await
     }

@@ -1,21 +1,22 @@
 //! What a careful analyst would point out after an import.
 
+mod variants;
+
 use std::sync::Arc;
 
 use engine::{
-    BoardSpec, Bucket, DEFAULT_RANKING, Engine, Result, Segment, Snapshot, analysis::Trial, compute,
+    BoardSpec, Catalog, DEFAULT_RANKING, Engine, Result, Segment, Snapshot, analysis::Trial,
+    compute,
 };
-use foldhash::HashSet;
-use import_model::{Advice, Field, Product, Report};
+use foldhash::HashMap;
+use import_model::{Advice, Product, Report};
 use scoring::{
     Day, Formula, Mode, Moment, Period, ProductKey, Signal, Weights,
     analysis::{Difference, Verdict},
 };
 
-use crate::{store::product, values::folded};
-
-/// How many of the import's last days are looked at.
-const DAYS: i32 = 30;
+pub use self::variants::link_variants;
+use crate::{trial::product, values::folded};
 
 /// Looks at the store on the days of an import that has just been made. The import stands whatever
 /// becomes of that, so a failure is only logged.
@@ -27,61 +28,37 @@ pub async fn advice(engine: &Engine, report: &Report) -> Vec<Advice> {
 }
 
 async fn look_over(engine: &Engine, report: &Report) -> Result<Vec<Advice>> {
-    let Some((first, last)) = report.days else { return Ok(Vec::new()) };
     let snapshot = engine.exact_snapshot().await?;
-    let (unviewed, fees, carry) = futures::try_join!(
-        unviewed_orders(engine, &snapshot, first.max(last - (DAYS - 1)), last, report),
+    let Some((_, last)) = report.days else {
+        return Ok(snapshot.days().is_none().then_some(Advice::NoEvents).into_iter().collect());
+    };
+    let catalog = snapshot.catalog.clone();
+    let (unviewed, case, fees, carry) = futures::try_join!(
+        variants::unviewed_orders(engine, &snapshot, last),
+        async { Ok(compute(move || ids_in_other_case(&catalog)).await) },
         fees(engine, &snapshot, last),
         better_carry(engine, snapshot.clone(), last),
     )?;
-    Ok([unviewed, fees, carry].into_iter().flatten().collect())
+    Ok([unviewed, case, fees, carry].into_iter().flatten().collect())
 }
 
-async fn unviewed_orders(
-    engine: &Engine,
-    snapshot: &Snapshot,
-    first: Day,
-    last: Day,
-    report: &Report,
-) -> Result<Option<Advice>> {
-    let mut blocks = Vec::new();
-    for bucket in first.through(last).map(Bucket::of_day) {
-        if snapshot.summary(bucket).events[Signal::View] > 0 {
-            blocks.extend(engine.block(snapshot, bucket).await?);
+fn ids_in_other_case(catalog: &Catalog) -> Option<Advice> {
+    let mut spellings = HashMap::<String, Vec<ProductKey>>::default();
+    catalog.with_ids(|ids| {
+        // Of two such ids, one has a capital.
+        let ids = (0..).zip(ids.iter().take(catalog.len()));
+        for (key, id) in ids.filter(|(_, id)| id.contains(char::is_uppercase)) {
+            spellings.entry(id.to_lowercase()).or_default().push(key);
         }
-    }
-    let (catalog, name_column) =
-        (snapshot.catalog.clone(), report.columns.get(&Field::Name).cloned());
-    Ok(compute(move || {
-        let [viewed, ordered] = [Signal::View, Signal::Order].map(|signal| {
-            let mut has = vec![false; catalog.len()];
-            blocks
-                .iter()
-                .flat_map(|block| block.products(signal))
-                .for_each(|&key| has[catalog.parent(key) as usize] = true);
-            has
-        });
-        let keys = || 0..catalog.len() as ProductKey;
-        let ordered: Vec<_> = keys().filter(|&key| ordered[key as usize]).collect();
-        let unviewed: Vec<_> =
-            ordered.iter().copied().filter(|&key| !viewed[key as usize]).collect();
-        // Some products are always bought straight from a list.
-        if unviewed.len() * 3 <= ordered.len() {
-            return None;
-        }
-        let name = |&key: &ProductKey| catalog.details(key).name;
-        let viewed_names: HashSet<_> =
-            keys().filter(|&key| viewed[key as usize]).filter_map(|key| name(&key)).collect();
-        let matching =
-            unviewed.iter().filter_map(name).filter(|name| viewed_names.contains(name)).count();
-        Some(Advice::UnviewedOrders {
-            ordered: ordered.len() as u64,
-            unviewed: unviewed.len() as u64,
-            examples: unviewed.iter().take(3).map(|&key| catalog.id(key)).collect(),
-            name_column: name_column.filter(|_| matching * 2 > unviewed.len()),
-        })
-    })
-    .await)
+    });
+    let twins = spellings.into_iter().filter_map(|(lower, mut keys)| {
+        keys.extend(catalog.key(&lower));
+        let is_split = keys.iter().any(|&key| catalog.parent(key) != catalog.parent(keys[0]));
+        is_split.then_some(keys)
+    });
+    let twins: Vec<Vec<ProductKey>> = twins.collect();
+    let example = twins.iter().min()?.iter().map(|&key| catalog.id(key)).collect();
+    Some(Advice::IdCase { ids: twins.iter().map(Vec::len).sum::<usize>() as u64, example })
 }
 
 /// Looks at the live top of the last day, and at its month by order lines and by revenue.
@@ -147,8 +124,10 @@ fn looks_like_fee(product: &Product) -> bool {
     // A baby carriage and an owner's manual are products.
     const ALONE: &str =
         "post carriage manual discount samples tip adjustment giftwrap coupon 할인 쿠폰";
-    const LAST: &str =
-        "postage shipping delivery freight fee fees charges surcharge commission handling";
+    const LAST: &str = "postage shipping freight fee fees charges surcharge";
+    // A bouquet's delivery and a portrait commission are products too, so these need a fee's word before them.
+    const SERVICES: &str = "delivery commission handling and standard express next day same local \
+        international priority home sales";
     const KOREAN: [&str; 5] = ["배송비", "택배비", "수수료", "추가금", "개인결제"];
     let name = product.name.as_ref().unwrap_or(&product.id);
     let words: Vec<String> =
@@ -158,6 +137,8 @@ fn looks_like_fee(product: &Product) -> bool {
         && !words.iter().any(|word| word == "free" || word.contains("무료"))
         && (is_in(ALONE, &words.concat())
             || words.last().is_some_and(|word| is_in(LAST, word))
+            || words.iter().all(|word| is_in(SERVICES, word))
+                && words.last().is_some_and(|word| is_in("delivery commission handling", word))
             || KOREAN.iter().any(|word| name.contains(word)))
 }
 
@@ -169,13 +150,20 @@ mod tests {
     fn fees_are_told_from_products() {
         let is_fee =
             |name: &str| looks_like_fee(&Product { id: "1".into(), name: Some(name.into()) });
-        for name in ["DOTCOM POSTAGE", "Manual", "Bank Charges", "Express shipping", "추가 배송비"]
-        {
+        for name in [
+            "DOTCOM POSTAGE",
+            "Manual",
+            "Bank Charges",
+            "Express shipping",
+            "Next day delivery",
+            "추가 배송비",
+        ] {
             assert!(is_fee(name), "{name}");
         }
         for name in [
             "Baby carriage",
             "Coffee",
+            "Portrait commission",
             "Postage stamp mug",
             "Mug, free shipping",
             "배송비무료 사과",

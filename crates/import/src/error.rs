@@ -4,8 +4,9 @@ use import_model::{BadRow, Overlap, Question, Report, counted, grouped};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
-    #[error("{0}")]
-    Question(Question),
+    /// Never none.
+    #[error("{}", .0.iter().map(Question::to_string).collect::<Vec<_>>().join("; "))]
+    Questions(Vec<Question>),
     #[error("{0}")]
     Unreadable(String),
     /// With the number of rows in the file.
@@ -24,6 +25,10 @@ impl ImportError {
         Self::Unreadable(format!("a product's total for {day} would be too large to keep"))
     }
 
+    pub(crate) fn ask(questions: Vec<Question>) -> Result<(), Self> {
+        if questions.is_empty() { Ok(()) } else { Err(Self::Questions(questions)) }
+    }
+
     pub(crate) fn unreadable(cause: impl ToString) -> Self {
         Self::Unreadable(cause.to_string())
     }
@@ -37,7 +42,7 @@ impl From<std::io::Error> for ImportError {
 
 impl From<Question> for ImportError {
     fn from(question: Question) -> Self {
-        Self::Question(question)
+        Self::Questions(vec![question])
     }
 }
 

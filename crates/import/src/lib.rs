@@ -13,20 +13,23 @@ mod plan;
 mod preview;
 mod progress;
 mod read;
+mod shop;
 mod source;
 mod store;
+mod trial;
 mod values;
 
 pub use import_model::*;
 
 pub use self::{
-    advice::advice,
+    advice::{advice, link_variants},
     error::ImportError,
     export::{Format, export_catalog, export_totals},
-    preview::preview,
+    preview::{preview, survey},
     progress::Progress,
-    read::{Contents, Shop, read},
+    read::{Contents, read},
+    shop::Shop,
     source::Source,
-    store::{Staged, listed},
+    store::{Staged, imports},
     values::csv_text,
 };

@@ -1,12 +1,16 @@
 //! What shops and their tools call things. Names are compared folded: no case, spaces or signs.
 
+mod hints;
+mod statuses;
+
 use import_model::Field;
 use scoring::{EventType, Metric};
 
-use crate::values::{folded, is_digits, without_point_zero};
+pub(crate) use self::{hints::*, statuses::*};
+use crate::values::{currencies_of, folded, is_digits, without_point_zero};
 
 /// Each field's names, the surest first: a Shopify export has both `Name` and `Lineitem name`.
-const COLUMNS: [(Field, &str); 29] = [
+const COLUMNS: [(Field, &str); 34] = [
     (
         Field::ProductId,
         "productid itemid lineitemsku stockcode sku variantsku productsku itemsku skuid productcode \
@@ -16,7 +20,7 @@ const COLUMNS: [(Field, &str); 29] = [
     (
         Field::Timestamp,
         "timestamp eventtimestamp eventtime occurredat eventdatetime datetime invoicedate \
-         orderdatetime orderedat orderdate purchasedate transactiondate metricdate eventdate \
+         orderdatetime orderedat orderdate dateordered saledate orderpurchasetimestamp purchasedat purchasedate transactiondate metricdate eventdate \
          주문일시 주문일자 주문일 결제일시 결제일 발생일시 이벤트일시 이벤트시간 집계일 기준일 일시 날짜 일자 \
          date createdat created time ts day 시간",
     ),
@@ -28,23 +32,24 @@ const COLUMNS: [(Field, &str); 29] = [
     ),
     (
         Field::Price,
-        "unitprice lineitemprice itemprice price saleprice sellingprice productprice variantprice \
+        "unitprice priceeach priceperunit lineitemprice itemprice price saleprice sellingprice productprice variantprice \
          판매가 판매단가 단가 판매가격 상품가격 가격",
     ),
     (
         Field::Amount,
-        "linetotal lineamount itemrevenue amount revenue salesamount totalprice totalamount \
+        "linetotal lineamount rowtotal itemtotal itemrevenue netsales netamount amount revenue salesamount totalprice totalamount total \
          상품금액 판매금액 결제금액 주문금액 금액 매출액 매출",
     ),
     (
         Field::Quantity,
-        "quantity lineitemquantity itemquantity qty orderquantity quantityordered units 수량 주문수량 구매수량",
+        "quantity lineitemquantity itemquantity qty itemqty qtyordered orderquantity quantityordered units 수량 주문수량 구매수량",
     ),
     (Field::Count, "eventcount numberofevents totalevents count cnt 이벤트수 건수 횟수"),
     (Field::EventId, "eventid eventuuid 이벤트id"),
     (
         Field::UserId,
-        "userid visitorid customerid userpseudoid memberid clientid 회원번호 회원id 고객번호 고객id 사용자id",
+        "userid visitorid customerid userpseudoid memberid clientid shopperid buyerid anonymousid customernumber customerno customer buyer user customeremail buyeremail email \
+         구매자id 주문자id 회원번호 회원id 고객번호 고객id 사용자id",
     ),
     (
         Field::Name,
@@ -56,10 +61,14 @@ const COLUMNS: [(Field, &str); 29] = [
     ),
     (
         Field::Category,
-        "category categoryname itemcategory productcategory categorycode producttype 카테고리 \
+        "category categories categoryname itemcategory productcategory productcategoryname \
+         categorycode producttype 카테고리 \
          카테고리명 상품분류 분류 categoryid",
     ),
-    (Field::ImageUrl, "imageurl imagelink imagesrc image thumbnail 이미지url 이미지 대표이미지"),
+    (
+        Field::ImageUrl,
+        "imageurl imagelink imagesrc image images thumbnail 이미지url 이미지 대표이미지",
+    ),
     (Field::OrderId, "orderid ordernumber orderno transactionid invoiceno 주문번호"),
     (Field::OrderedAt, "orderedat"),
     (Field::Currency, "currency currencycode 통화"),
@@ -67,7 +76,26 @@ const COLUMNS: [(Field, &str); 29] = [
     (Field::Url, "url producturl link permalink"),
     (Field::ReleasedAt, "releasedat releasedate publishedat launchdate 출시일"),
     (Field::Attributes, "attributes"),
-    (Field::Available, "available isavailable availability instock 판매여부 판매상태"),
+    (
+        Field::Available,
+        "available isavailable availability instock isinstock stockstatus 판매여부 판매상태",
+    ),
+    (Field::Published, "published ispublished active isactive enabled visible 진열상태 전시상태"),
+    (
+        Field::Stock,
+        "stock inventory stockquantity stockqty inventoryquantity quantityonhand onhand 재고 재고수량 재고량",
+    ),
+    (
+        Field::Discount,
+        "lineitemdiscount linediscount itemdiscount discount discountamount discountpercent discountpct \
+         discountrate 상품별할인액 할인액 할인금액 할인율 할인",
+    ),
+    (
+        Field::CancelledAt,
+        "cancelledat canceledat cancelledon cancelleddate canceldate cancellationdate cancelled canceled \
+         iscancelled iscanceled isreturned isrefunded 취소일시 취소일 취소여부",
+    ),
+    (Field::Test, "test istest testorder istestorder"),
     (Field::Hidden, "hidden"),
     (Field::Gender, "gender usergender sex 성별"),
     (Field::Age, "age ageband agegroup agebracket userage 연령대 연령 나이"),
@@ -89,6 +117,10 @@ const COLUMNS: [(Field, &str); 29] = [
          orders purchases 주문수",
     ),
 ];
+
+/// Whether one of these is read as a status also depends on what it holds.
+const STATUSES: &str = "orderstatus financialstatus paymentstatus itemstatus linestatus status 주문상태 결제상태 \
+    클레임상태 처리상태 판매상태 상태";
 
 const EVENTS: [(EventType, &str); 7] = [
     (
@@ -128,11 +160,16 @@ const EVENTS: [(EventType, &str); 7] = [
     ),
 ];
 
-/// A column's name without its unit: `Price (KRW)` is `price`.
+/// A column's name without its unit: `Price (KRW)` and `price_krw` are `price`.
 pub(crate) fn column_key(name: &str) -> String {
     let name = name.trim();
     let unit = name.rfind(['(', '[']).filter(|&at| at > 0 && name.ends_with([')', ']']));
-    folded(&name[..unit.unwrap_or(name.len())])
+    let bare = &name[..unit.unwrap_or(name.len())];
+    let suffix = bare.rsplit_once([' ', '_']).filter(|(_, last)| last.len() == 3);
+    let is_unit = |word: &str| {
+        ["utc", "gmt", "kst"].contains(&&*word.to_lowercase()) || currencies_of(word).is_some()
+    };
+    folded(suffix.filter(|(_, last)| is_unit(last)).map_or(bare, |(rest, _)| rest))
 }
 
 /// How well a column's name fits a field; 0 is best. A nested `data.price` fits less well.
@@ -144,12 +181,49 @@ pub(crate) fn fit(field: Field, name: &str) -> Option<usize> {
         let parent = folded(parent.rsplit('.').next()?);
         let parent = parent.strip_suffix('s').unwrap_or(&parent);
         // `items.name` is a product's name, but `user.name` and `device.category` are not.
-        let is_about_product =
-            ["item", "lineitem", "product", "data", "payload", "propertie", "line"];
+        let is_about_product = [
+            "item",
+            "lineitem",
+            "product",
+            "data",
+            "payload",
+            "propertie",
+            "line",
+            "event",
+            "order",
+            "orderitem",
+            "variant",
+        ];
         let alone =
             || is_about_product.contains(&parent).then(|| place(column_key(last))).flatten();
         Some(100 + place(format!("{parent}{}", column_key(last))).or_else(alone)?)
     })
+}
+
+pub(crate) fn status_fit(name: &str) -> Option<usize> {
+    let key = column_key(name.rsplit('.').next()?);
+    STATUSES.split_whitespace().position(|known| known == key)
+}
+
+/// What a name has in brackets or as its last word, such as a currency or a time zone.
+pub(crate) fn unit(name: &str) -> &str {
+    let name = name.trim_end_matches([')', ']', ' ']);
+    name.rsplit_once(['(', '['])
+        .or_else(|| name.rsplit_once([' ', '_']))
+        .map_or("", |parts| parts.1.trim())
+}
+
+/// `PartiallyRefunded` and `wc-on-hold` in their words.
+fn words(text: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for letter in text.chars() {
+        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    let words = spaced.split(|letter: char| !letter.is_alphanumeric());
+    words.filter(|word| !word.is_empty()).map(folded).collect()
 }
 
 pub(crate) fn named_fields() -> impl Iterator<Item = Field> {

@@ -2,34 +2,52 @@
 
 mod columns;
 mod formats;
+mod heads;
+mod kind;
+mod known;
+mod money;
+mod questions;
+mod sample;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use import_model::{DateOrder, DecimalMark, Field, Kind, Options, Question};
+use engine::Zone;
+use import_model::{
+    DateOrder, DecimalMark, Discount, Field, Kind, Options, Question, listed, quoted,
+};
+use jiff::tz::TimeZone;
 use scoring::{EventType, SignalName};
 
-use crate::names::{self, event_key, is_column_name};
+use self::known::KnownExport;
+pub(crate) use self::{heads::Heads, sample::Sample};
 use crate::{
     ImportError, Progress, Source,
-    source::{Row, Rows},
+    names::{self, event_key},
+    shop::Shop,
     values,
 };
 
-const SAMPLE_ROWS: usize = 5000;
-const SAMPLE_CHUNKS: usize = 8;
-/// How far down a header is looked for.
-const TITLE_ROWS: usize = 100;
-
 #[derive(Debug)]
 pub(crate) struct Plan {
-    /// The user's options, with the sheet filled in.
+    /// The user's options over those of the last file with this header, with the sheet filled in.
     pub options: Options,
+    pub is_remembered: bool,
+    pub known: Option<&'static KnownExport>,
     pub kind: Kind,
+    pub has_header: bool,
     /// The header's cells; the columns' numbers in a file without one.
     pub names: Vec<String>,
     /// Rows above this line are the title and the header.
     pub first_line: u64,
     pub columns: BTreeMap<Field, usize>,
+    /// The fields whose column, or lack of one, the user or a known export has decided.
+    pub settled: BTreeSet<Field>,
+    pub discount: Option<Discount>,
+    /// `None` for as long as no row is seen to need one.
+    pub heads: Option<Heads>,
+    /// The zone of times that name none, if it is not the shop's.
+    pub zone: Option<TimeZone>,
+    pub this_year: u16,
     /// The column of each attribute.
     pub attributes: BTreeMap<String, usize>,
     /// The shop's own, and any that an export brings with it.
@@ -47,33 +65,29 @@ pub(crate) struct Plan {
     pub has_hours: bool,
 }
 
-/// The first rows of a file that have anything in them.
-pub(crate) struct Sample {
-    rows: Rows,
-    is_whole_file: bool,
-}
-
 impl Plan {
     /// The best guess, which may still lack something: see [`Self::complete`].
     pub fn guess(
         source: &Source,
         options: &Options,
-        signals: &[SignalName],
+        shop: &Shop,
         progress: &Progress,
     ) -> Result<(Self, Sample), ImportError> {
         let sheets = source.sheets();
         match &options.sheet {
             Some(sheet) if !sheets.contains(sheet) => {
                 return Err(ImportError::Unreadable(format!(
-                    "there is no sheet {sheet:?}; the file has {sheets:?}"
+                    "there is no sheet {}; the file has {}",
+                    quoted(sheet),
+                    if sheets.is_empty() { "none".to_owned() } else { listed(sheets) }
                 )));
             }
             None if !sheets.is_empty() => {}
-            _ => return Self::guess_sheet(source, options.clone(), signals, progress),
+            _ => return Self::guess_sheet(source, options.clone(), shop, progress),
         }
         let guess = |sheet: &String| {
             let options = Options { sheet: Some(sheet.clone()), ..options.clone() };
-            Self::guess_sheet(source, options, signals, progress)
+            Self::guess_sheet(source, options, shop, progress)
         };
         let (mut fitting, others): (Vec<_>, Vec<_>) = sheets.iter().map(guess).partition(|guess| {
             guess.as_ref().is_ok_and(|(plan, _)| plan.columns.contains_key(&Field::ProductId))
@@ -90,18 +104,28 @@ impl Plan {
     fn guess_sheet(
         source: &Source,
         options: Options,
-        signals: &[SignalName],
+        shop: &Shop,
         progress: &Progress,
     ) -> Result<(Self, Sample), ImportError> {
         let sample = Sample::of(source, &options, progress)?;
-        let (names, first_line) = sample.header(&options)?;
+        let (names, first_line, has_header) = sample.header(&options)?;
+        let earlier = shop.mapping(&names).filter(|_| has_header && !options.is_fresh);
+        let options = options.over(earlier.cloned().unwrap_or_default());
         let mut plan = Self {
             kind: Kind::Events,
             names,
             first_line,
             columns: BTreeMap::new(),
             attributes: BTreeMap::new(),
-            signals: signals.to_vec(),
+            is_remembered: earlier.is_some(),
+            known: None,
+            has_header,
+            settled: BTreeSet::new(),
+            discount: None,
+            heads: None,
+            zone: None,
+            this_year: shop.today.date().year() as u16,
+            signals: shop.settings.signals.clone(),
             event_type: options.event_type,
             date_order: options.date_order,
             marks: BTreeMap::new(),
@@ -122,11 +146,10 @@ impl Plan {
         let is_grouped = |id: &&str| values::ungrouped(id).is_some();
         let is_bare = |id: &&str| id.len() > 3 && values::is_digits(id);
         plan.ids_are_grouped = ids().filter(is_grouped).count() > ids().filter(is_bare).count();
-        plan.has_hours = plan.kind == Kind::Events
-            && sample.times(&plan).any(|time| {
-                // Further down, a column that writes its midnights may have other times too.
-                time.seconds % 86_400 != 0 || time.has_clock && !sample.is_whole_file
-            });
+        plan.has_hours =
+            plan.kind == Kind::Events && sample.times(&plan).any(|time| time.seconds % 86_400 != 0);
+        plan.zone = plan.own_zone()?;
+        plan.heads = plan.heads_in(&sample);
         Ok((plan, sample))
     }
 
@@ -137,18 +160,65 @@ impl Plan {
         sample: &Sample,
         progress: &Progress,
     ) -> Result<(), ImportError> {
-        let missing = |field| Question::Column { field, columns: self.names.clone() };
-        let has = |field| self.columns.contains_key(&field);
-        if !has(Field::ProductId) {
-            return Err(missing(Field::ProductId).into());
-        } else if self.kind != Kind::Catalog && !has(Field::Timestamp) {
-            return Err(missing(Field::Timestamp).into());
-        } else if self.kind == Kind::Events && !has(Field::Type) && self.event_type.is_none() {
-            return Err(Question::EventType.into());
-        } else if self.kind == Kind::Totals && !self.has_totals() {
-            return Err(missing(Field::Sales).into());
+        if let Some((currency, _)) =
+            self.options.rates.iter().find(|(_, rate)| !(1e-9..=1e9).contains(*rate))
+        {
+            return Err(ImportError::Unreadable(format!(
+                "the rate for {currency} must be a number above zero"
+            )));
         }
-        self.settle_formats(source, sample, None, progress)
+        let mut questions = self.questions(sample);
+        match self.settle_formats(source, sample, None, progress) {
+            Err(ImportError::Questions(more)) => questions.extend(more),
+            other => other?,
+        }
+        ImportError::ask(questions)
+    }
+
+    /// The zone that the user or a header such as `Date (UTC)` names.
+    fn own_zone(&self) -> Result<Option<TimeZone>, ImportError> {
+        if let Some(name) = &self.options.file_timezone {
+            return Ok(Some(Zone::named(name).map_err(ImportError::unreadable)?.tz().clone()));
+        }
+        let names = [Field::Timestamp, Field::Time].map(|field| self.names.get(self.column(field)));
+        let zone = |name: &String| match names::unit(name) {
+            place if place.contains('/') => TimeZone::get(place).ok(),
+            unit => {
+                let offset = values::zone_offset(unit)?;
+                Some(TimeZone::fixed(jiff::tz::Offset::from_seconds(offset).ok()?))
+            }
+        };
+        Ok(names.into_iter().flatten().find_map(zone))
+    }
+
+    /// The shop as this file is read for it.
+    pub fn shop(&self, shop: &Shop) -> Shop {
+        let mut shop = shop.clone();
+        shop.settings.rates.extend(self.options.rates.clone());
+        shop.settings.signals.clone_from(&self.signals);
+        shop
+    }
+
+    pub fn has(&self, field: &Field) -> bool {
+        self.columns.contains_key(field)
+    }
+
+    /// Whether the file is one that `export` wrote, in which nothing is left to infer.
+    pub fn is_complete(&self) -> bool {
+        self.known.is_some_and(|known| known.is_complete)
+    }
+
+    /// Whether rows of a status count. `None` has to be asked.
+    pub fn counts(&self, status: &str) -> Option<bool> {
+        let key = event_key(status);
+        let said =
+            self.options.statuses.iter().chain(self.known.iter().flat_map(|it| &it.statuses));
+        let said =
+            said.into_iter().find(|(name, _)| event_key(name) == key).map(|(_, counts)| *counts);
+        said.or_else(|| match self.kind {
+            Kind::Catalog => names::is_on_sale(status),
+            _ => names::is_sale(status),
+        })
     }
 
     /// A field's column, or one past the end of every row.
@@ -168,85 +238,5 @@ impl Plan {
         let usual = || own().map(EventType::Own).or_else(|| names::event_type(&key));
         let meaning = chosen.map_or_else(usual, |(_, meaning)| *meaning);
         meaning.filter(|meaning| meaning.signal().is_some())
-    }
-}
-
-impl Sample {
-    fn of(source: &Source, options: &Options, progress: &Progress) -> Result<Self, ImportError> {
-        let (mut rows, mut chunks, mut is_whole_file) = (Rows::default(), 0, true);
-        source.scan(options, progress, &mut |chunk| {
-            chunks += 1;
-            is_whole_file &= chunks <= SAMPLE_CHUNKS;
-            chunk.each_row(|row| {
-                is_whole_file &= rows.len() < SAMPLE_ROWS;
-                if is_whole_file && row.filled().next().is_some() {
-                    rows.push_row(row);
-                }
-            })?;
-            Ok(is_whole_file)
-        })?;
-        Ok(Self { rows, is_whole_file })
-    }
-
-    /// The rows below the header.
-    pub fn rows(&self, plan: &Plan) -> impl Iterator<Item = Row<'_>> + use<'_> {
-        let first_line = plan.first_line;
-        self.rows.iter().filter(move |row| row.line >= first_line)
-    }
-
-    /// The cells of a column that are not empty.
-    pub fn cells(&self, plan: &Plan, column: usize) -> impl Iterator<Item = &str> + use<'_> {
-        let rows = self.rows(plan).filter(|row| !row.is_broken);
-        rows.map(move |row| row.get(column)).filter(|cell| !cell.is_empty())
-    }
-
-    /// The cells of the timestamp column, each in any order of dates that reads it.
-    fn times(&self, plan: &Plan) -> impl Iterator<Item = values::Written> + use<'_> {
-        let read = |cell| {
-            DateOrder::ALL.into_iter().find_map(|order| values::time(cell, Some(order)).ok())
-        };
-        self.cells(plan, plan.column(Field::Timestamp)).filter_map(read)
-    }
-
-    /// The column names, and the line on which the data starts.
-    fn header(&self, options: &Options) -> Result<(Vec<String>, u64), ImportError> {
-        let top: Vec<Row> = self.rows.iter().take(TITLE_ROWS).collect();
-        let first = *top.first().ok_or_else(|| ImportError::unreadable("the file is empty"))?;
-        let is_value = |cell: &str| columns::is_number(cell) || columns::is_date(cell);
-        let is_mapped = |cell: &str| options.columns.values().any(|name| name.trim() == cell);
-        let known = |row: &Row| {
-            let is_known = |cell: &&str| is_column_name(cell) || is_mapped(cell) && !is_value(cell);
-            let known = row.filled().filter(is_known).count();
-            // An event called `views` beside a date does not make a header.
-            if known > row.filled().filter(|cell| is_value(cell)).count() { known } else { 0 }
-        };
-        let widest = top.iter().map(|row| row.filled().count()).max().unwrap_or(0);
-        let first_wide =
-            *top.iter().find(|row| row.filled().count() * 2 > widest).unwrap_or(&first);
-        let header = match top.iter().rev().max_by_key(|row| known(row)) {
-            _ if first.line == 0 => Some(first),
-            Some(row) if known(row) > 1 => Some(*row),
-            _ => Some(first_wide).filter(|row| !row.filled().any(is_value)),
-        };
-        let (names, first_line): (Vec<String>, _) = match header {
-            Some(row) => {
-                (row.cells().map(|cell| cell.chars().take(200).collect()).collect(), row.line + 1)
-            }
-            None => {
-                let mut widths: Vec<usize> = top.iter().map(Row::len).collect();
-                widths.sort_unstable();
-                let usual =
-                    widths.chunk_by(|a, b| a == b).filter(|run| run.len() * 10 >= top.len());
-                let width = usual.map(|run| run[0]).max().unwrap_or(first.len());
-                let is_data = |row: &&Row| row.filled().count() > 1 && row.filled().any(is_value);
-                let line = top.iter().find(is_data).unwrap_or(&first).line;
-                ((1..=width).map(|number| number.to_string()).collect(), line)
-            }
-        };
-        if names.len() > crate::limits::COLUMNS {
-            let limit = crate::limits::COLUMNS;
-            return Err(ImportError::Unreadable(format!("the file has over {limit} columns")));
-        }
-        Ok((names, first_line))
     }
 }

@@ -1,16 +1,17 @@
 //! Shows the guesses for a file, and its first rows as they will be read.
 
-use import_model::{Field, Kind, Options, Preview, PreviewColumn, Question, SampleRow};
+use import_model::{Field, Kind, Options, Preview, PreviewColumn, SampleRow};
 
 use crate::{
     ImportError, Progress, Shop, Source,
     error::shown,
     plan::{Plan, Sample},
     read::{
-        merged,
-        row::{Counts, Reader, Reading, Skip},
+        meet, merged, read_whole,
+        row::{Counts, Lack, Reader, Reading, Skip},
+        statuses,
     },
-    source::Row,
+    source::{Row, Rows},
     values,
 };
 
@@ -25,43 +26,74 @@ pub fn preview(
     shop: &Shop,
     progress: &Progress,
 ) -> Result<Preview, ImportError> {
+    look(source, options, shop, progress, false)
+}
+
+/// The same, with what only the whole file shows: its report, and every event name and status.
+pub fn survey(
+    source: &Source,
+    options: &Options,
+    shop: &Shop,
+    progress: &Progress,
+) -> Result<Preview, ImportError> {
+    look(source, options, shop, progress, true)
+}
+
+fn look(
+    source: &Source,
+    options: &Options,
+    shop: &Shop,
+    progress: &Progress,
+    is_whole: bool,
+) -> Result<Preview, ImportError> {
     let mut preview = Preview { sheets: source.sheets().to_vec(), ..Preview::default() };
-    let result = Plan::guess(source, options, &shop.settings.signals, progress).and_then(
-        |(mut plan, sample)| {
-            (preview.kind, preview.event_type) = (Some(plan.kind), plan.event_type);
-            preview.columns =
-                (0..plan.names.len()).map(|column| describe(&plan, &sample, column)).collect();
-            plan.complete(source, &sample, progress)?;
-            let mut shop = shop.for_plan(&plan);
-            while let Some((line, currency)) = unknown_currency(&plan, &sample, &shop) {
-                shop.meet(line, currency)?;
-            }
-            add_rows(&mut preview, &plan, &sample, &shop);
-            Ok(())
-        },
-    );
+    let result = Plan::guess(source, options, shop, progress).and_then(|(mut plan, sample)| {
+        preview.kind = Some(plan.kind);
+        preview.event_type = plan.event_type;
+        preview.export = plan.known.map(|known| known.name.clone());
+        preview.is_remembered = plan.is_remembered;
+        preview.signals.clone_from(&plan.signals);
+        preview.this_year = plan.date_without_year(&sample).map(|_| plan.this_year);
+        preview.columns =
+            (0..plan.names.len()).map(|column| describe(&plan, &sample, column)).collect();
+        plan.complete(source, &sample, progress)?;
+        let mut own_shop = plan.shop(shop);
+        while let Some((line, currency)) = unknown_currency(&plan, &sample, &own_shop) {
+            preview.questions.extend(meet(&mut own_shop, line, currency));
+        }
+        add_rows(&mut preview, &plan, &sample, &own_shop);
+        if !is_whole {
+            return Ok(());
+        }
+        let (contents, questions) = read_whole(&mut plan, &sample, source, shop, progress)?;
+        let refusal = if questions.is_empty() { contents.check().err() } else { None };
+        preview.refusal = refusal.map(|error| error.to_string());
+        preview.questions = questions;
+        preview.events.clone_from(&contents.report.events);
+        preview.statuses.clone_from(&contents.report.statuses);
+        preview.report = Some(contents.report);
+        Ok(())
+    });
     match result {
-        Err(ImportError::Question(question)) => preview.question = Some(question),
+        Err(ImportError::Questions(questions)) => preview.questions = questions,
+        Err(ImportError::Unreadable(reason)) if preview.kind.is_some() => {
+            preview.refusal = Some(reason)
+        }
         other => other?,
-    }
-    if !preview.events.is_empty() && preview.events.iter().all(|event| event.meaning.is_none()) {
-        let names = preview.events.iter().map(|event| event.name.clone()).collect();
-        preview.question = Some(Question::EventNames { names });
     }
     Ok(preview)
 }
 
 fn unknown_currency(plan: &Plan, sample: &Sample, shop: &Shop) -> Option<(u64, scoring::Currency)> {
-    let mut reader = Reader::new(plan, shop);
-    sample.rows(plan).find_map(|row| match reader.read(row) {
-        Err(Skip::Currency(currency)) => Some((row.line, currency)),
+    let (mut reader, mut scratch) = (Reader::new(plan, shop), Rows::default());
+    sample.rows(plan).find_map(|row| match reader.read(plan.completed(row, &mut scratch)) {
+        Err(Skip::Lacks(Lack::Currency(currency))) => Some((row.line, currency)),
         _ => None,
     })
 }
 
 fn describe(plan: &Plan, sample: &Sample, column: usize) -> PreviewColumn {
     let name = plan.names[column].clone();
-    let is_first = !name.is_empty() && !plan.names[..column].contains(&name);
     let mut examples = Vec::new();
     for cell in sample.cells(plan, column).take(50).map(shown) {
         if examples.len() < 3 && !examples.contains(&cell) {
@@ -69,7 +101,12 @@ fn describe(plan: &Plan, sample: &Sample, column: usize) -> PreviewColumn {
         }
     }
     PreviewColumn {
-        reference: if is_first { name.clone() } else { (column + 1).to_string() },
+        reference: plan.reference(column),
+        attribute: plan
+            .attributes
+            .iter()
+            .find(|(_, at)| **at == column)
+            .map(|(name, _)| name.clone()),
         field: plan.columns.iter().find(|(_, at)| **at == column).map(|(field, _)| *field),
         name,
         examples,
@@ -85,13 +122,17 @@ fn add_rows(preview: &mut Preview, plan: &Plan, sample: &Sample, shop: &Shop) {
         .iter_mut()
         .filter(|field| **field == Field::Amount)
         .for_each(|field| *field = Field::Price);
-    fields.retain(|field| *field != Field::Time);
+    // These show in other cells, or in whether the row is left out.
+    let folded_in =
+        [Field::Time, Field::Discount, Field::FallbackId, Field::CancelledAt, Field::Test];
+    fields.retain(|field| !folded_in.contains(field));
     fields.sort_unstable();
     fields.dedup();
     preview.headings = fields.iter().map(|field| field.label()).collect();
 
-    let mut reader = Reader::new(plan, shop);
+    let (mut reader, mut scratch) = (Reader::new(plan, shop), Rows::default());
     for row in sample.rows(plan) {
+        let row = plan.completed(row, &mut scratch);
         let is_wanted = preview.rows.len() < SHOWN_ROWS;
         let reading = match reader.read(row) {
             Ok(reading) if is_wanted => {
@@ -106,6 +147,7 @@ fn add_rows(preview: &mut Preview, plan: &Plan, sample: &Sample, shop: &Shop) {
         preview.rows.push(SampleRow { line: row.line, reading });
     }
     preview.events = merged(reader.events().collect());
+    preview.statuses = statuses::merged(reader.statuses().collect());
 }
 
 fn value(plan: &Plan, row: Row, reading: &Reading, field: Field) -> String {
@@ -127,14 +169,19 @@ fn value(plan: &Plan, row: Row, reading: &Reading, field: Field) -> String {
         })),
         Field::Type => text(activity.map(|activity| activity.kind())),
         Field::ProductId => reading.id.to_string(),
-        Field::Price => text(reading.price),
+        Field::Price => text(
+            activity
+                .and_then(|activity| activity.price())
+                .or(reading.price)
+                .map(|price| (price * 1e4).round() / 1e4),
+        ),
         Field::Quantity => text(activity.and_then(|activity| activity.quantity())),
         Field::Gender => text(bucket.and_then(|bucket| bucket.audience.gender)),
         Field::Age => text(bucket.and_then(|bucket| bucket.audience.age)),
         Field::Count | Field::Sales | Field::Total(_) => {
             text(values::number(cell, plan.marks.get(&column).copied()).ok())
         }
-        Field::Available | Field::Hidden => {
+        Field::Available | Field::Published | Field::Hidden => {
             text(values::flag(cell).map(|flag| if flag { "yes" } else { "no" }))
         }
         Field::EventId | Field::UserId => shown(values::without_point_zero(cell)),

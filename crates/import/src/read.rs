@@ -1,51 +1,36 @@
 //! Reads a whole file: one thread cuts it into chunks, and the others turn chunks into totals.
 
 mod details;
+mod families;
 pub(crate) mod row;
+pub(crate) mod statuses;
 mod worker;
 
-use std::{collections::BTreeMap, sync::mpsc, thread};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::mpsc,
+    thread,
+};
 
-use engine::{Bucket, IdTable, ProductPatch, Shoppers, Tally, Zone};
-use import_model::{EventName, Ignored, Kind, Options, Question, Report};
+use engine::{Bucket, IdTable, ProductPatch, Shoppers, Tally};
+use import_model::{EventName, Field, Ignored, Kind, Options, Outcome, Question, Report};
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use scoring::{Block, Currency, Day, Metric, ProductKey};
+use scoring::{Block, BySignal, Metric, ProductKey, Signal, Total};
 use xxhash_rust::xxh3::Xxh3;
 
-use self::worker::{Job, Shared, Stop, Worker};
-use crate::{ImportError, Progress, Source, limits, plan::Plan};
+use self::{
+    row::Lack,
+    worker::{Job, Shared, Stop, Worker},
+};
+use crate::{
+    ImportError, Progress, Source, limits,
+    plan::{Plan, Sample},
+    shop::{Shop, header_name},
+};
 
 /// More threads than this wait for the one that cuts the file.
 const MAX_WORKERS: usize = 8;
-
-/// What reading needs to know of the store.
-#[derive(Debug, Clone)]
-pub struct Shop {
-    pub zone: Zone,
-    pub today: Day,
-    pub settings: engine::Shop,
-}
-
-impl Shop {
-    /// The shop as a file is read for it.
-    pub(crate) fn for_plan(&self, plan: &Plan) -> Self {
-        let mut shop = self.clone();
-        shop.settings.rates.extend(plan.options.rates.clone());
-        shop.settings.signals.clone_from(&plan.signals);
-        shop
-    }
-
-    /// Takes the currency that a line names as the shop's, or if it has another asks for a rate.
-    pub(crate) fn meet(&mut self, line: u64, currency: Currency) -> Result<(), Question> {
-        let rate = self.settings.rate_for(currency);
-        rate.map(drop).map_err(|engine::NoRate { shop, other }| Question::Rate {
-            line,
-            shop,
-            other,
-        })
-    }
-}
 
 /// Everything in a file, ready to be stored. Products are keyed by `ids`.
 #[derive(Debug)]
@@ -55,6 +40,8 @@ pub struct Contents {
     /// The same for the same content, read in the same way.
     pub digest: String,
     pub(crate) shop: Shop,
+    /// The name of its header, and the corrections to remember for it.
+    pub(crate) mapping: Option<(String, Options)>,
     pub ids: IdTable,
     /// In bucket order.
     pub blocks: Vec<(Bucket, Block)>,
@@ -69,19 +56,79 @@ pub fn read(
     shop: &Shop,
     progress: &Progress,
 ) -> Result<Contents, ImportError> {
-    let (mut plan, sample) = Plan::guess(source, options, &shop.settings.signals, progress)?;
-    let mut shop = shop.for_plan(&plan);
+    let (mut plan, sample) = Plan::guess(source, options, shop, progress)?;
     plan.complete(source, &sample, progress)?;
+    let (contents, questions) = read_whole(&mut plan, &sample, source, shop, progress)?;
+    ImportError::ask(questions)?;
+    contents.check().map(|()| contents)
+}
+
+/// The contents hold only if there are no questions.
+pub(crate) fn read_whole(
+    plan: &mut Plan,
+    sample: &Sample,
+    source: &Source,
+    shop: &Shop,
+    progress: &Progress,
+) -> Result<(Contents, Vec<Question>), ImportError> {
+    let mut shop = plan.shop(shop);
+    let mut questions = Vec::new();
+    if plan.heads.is_some() && !sample.is_whole_file {
+        plan.heads = plan.all_heads(source, progress)?;
+    }
     loop {
-        match read_by(&plan, source, &shop, progress) {
-            Ok(contents) => return checked(contents),
-            Err(Stop::Failed(error)) => return Err(error),
-            Err(Stop::Currency(line, currency)) => shop.meet(line, currency)?,
-            Err(Stop::Undecided(column)) => {
-                plan.settle_formats(source, &sample, Some(column), progress)?
+        match read_by(plan, source, &shop, progress) {
+            Ok(contents) => {
+                questions.extend(questions_of(plan, &contents.report));
+                return Ok((contents, questions));
             }
+            Err(Stop::Failed(error)) => return Err(error),
+            Err(Stop::Lacks(line, Lack::Currency(currency))) => {
+                questions.extend(meet(&mut shop, line, currency));
+            }
+            Err(Stop::Lacks(_, Lack::Format(column))) => {
+                plan.settle_formats(source, sample, Some(column), progress)?
+            }
+            Err(Stop::Lacks(_, Lack::Hours)) => plan.has_hours = true,
+            Err(Stop::Lacks(_, Lack::Heads)) => plan.heads = plan.all_heads(source, progress)?,
         }
     }
+}
+
+/// Takes the currency that a line names as the shop's, or if it has another asks for a rate.
+/// Reading then goes on at par, so that whatever else is open is asked in the same round.
+pub(crate) fn meet(shop: &mut Shop, line: u64, currency: scoring::Currency) -> Option<Question> {
+    let engine::NoRate { shop: own, other } = shop.settings.rate_for(currency).err()?;
+    shop.settings.rates.insert(other, 1.0);
+    Some(Question::Rate { line, shop: own, other })
+}
+
+/// What only the whole file shows to be open.
+fn questions_of(plan: &Plan, report: &Report) -> Vec<Question> {
+    let mut questions = Vec::new();
+    if !report.events.is_empty() && report.events.iter().all(|event| event.meaning.is_none()) {
+        let names = report.events.iter().map(|event| event.name.clone()).collect();
+        questions.push(Question::EventNames { names });
+    }
+    let rows = report.ignored.get(&Ignored::NoProduct).copied().unwrap_or(0);
+    let of = rows + report.imported + report.bad;
+    if rows * 100 > of * limits::MISSING_ID_PERCENT && !plan.settled.contains(&Field::FallbackId) {
+        let names =
+            plan.columns.get(&Field::Name).filter(|&&it| it != plan.column(Field::ProductId));
+        questions.push(Question::MissingIds {
+            rows,
+            of,
+            names: names.map(|&it| plan.reference(it)),
+        });
+    }
+    for status in report.statuses.iter().filter(|status| status.counts.is_none()) {
+        questions.push(Question::Status {
+            name: status.name.clone(),
+            rows: status.rows,
+            kind: plan.kind,
+        });
+    }
+    questions
 }
 
 fn read_by(
@@ -113,7 +160,9 @@ fn read_by(
     scanned?;
     let how = (plan.kind, &plan.columns, plan.event_type, plan.date_order, &plan.marks);
     hasher.update(format!("{how:?}").as_bytes());
-
+    if plan.options.year.is_some() || plan.zone.is_some() {
+        hasher.update(format!("{:?}", (plan.options.year, &plan.options.file_timezone)).as_bytes());
+    }
     if !plan.attributes.is_empty() {
         hasher.update(format!("{:?}", plan.attributes).as_bytes());
     }
@@ -126,6 +175,12 @@ fn read_by(
             .iter()
             .map(|(&field, &column)| (field, plan.names[column].clone()))
             .collect(),
+        unused: plan.unused().map(|column| plan.reference(column)).collect(),
+        export: plan.known.map(|known| known.name.clone()),
+        is_remembered: plan.is_remembered,
+        discount: plan.discount,
+        statuses: Vec::new(),
+        outcome: Outcome { currency: shop.settings.currency, ..Outcome::default() },
         event_type: plan.event_type,
         imported: 0,
         products: ids.len() as u64,
@@ -148,12 +203,17 @@ fn read_by(
             *report.ignored.entry(why).or_default() += rows;
         }
         events.extend(worker.reader.events());
+        report.statuses.extend(worker.reader.statuses());
         details.push(worker.details);
         tally = tally.joined(worker.tally);
     }
     report.bad_rows.sort_unstable();
     report.bad_rows.truncate(limits::LISTED_BAD_ROWS);
     report.events = merged(events);
+    report.statuses = statuses::merged(report.statuses);
+    for status in report.statuses.iter().filter(|status| status.counts == Some(false)) {
+        hasher.update(status.name.as_bytes());
+    }
     for event in report.events.iter().filter(|event| event.meaning.is_some()) {
         hasher.update(format!("{event:?}").as_bytes());
     }
@@ -161,17 +221,24 @@ fn read_by(
     shared.absorb(tally);
     shoppers.settle(|tally| _ = shared.absorb(tally));
     let blocks: Vec<_> = std::mem::take(&mut *shared.blocks.lock()).into_iter().collect();
-    report.days = blocks.first().zip(blocks.last()).map(|(first, last)| (first.0.day, last.0.day));
-    for (_, block) in blocks.iter().filter(|(bucket, _)| *bucket == Bucket::of_day(bucket.day)) {
-        let [cancels, traced] =
-            [Metric::CANCELS, Metric::TRACED_CANCELS].map(|it| block.total(it).max(0) as u64);
-        report.cancels += cancels;
-        report.untraced_cancels += cancels.saturating_sub(traced);
+    report_totals(&mut report, &blocks);
+    let (mut catalog, hidden) = details::merged(details, plan, &ids);
+    if plan.kind == Kind::Catalog {
+        let has_repeats = report.imported > report.products;
+        families::complete(&mut catalog, &ids, has_repeats, plan, source, shop, progress)?;
+        let count = |test: fn(&ProductPatch) -> bool| {
+            catalog.iter().filter(|it| test(&it.1)).count() as u64
+        };
+        report.outcome.variants = count(|patch| patch.parent_id.is_some());
+        report.outcome.unavailable = count(|patch| patch.available == Some(false));
     }
-    let (catalog, hidden) = details::merged(details, plan, &mut ids);
+    for parent in catalog.iter().filter_map(|(_, patch)| patch.parent_id.as_deref()) {
+        ids.intern(parent);
+    }
     Ok(Contents {
         name: source.name.clone(),
         shop: shop.clone(),
+        mapping: plan.has_header.then(|| (header_name(&plan.names), plan.options.lasting())),
         report,
         digest: format!("{:032x}", hasher.digest128()),
         ids,
@@ -179,6 +246,29 @@ fn read_by(
         catalog,
         hidden,
     })
+}
+
+/// Fills in the days, events and revenue that `blocks` hold.
+pub(crate) fn report_totals(report: &mut Report, blocks: &[(Bucket, Block)]) {
+    report.days = blocks.first().zip(blocks.last()).map(|(first, last)| (first.0.day, last.0.day));
+    let days = || {
+        blocks.iter().filter(|(bucket, _)| *bucket == Bucket::of_day(bucket.day)).map(|it| &it.1)
+    };
+    let total = |metric| days().map(|block| block.total(metric)).fold(0, i64::saturating_add);
+    let signals: BTreeSet<Signal> = days().flat_map(Block::signals).collect();
+    report.outcome.events = BySignal::default();
+    for signal in signals {
+        report.outcome.events[signal] = total(signal.total(Total::Events));
+    }
+    let money = |total| {
+        let metric = Signal::Order.total(total);
+        days().map(|block| block.total(metric) as f64).sum::<f64>()
+            / 10_f64.powi(metric.decimals() as i32)
+    };
+    report.outcome.revenue = money(Total::Amount) - money(Total::CancelAmount);
+    report.cancels = total(Metric::CANCELS).max(0) as u64;
+    report.untraced_cancels =
+        report.cancels.saturating_sub(total(Metric::TRACED_CANCELS).max(0) as u64);
 }
 
 /// Joins the spellings of each event name, and puts the most frequent first.
@@ -194,25 +284,24 @@ pub(crate) fn merged(mut events: Vec<EventName>) -> Vec<EventName> {
     events
 }
 
-fn checked(contents: Contents) -> Result<Contents, ImportError> {
-    let report = &contents.report;
-    let ignored = report.ignored.iter().filter(|(why, _)| **why != Ignored::NotData);
-    let rows = report.imported + report.bad + ignored.map(|(_, rows)| rows).sum::<u64>();
-    if report.bad * 100 > rows * limits::BAD_PERCENT {
-        return Err(ImportError::TooManyBadRows(Box::new(contents.report), rows));
-    }
-    if !report.events.is_empty() && report.events.iter().all(|event| event.meaning.is_none()) {
-        let names = report.events.iter().map(|event| event.name.clone()).collect();
-        return Err(Question::EventNames { names }.into());
-    }
-    if report.imported == 0 || report.kind != Kind::Catalog && contents.blocks.is_empty() {
-        let bad = report.bad_rows.first().map(|row| format!("line {}: {}", row.line, row.reason));
-        let reasons = bad.into_iter().chain(report.ignored_lines());
-        let reasons: String = reasons.map(|line| format!("; {line}")).collect();
-        return Err(ImportError::Unreadable(format!("no row of the file counts{reasons}")));
-    }
-    match contents.blocks.par_iter().find_first(|(_, block)| block.summary().peak == i64::MAX) {
-        Some((bucket, _)) => Err(ImportError::overflow(bucket.day)),
-        None => Ok(contents),
+impl Contents {
+    pub(crate) fn check(&self) -> Result<(), ImportError> {
+        let report = &self.report;
+        let ignored = report.ignored.iter().filter(|(why, _)| **why != Ignored::NotData);
+        let rows = report.imported + report.bad + ignored.map(|(_, rows)| rows).sum::<u64>();
+        if report.bad * 100 > rows * limits::BAD_PERCENT {
+            return Err(ImportError::TooManyBadRows(Box::new(report.clone()), rows));
+        }
+        if report.imported == 0 || report.kind != Kind::Catalog && self.blocks.is_empty() {
+            let bad =
+                report.bad_rows.first().map(|row| format!("line {}: {}", row.line, row.reason));
+            let reasons = bad.into_iter().chain(report.ignored_lines());
+            let reasons: String = reasons.map(|line| format!("; {line}")).collect();
+            return Err(ImportError::Unreadable(format!("no row of the file counts{reasons}")));
+        }
+        match self.blocks.par_iter().find_first(|(_, block)| block.summary().peak == i64::MAX) {
+            Some((bucket, _)) => Err(ImportError::overflow(bucket.day)),
+            None => Ok(()),
+        }
     }
 }

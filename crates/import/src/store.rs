@@ -1,14 +1,11 @@
 //! Brings a file's contents into the store: stage, try out, commit.
 
-use engine::{
-    BoardSpec, Bucket, Cover, DEFAULT_RANKING, Engine, Import, LIVE, NewImport, Snapshot, Staging,
-    compute,
-};
-use import_model::{Listed, OnOverlap, Overlap, Product, Trial, TrialRow};
+use engine::{Bucket, Cover, Engine, Import, LIVE, NewImport, Snapshot, Staging, compute};
+use import_model::{Listed, OnOverlap, Options, Overlap, Report, Trial};
 use rayon::prelude::*;
-use scoring::{Block, BlockSummary, BySignal, Day, Moment, ProductKey};
+use scoring::{Block, BlockSummary, BySignal, Day, ProductKey};
 
-use crate::{Contents, ImportError, Shop};
+use crate::{Contents, ImportError, Shop, read::report_totals, shop::MAPPINGS};
 
 /// An import that is written to the store, but does not count yet.
 #[derive(Debug)]
@@ -16,16 +13,10 @@ pub struct Staged {
     engine: Engine,
     staging: Staging,
     new: NewImport,
-}
-
-impl Shop {
-    pub fn of(engine: &Engine) -> Self {
-        Self {
-            zone: engine.zone(),
-            today: engine.today(),
-            settings: engine.settings().shop.clone(),
-        }
-    }
+    /// Of what will count.
+    pub report: Report,
+    /// The name of the header, and its corrections, if they are not those that the store has.
+    mapping: Option<(String, Options)>,
 }
 
 impl Contents {
@@ -90,17 +81,26 @@ impl Contents {
             }
             _ => {}
         }
-        let Self { name, report, digest, shop, ids, mut blocks, catalog, hidden, .. } = self;
-        let is_cut = choice == Some(OnOverlap::Keep) && cover.days().len() > 0;
-        if is_cut {
+        let Self { name, mut report, digest, shop, mapping, ids, mut blocks, catalog, hidden } =
+            self;
+        let mut held = Vec::new();
+        if choice == Some(OnOverlap::Keep) && cover.days().len() > 0 {
             let cover = cover.clone();
-            let cut = move |(bucket, block)| cover.cut(bucket, block);
-            blocks = compute(move || blocks.into_par_iter().filter_map(cut).collect()).await;
+            (blocks, held) = compute(move || {
+                let held = blocks
+                    .par_iter()
+                    .flat_map_iter(|(bucket, block)| cover.covered(*bucket, block))
+                    .collect();
+                let cut = |(bucket, block)| cover.cut(bucket, block);
+                (blocks.into_par_iter().filter_map(cut).collect(), held)
+            })
+            .await;
             if blocks.is_empty() {
                 return Err(ImportError::unreadable(
                     "the store already has data for all of its days",
                 ));
             }
+            leave_out_of(&mut report, &blocks);
         }
         if choice != Some(OnOverlap::Replace) {
             cover = Cover::default();
@@ -109,10 +109,13 @@ impl Contents {
         staging.replace(&snapshot, &cover).await?;
         staging.add_blocks(blocks).await?;
         let (mut summary, author) = (report.summary(), author.to_owned());
-        if is_cut {
+        if !held.is_empty() {
             summary += "; without the days that were already there";
         }
-        let Shop { zone, settings: shop, .. } = shop;
+        staging.hold_back(held).await?;
+        let Shop { zone, settings: shop, mappings, .. } = shop;
+        let mapping = mapping
+            .filter(|(name, options)| *options != mappings.get(name).cloned().unwrap_or_default());
         let new = NewImport {
             name,
             summary,
@@ -124,7 +127,7 @@ impl Contents {
             hidden,
             generated: false,
         };
-        Ok(Staged { engine: engine.clone(), staging, new })
+        Ok(Staged { engine: engine.clone(), staging, new, report, mapping })
     }
 
     fn day(&self, day: Day) -> Option<&Block> {
@@ -175,44 +178,51 @@ impl Contents {
     }
 }
 
+/// Makes a report tell only of the `blocks` that are left of its file.
+fn leave_out_of(report: &mut Report, blocks: &[(Bucket, Block)]) {
+    let all = report.outcome.events.clone();
+    report_totals(report, blocks);
+    report.outcome.held_back = all.map(|signal, events| events - report.outcome.events[signal]);
+    let days = blocks.iter().filter(|(bucket, _)| *bucket == Bucket::of_day(bucket.day));
+    let products: foldhash::HashSet<_> = days.flat_map(|(_, block)| block.all_products()).collect();
+    report.products = products.len() as u64;
+}
+
 impl Staged {
-    /// What the import would do to the live top 20, if the store serves one.
+    /// What the import would do to the top 20, if the store serves one.
     pub async fn trial(&self) -> Result<Option<Trial>, ImportError> {
-        let engine = &self.engine;
-        let before = engine.exact_snapshot().await?;
+        let before = self.engine.exact_snapshot().await?;
         if before.days().is_none() {
             return Ok(None);
         }
         let after = self.staging.trial(&self.new).await?;
-        let formula = before.settings.live(DEFAULT_RANKING)?.formula.clone();
-        let [day_before, day_after] =
-            [&*before, &after].map(|snapshot| engine.latest_hour(snapshot).day());
-        let spec = |day| BoardSpec::whole(formula.clone(), Moment::of_day(day));
-        let old = engine.board(&before, &spec(day_before)).await?;
-        let new = engine.board(&after, &spec(day_after)).await?;
-        let top = Trial::TOP as usize;
-        let movements = compute(move || scoring::movements(&new, &new.top(top), &old, top)).await;
-        let row = |movement: scoring::Movement| TrialRow {
-            product: product(&after, movement.product),
-            before: movement.previous_rank,
-            after: movement.rank,
-        };
-        Ok(Some(Trial { day_before, day_after, rows: movements.into_iter().map(row).collect() }))
+        Ok(Some(crate::trial::trial(&self.engine, [&before, &after], self.report.days).await?))
+    }
+
+    /// Makes the zone the store's even if the file is only a catalog, for a user who has chosen it.
+    pub fn keep_zone(&mut self) {
+        self.staging.keep_zone();
     }
 
     /// Makes the import count, all at once.
     pub async fn commit(self) -> Result<Import, ImportError> {
-        Ok(self.staging.commit(self.new).await?)
+        let author = self.new.author.clone();
+        let import = self.staging.commit(self.new).await?;
+        if let Some((name, options)) = self.mapping {
+            let body = Some(&options).filter(|options| **options != Options::default());
+            // The import stands whatever becomes of this.
+            if let Err(error) =
+                self.engine.save_document(&author, (MAPPINGS, &name), body, |_| Ok(())).await
+            {
+                tracing::warn!(%error, "the mapping was not remembered");
+            }
+        }
+        Ok(import)
     }
 }
 
-pub(crate) fn product(snapshot: &Snapshot, key: ProductKey) -> Product {
-    let name = snapshot.catalog.shown(key).name.map(str::to_owned);
-    Product { id: snapshot.catalog.id(key), name }
-}
-
 /// The imports that count, oldest first.
-pub fn listed(engine: &Engine) -> Vec<Listed> {
+pub fn imports(engine: &Engine) -> Vec<Listed> {
     let (settings, zone) = (engine.settings(), engine.zone());
     let mut list = Vec::new();
     for (import, record) in settings.import_records() {

@@ -1,5 +1,7 @@
 //! Reads single cells. A parser never guesses: what depends on the column's format is passed in.
 
+mod category;
+mod currency;
 mod number;
 mod text;
 mod time;
@@ -9,7 +11,7 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 
 pub use self::text::csv_text;
-pub(crate) use self::{number::*, text::*, time::*};
+pub(crate) use self::{category::*, currency::*, number::*, text::*, time::*};
 
 /// Why a cell has no value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

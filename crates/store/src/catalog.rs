@@ -22,14 +22,24 @@ pub(crate) const CHECKPOINT: Table = Table { name: "catalog_checkpoint", ..PATCH
 pub struct Layer {
     pub position: i64,
     pub source: i64,
-    /// Whether they only fill gaps, and so go before all that do not.
-    pub fills: bool,
+    pub level: Level,
+}
+
+/// Patches apply level by level, so those of an earlier level only fill gaps. Its number is stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    /// From events that are older than those of an import before them.
+    Backfills = 2,
+    /// From events.
+    Fills = 1,
+    /// From a catalog file or the API.
+    Sets = 0,
 }
 
 /// Some of a layer's patches or echoes, encoded.
 pub type Row = (Layer, Vec<u8>);
 
-/// `rows` must be all of one layer.
+/// `rows` must be all of one commit.
 pub async fn add(connection: &mut Connection, rows: Vec<Row>) -> Result<()> {
     PATCHES.insert(connection, numbered(rows)).await
 }
@@ -45,8 +55,8 @@ pub async fn set_checkpoint(connection: &mut Connection, rows: Vec<Row>) -> Resu
 }
 
 fn numbered(rows: Vec<Row>) -> Vec<Vec<Value>> {
-    let row = |(part, (Layer { position, source, fills }, data)): (i64, Row)| {
-        values![position, part, source, i64::from(fills), data]
+    let row = |(part, (Layer { position, source, level }, data)): (i64, Row)| {
+        values![position, part, source, level as i64, data]
     };
     (0..).zip(rows).map(row).collect()
 }
@@ -59,7 +69,12 @@ async fn select(
 ) -> Result<Vec<Row>> {
     let clause = Sql::from("WHERE position > $1 AND position <= $2 ORDER BY position, part");
     let row = |(position, _, source, fills, data): (i64, i64, i64, i64, Vec<u8>)| {
-        (Layer { position, source, fills: fills == 1 }, data)
+        let level = match fills {
+            0 => Level::Sets,
+            1 => Level::Fills,
+            _ => Level::Backfills,
+        };
+        (Layer { position, source, level }, data)
     };
     Ok(table
         .select(connection, clause, values![after, through])
@@ -83,8 +98,13 @@ pub async fn whole(connection: &mut Connection, position: i64) -> Result<Vec<Row
     let mut rows = select(&CHECKPOINT, connection, 0, position).await?;
     let joined = rows.first().map_or(0, |(layer, _)| layer.position);
     rows.extend(patches(connection, joined, position).await?);
-    rows.sort_by_key(|(layer, _)| !layer.fills);
+    sort(&mut rows);
     Ok(rows)
+}
+
+/// Puts rows that are in the order of their commits into that in which they apply.
+pub fn sort(rows: &mut [Row]) {
+    rows.sort_by_key(|(layer, _)| std::cmp::Reverse(layer.level as i64));
 }
 
 /// The position of a commit, and the bytes of its rows.

@@ -20,8 +20,8 @@ use super::{AUTHOR, Global};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// CSV, TSV or JSON Lines (also gzipped), xlsx or Parquet; `-` for standard input; or a
-    /// mysql:// or postgres:// address
+    /// CSV, TSV, JSON or a product feed (also gzipped or zipped), xlsx, xls or Parquet; `-` for
+    /// standard input; or a mysql:// or postgres:// address
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Say which column holds a field, by name or by number from 1; `field=` for none
@@ -36,6 +36,18 @@ pub struct Arguments {
     /// Say what an event name or code means, such as 4=order or click=ignore
     #[arg(long, value_name = "NAME=TYPE", value_parser = name_and_type)]
     event: Vec<(String, Option<EventType>)>,
+    /// Say whether rows of a status count, such as closed=ignore or returned=count
+    #[arg(long, value_name = "VALUE=count|ignore", value_parser = status_and_choice)]
+    status: Vec<(String, bool)>,
+    /// The zone of times that name none, such as America/New_York [default: the shop's]
+    #[arg(long, value_name = "ZONE")]
+    file_timezone: Option<String>,
+    /// The year of dates that have none
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1970..2200))]
+    year: Option<u16>,
+    /// Pass over the corrections made to the last file with the same header, and forget them
+    #[arg(long)]
+    fresh: bool,
     /// What the file holds: events, totals or catalog [default: guessed]
     #[arg(long)]
     kind: Option<Kind>,
@@ -83,6 +95,14 @@ fn currency_and_rate(text: &str) -> Result<(Currency, f64)> {
     Ok((currency.parse()?, rate.context("a rate is a number above zero")?))
 }
 
+fn status_and_choice(text: &str) -> Result<(String, bool)> {
+    match text.rsplit_once('=') {
+        Some((status, "count")) => Ok((status.to_owned(), true)),
+        Some((status, "ignore")) => Ok((status.to_owned(), false)),
+        _ => bail!("write it as closed=ignore or closed=count"),
+    }
+}
+
 fn name_and_type(text: &str) -> Result<(String, Option<EventType>)> {
     let (name, meaning) = text.rsplit_once('=').context("write it as 4=order")?;
     Ok((name.to_owned(), Some(meaning).filter(|&it| it != "ignore").map(str::parse).transpose()?))
@@ -122,24 +142,22 @@ pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
 
     let mut reports = Vec::new();
     for (contents, choice) in files {
-        let (name, report) = (contents.name.clone(), contents.report.clone());
+        let name = contents.name.clone();
         let context = || format!("nothing was imported from {name}");
-        show::left_out(&report);
         let staged = contents.stage(&engine, AUTHOR, choice).await.with_context(context)?;
+        let report = staged.report.clone();
+        show::outcome(&report);
         if arguments.dry_run {
             println!("Would import {name}: {}.", report.summary());
             staged.trial().await?.iter().try_for_each(show::trial)?;
         } else {
             let import = staged.commit().await.with_context(context)?;
             println!("Imported {name} as import {}: {}.", import.number, import.summary);
-            reports.push((import.number, report));
+            reports.push(report);
         }
     }
-    if let Some((number, report)) = reports.iter().rfind(|(_, report)| report.days.is_some()) {
-        import::advice(&engine, report)
-            .await
-            .iter()
-            .for_each(|advice| show::advice(advice, *number));
+    if let Some(report) = reports.iter().rfind(|report| report.days.is_some()).or(reports.last()) {
+        import::advice(&engine, report).await.iter().for_each(show::advice);
     }
     Ok(())
 }
@@ -159,6 +177,10 @@ async fn read(engine: &Engine, path: &Path, arguments: &Arguments) -> Result<Con
         rates: arguments.rate.iter().copied().collect(),
         event_type: arguments.event_type,
         events: arguments.event.iter().cloned().collect(),
+        statuses: arguments.status.iter().cloned().collect(),
+        file_timezone: arguments.file_timezone.clone(),
+        year: arguments.year,
+        is_fresh: arguments.fresh,
         date_order: arguments.date_order,
         decimal_mark: arguments.decimal,
         encoding: arguments.encoding.clone(),
@@ -172,11 +194,11 @@ async fn read(engine: &Engine, path: &Path, arguments: &Arguments) -> Result<Con
         };
     }
     loop {
-        let job = Arc::new((source.clone(), options.clone(), Shop::of(engine), progress.clone()));
+        let job = Arc::new((source.clone(), options.clone(), Shop::of(engine)?, progress.clone()));
         let reading = job.clone();
         let reading = compute(move || import::read(&reading.0, &reading.1, &reading.2, &reading.3));
         match show::progress(&source.name, &progress, reading).await {
-            Err(ImportError::Question(question)) => ask::question(&question, &mut options)?,
+            Err(ImportError::Questions(questions)) => ask::questions(&questions, &mut options)?,
             result => {
                 if let Ok(contents) = &result {
                     show::guesses(contents);

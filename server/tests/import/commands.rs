@@ -56,6 +56,35 @@ fn one_bad_file_keeps_all_out_and_names_the_option_that_helps() {
 }
 
 #[test]
+fn corrections_are_remembered_for_the_next_file_with_the_same_header() {
+    let app = App::new();
+    let file = |day| {
+        app.file(
+            "day.csv",
+            format!("date,thing,price,status\n2026-03-{day},A,5,sent\n2026-03-{day},B,5,9"),
+        )
+    };
+    let corrections =
+        ["--map", "product_id=thing", "--status", "9=ignore", "--status", "sent=count"];
+    app.run(&[&["import", &file(14)], &corrections[..]].concat());
+    assert!(
+        app.run(&["import", &file(15)]).1.contains("with the corrections made to the last file")
+    );
+    assert_eq!(ids(&app), ["A"]);
+    assert!(app.fail(&["import", &file(16), "--fresh"]).contains("--map product_id=COLUMN"));
+}
+
+#[test]
+fn a_store_that_is_empty_again_can_take_another_zone() {
+    let app = App::in_zone("Asia/Seoul");
+    app.run(&["import", &app.file("a.csv", A)]);
+    app.run(&["imports", "undo", "1"]);
+    let app = app.with("TIMEZONE", "Europe/Paris");
+    app.run(&["import", &app.file("b.csv", B)]);
+    assert_eq!(ids(&app), ["B"]);
+}
+
+#[test]
 fn export_does_not_overwrite_unasked() {
     let app = App::new();
     app.run(&["import", &app.file("a.csv", A)]);

@@ -2,6 +2,7 @@
 
 #[path = "../product/app.rs"]
 mod app;
+mod cases;
 mod commands;
 mod real_orders;
 mod tables;

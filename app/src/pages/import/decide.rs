@@ -1,8 +1,11 @@
 //! Between the review and the Lab: progress, overlaps, and the effect on the top 20.
 
-use import_model::{OnOverlap, Overlap, Report, Trial, TrialRow};
+use import_model::{Advice, OnOverlap, Overlap, Report, Trial, TrialRow};
 
-use super::{Job, Phase, Step, debrief::left_out};
+use super::{
+    Job, Phase, Step, drop_zone,
+    report::{headline, left_out},
+};
 use crate::{prelude::*, ui::format::sentence};
 
 pub(super) fn working(job: Job, name: String, can_cancel: bool) -> AnyView {
@@ -41,7 +44,11 @@ pub(super) fn overlap(job: Job, name: String, overlap: Overlap) -> AnyView {
 
 pub(super) fn trial(job: Job, name: String, report: Report, trial: Trial) -> AnyView {
     let summary = trial.summary();
-    let row = |TrialRow { product, before, after }| {
+    let title = match trial.day == trial.latest_before {
+        true => "The live top 20 with this file".to_owned(),
+        false => format!("The top 20 of {} with this file", format::day(trial.day)),
+    };
+    let row = |TrialRow { product, old_name, before, after }| {
         let Movement { class, mark, .. } = Movement::of(after, before, Trial::TOP);
         let [before, after] = [before, after].map(format::rank);
         view! {
@@ -49,12 +56,14 @@ pub(super) fn trial(job: Job, name: String, report: Report, trial: Trial) -> Any
                 <td class="num">{after}</td>
                 <td class="num muted">{before}</td>
                 <td class=class>{mark}</td>
-                <th scope="row">{product.name} " " <span class="muted">{product.id}</span></th>
+                <th scope="row">{product.name} " " <span class="muted">{product.id}</span>
+                    {old_name.map(|old| view! { " " <span class="renamed">"renamed from "{old}</span> })}
+                </th>
             </tr>
         }
     };
     view! {
-        <Card title=name hint=format!("{}. Nothing counts yet.", report.summary())>
+        <Card title=name hint=format!("{}. Nothing counts yet.", headline(&report))>
             {left_out(&report)}
             <div class="import-actions">
                 <p><strong>{summary}</strong></p>
@@ -62,12 +71,24 @@ pub(super) fn trial(job: Job, name: String, report: Report, trial: Trial) -> Any
                 {job.button("button primary", "Make it count", Step::Confirm)}
             </div>
         </Card>
-        <Card title="The live top 20 with this file" class="import-trial">
+        <Card title class="import-trial">
             <Table label="Effect on the top 20">
                 {table_head(&[">Rank", ">Now", "Change", "Product"])}
                 <tbody>{trial.rows.into_iter().map(row).collect_view()}</tbody>
             </Table>
         </Card>
+    }
+    .into_any()
+}
+
+/// The Lab has nothing to show of a catalog alone, so the user stays here for the next file.
+pub(super) fn catalog_only(name: String, report: &Report) -> AnyView {
+    view! {
+        <section class="card import-debrief" aria-label="Import report">
+            <p><strong>"Imported "{name}": "</strong>{headline(report)}". "{Advice::NoEvents.to_string()}</p>
+            {left_out(report)}
+        </section>
+        {drop_zone()}
     }
     .into_any()
 }

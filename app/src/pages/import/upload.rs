@@ -2,11 +2,11 @@
 
 use import_model::limits::UPLOAD_BYTES;
 use wasm_bindgen::{JsCast, JsValue, closure::Closure};
-use web_sys::{File, FileList, HtmlInputElement, ProgressEvent, XmlHttpRequest};
+use web_sys::{File, FileList, HtmlInputElement, ProgressEvent, XmlHttpRequest, js_sys};
 
 use crate::prelude::*;
 
-/// Takes a file as the body of a POST, with `?name=`, and answers with the upload's id.
+/// Takes a file as the body of a POST, with `?name=` and the browser's `&zone=`, and answers with the upload's id.
 pub const UPLOAD_PATH: &str = "/fn/edit/upload";
 
 /// A request under way. Dropping it stops it.
@@ -82,7 +82,7 @@ pub fn drop_zone() -> AnyView {
                 <strong>"Drop an export from your shop here"</strong>
                 <span class="muted">"Orders or events, daily totals, or a catalog"</span>
                 <span class="button primary">"Choose a file"</span>
-                <small>{format!("CSV, TSV, Excel, JSON Lines or Parquet, up to {} GiB. Nothing counts until you say so.", UPLOAD_BYTES >> 30)}</small>
+                <small>{format!("CSV, TSV, Excel, JSON, Parquet or a product feed, up to {} GiB. Nothing counts until you say so.", UPLOAD_BYTES >> 30)}</small>
             </label>
             <div class="card import-progress" hidden=move || sent.read().is_none()>
                 <span>"Uploading…"</span>
@@ -102,8 +102,14 @@ impl Sending {
         on_end: impl Fn(Result<String, String>) + 'static,
     ) -> Result<Self, JsValue> {
         let request = XmlHttpRequest::new()?;
-        let name: String = form_urlencoded::byte_serialize(file.name().as_bytes()).collect();
-        request.open("POST", &format!("{UPLOAD_PATH}?name={name}"))?;
+        let format = js_sys::Intl::DateTimeFormat::default().resolved_options();
+        let zone =
+            js_sys::Reflect::get(&format, &"timeZone".into())?.as_string().unwrap_or_default();
+        let query = form_urlencoded::Serializer::new(String::new())
+            .append_pair("name", &file.name())
+            .append_pair("zone", &zone)
+            .finish();
+        request.open("POST", &format!("{UPLOAD_PATH}?{query}"))?;
         let progress = Closure::new(move |event: ProgressEvent| {
             on_progress(event.loaded() / event.total().max(1.0))
         });

@@ -2,11 +2,11 @@
 //! that repeats the last one for its product is stored as an echo: its key alone. An echo changes
 //! nothing, so only an undo needs to know of it.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use scoring::ProductKey;
 use store::{
     Connection,
-    catalog::{self, Layer, Row},
+    catalog::{self, Layer, Level, Row},
     codec,
 };
 
@@ -16,24 +16,52 @@ use crate::{
     work::compute,
 };
 
+/// Takes out of `patches` those of products that one of the `newer` imports describes, as rows that
+/// go below that import's. Each of `newer` is an import's id and the position of its commit.
+pub(super) async fn backfills(
+    connection: &mut Connection,
+    layer: Layer,
+    newer: &[(i64, i64)],
+    patches: &mut Vec<(ProductKey, ProductPatch)>,
+) -> Result<Vec<Row>> {
+    let Some(first) = newer.iter().map(|(_, position)| *position).min() else {
+        return Ok(Vec::new());
+    };
+    let is_newer = |(layer, _): &Row| newer.iter().any(|(source, _)| *source == layer.source);
+    let mut described = HashSet::default();
+    for (_, data) in
+        catalog::patches(connection, first - 1, i64::MAX).await?.into_iter().filter(is_newer)
+    {
+        described.extend(read_patches(&data)?.iter().map(|(key, _)| *key));
+    }
+    for (_, data) in
+        catalog::echoes_after(connection, first - 1).await?.into_iter().filter(is_newer)
+    {
+        described.extend(echo_keys(&data)?);
+    }
+    let older: Vec<_> = patches.extract_if(.., |(key, _)| described.contains(key)).collect();
+    Ok(patch_rows(Layer { level: Level::Backfills, ..layer }, &older))
+}
+
 /// Returns whether the layer has more than echoes.
 pub(super) async fn add(
     connection: &mut Connection,
     layer: Layer,
     mut patches: Vec<(ProductKey, ProductPatch)>,
+    backfills: Vec<Row>,
 ) -> Result<bool> {
     let (checkpoint, _) = catalog::checkpoint_size(connection).await?;
     let earlier = catalog::patches(connection, checkpoint, layer.position).await?;
     let split = move || -> Result<_> {
         let mut last = HashMap::default();
-        for (_, data) in earlier.iter().filter(|(other, _)| other.fills == layer.fills) {
+        for (_, data) in earlier.iter().filter(|(other, _)| other.level == layer.level) {
             last.extend(read_patches(data)?);
         }
         let repeats = |(key, patch): &mut (ProductKey, ProductPatch)| {
             last.remove(key) == Some(patch.borrowed())
         };
         let echoes: Vec<ProductKey> = patches.extract_if(.., repeats).map(|(key, _)| key).collect();
-        Ok((patch_rows(layer, &patches), echoes))
+        Ok(([patch_rows(layer, &patches), backfills].concat(), echoes))
     };
     let (rows, echoes) = compute(split).await?;
     if !echoes.is_empty() {
@@ -49,17 +77,18 @@ pub(super) async fn remove(connection: &mut Connection, position: i64) -> Result
     let rows = catalog::patches(connection, position - 1, i64::MAX).await?;
     let (own, mut later) =
         rows.split_at(rows.partition_point(|(layer, _)| layer.position == position));
-    if let Some((Layer { fills, .. }, _)) = own.first() {
+    let own: Vec<&Row> = own.iter().filter(|(layer, _)| layer.level != Level::Backfills).collect();
+    if let Some((Layer { level, .. }, _)) = own.first().copied() {
         let mut unheard = HashMap::default();
         for (_, data) in own {
             unheard.extend(read_patches(data)?);
         }
         let echoes = catalog::echoes_after(connection, position).await?;
-        for (layer, data) in echoes.into_iter().filter(|(layer, _)| layer.fills == *fills) {
+        for (layer, data) in echoes.into_iter().filter(|(layer, _)| layer.level == *level) {
             let before;
             (before, later) =
                 later.split_at(later.partition_point(|(it, _)| it.position < layer.position));
-            for (_, data) in before.iter().filter(|(it, _)| it.fills == *fills) {
+            for (_, data) in before.iter().filter(|(it, _)| it.level == *level) {
                 read_patches(data)?.iter().for_each(|(key, _)| _ = unheard.remove(key));
             }
             let (mut keys, mut patches) = (echo_keys(&data)?, Vec::new());

@@ -5,13 +5,16 @@
 use std::collections::BTreeMap;
 
 use scoring::{Block, BlockSummary, BySignal, Day, Signal};
-use store::blocks::LIVE;
+use store::{
+    Connection,
+    blocks::{self, LIVE},
+};
 
 use super::Staging;
 use crate::{
     error::{Error, Result},
-    log::{Bucket, Snapshot},
-    settings::{Import, Replaced, Settings},
+    log::{Bucket, PartChange, Snapshot, part_changes},
+    settings::{Held, Import, Replaced, Settings},
     work::compute,
 };
 
@@ -32,6 +35,14 @@ impl Cover {
     pub fn events(&self, day: Day, summary: &BlockSummary) -> BySignal<i64> {
         let is_covered = |signal| self.0.get(&day).is_some_and(|covered| covered[signal]);
         summary.events.map(|signal, &events| if is_covered(signal) { events } else { 0 })
+    }
+
+    /// What is covered of a block, signal by signal.
+    pub fn covered(&self, bucket: Bucket, block: &Block) -> Vec<(Signal, Bucket, Block)> {
+        let signals =
+            self.0.get(&bucket.day).into_iter().flat_map(BySignal::iter).filter(|it| *it.1);
+        let parts = signals.map(|(signal, _)| (signal, bucket, block.only(|it| it == signal)));
+        parts.filter(|(.., part)| *part != Block::default()).collect()
     }
 
     /// The block without what is covered, if anything is left.
@@ -72,6 +83,25 @@ impl Staging {
         Ok(())
     }
 
+    /// Stages what [`Cover::covered`] gave. It counts only once the data that it yields to is undone.
+    pub async fn hold_back(&mut self, blocks: Vec<(Signal, Bucket, Block)>) -> Result<()> {
+        let (signals, blocks): (Vec<_>, Vec<_>) =
+            blocks.into_iter().map(|(signal, bucket, block)| (signal, (bucket, block))).unzip();
+        let blocks = self.in_store_keys(blocks).await;
+        let mut held = BTreeMap::<(Day, Signal), Vec<i64>>::new();
+        for (signal, (bucket, part)) in
+            signals.into_iter().zip(self.engine.stage_parts(self.id, blocks).await?)
+        {
+            held.entry((bucket.day, signal)).or_default().push(part.id);
+        }
+        self.held.extend(held.into_iter().map(|((day, signal), parts)| Held {
+            day,
+            signal,
+            parts,
+        }));
+        Ok(())
+    }
+
     pub(super) fn check_overlaps_stand(&self, now: &Settings) -> Result<()> {
         let nearby = |settings: &Settings| -> Vec<i64> {
             let nearby = settings.imports.iter().filter(|import| meet(import.days, self.days));
@@ -103,6 +133,40 @@ impl Import {
             _ => Ok(replaced),
         }
     }
+}
+
+/// After an undo, makes the held blocks of the `remaining` imports count where nothing is left
+/// for them to yield to.
+pub(super) async fn release_held(
+    connection: &mut Connection,
+    remaining: &[&Import],
+    position: i64,
+) -> Result<()> {
+    if remaining.iter().all(|import| import.held.is_empty()) {
+        return Ok(());
+    }
+    let mut sources = BTreeMap::<(Day, Signal), Vec<i64>>::new();
+    for PartChange { bucket, part, counts } in part_changes(connection, 0).await? {
+        if counts && bucket == Bucket::of_day(bucket.day) {
+            for (signal, _) in part.summary.events.iter().filter(|(_, events)| **events != 0) {
+                sources.entry((bucket.day, signal)).or_default().push(part.source);
+            }
+        }
+    }
+    for (at, import) in remaining.iter().enumerate() {
+        // An import that came later and replaced nothing was added to whatever was there.
+        let was_added = |source: &i64| {
+            remaining[at + 1..].iter().any(|later| later.id == *source && later.replaced.is_empty())
+        };
+        for Held { day, signal, parts } in &import.held {
+            let sources = sources.entry((*day, *signal)).or_default();
+            if sources.iter().all(was_added) {
+                blocks::activate(connection, parts, position).await?;
+                sources.push(import.id);
+            }
+        }
+    }
+    Ok(())
 }
 
 fn meet(a: Option<(Day, Day)>, b: Option<(Day, Day)>) -> bool {

@@ -24,7 +24,7 @@ impl Engine {
         let mut rows =
             catalog::patches(&mut self.store.connect().await?, 0, snapshot.position).await?;
         compute(move || {
-            rows.sort_by_key(|(layer, _)| !layer.fills);
+            catalog::sort(&mut rows);
             let mut sources = BTreeMap::new();
             for (layer, data) in &rows {
                 for (_, patch) in read_patches(data)?.into_iter().filter(|(key, _)| *key == product)

@@ -2,12 +2,9 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use store::{
-    catalog::{self, Layer},
-    documents::Record,
-};
+use store::{catalog, documents::Record};
 
-use super::{NewImport, Staging};
+use super::{NewImport, Staging, layers};
 use crate::{
     catalog::patch_rows,
     error::Result,
@@ -36,14 +33,19 @@ impl Staging {
             counts: true,
         }));
 
-        let mut patches =
-            catalog::whole(&mut *self.engine.store.read().await?, before.position).await?;
-        let layer =
-            Layer { position: before.position, source: self.id, fills: self.days.is_some() };
-        let place = patches.partition_point(|(other, _)| other.fills >= layer.fills);
-        let own: Vec<_> =
-            new.catalog.iter().map(|(key, patch)| (self.keys[*key as usize], patch)).collect();
-        patches.splice(place..place, patch_rows(layer, &own));
+        let mut reading = self.engine.store.read().await?;
+        let mut patches = catalog::whole(&mut reading, before.position).await?;
+        let layer = self.layer(before.position);
+        let mut own: Vec<_> = new
+            .catalog
+            .iter()
+            .map(|(key, patch)| (self.keys[*key as usize], patch.clone()))
+            .collect();
+        let newer = self.newer_imports(&before.settings);
+        patches.extend(layers::backfills(&mut reading, layer, &newer, &mut own).await?);
+        drop(reading);
+        patches.extend(patch_rows(layer, &own));
+        catalog::sort(&mut patches);
 
         let mut settings = (*before.settings).clone();
         let record = Record { position: before.position, at: now, author: new.author.clone() };

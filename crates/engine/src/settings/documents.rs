@@ -86,6 +86,19 @@ pub struct Import {
     pub days: Option<(Day, Day)>,
     pub generated: bool,
     pub replaced: Vec<Replaced>,
+    #[serde(default)]
+    pub(crate) held: Vec<Held>,
+    /// The products that it hides, apart from those that a person had hidden.
+    #[serde(default)]
+    pub(crate) hidden: Vec<String>,
+}
+
+/// Blocks of an import that do not count while the store has other data for their day and signal.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Held {
+    pub day: Day,
+    pub signal: scoring::Signal,
+    pub parts: Vec<i64>,
 }
 
 /// What an import took out of one earlier import.

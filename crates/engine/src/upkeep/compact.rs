@@ -3,7 +3,7 @@
 
 use store::{
     blocks::LIVE,
-    catalog::{self, Layer, Size},
+    catalog::{self, Layer, Level, Size},
     product_ids,
 };
 
@@ -42,7 +42,7 @@ impl Engine {
         }
         let rows = catalog::patches(&mut reading, imported, last).await?;
         drop(reading);
-        let layer = Layer { position: last, source: LIVE, fills: false };
+        let layer = Layer { position: last, source: LIVE, level: Level::Sets };
         let joined = compute(move || join_rows(layer, rows.iter())).await?;
         let mut write = self.write().await?;
         let still = catalog::sizes_after(write.side_sql(), imported).await?;
@@ -71,11 +71,11 @@ impl Engine {
         let rows = catalog::whole(&mut reading, head.position).await?;
         drop(reading);
         let join = move || -> Result<Vec<_>> {
-            let level = |fills| {
-                let layer = Layer { position: head.position, source: LIVE, fills };
-                join_rows(layer, rows.iter().filter(|(layer, _)| layer.fills == fills))
+            let joined = |level| {
+                let layer = Layer { position: head.position, source: LIVE, level };
+                join_rows(layer, rows.iter().filter(|(layer, _)| layer.level == level))
             };
-            Ok([level(true)?, level(false)?].concat())
+            Ok([joined(Level::Backfills)?, joined(Level::Fills)?, joined(Level::Sets)?].concat())
         };
         let joined = compute(join).await?;
         let mut write = self.write().await?;

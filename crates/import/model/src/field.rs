@@ -23,6 +23,16 @@ impl Kind {
     pub const fn label(self) -> &'static str {
         ["events or orders", "daily totals", "a catalog"][self as usize]
     }
+
+    /// What a status that counts, or one that does not, says of a row.
+    pub const fn status_label(self, counts: bool) -> &'static str {
+        match (self, counts) {
+            (Self::Catalog, true) => "on sale",
+            (Self::Catalog, false) => "unavailable",
+            (_, true) => "a sale",
+            (_, false) => "not a sale",
+        }
+    }
 }
 
 impl FromStr for Kind {
@@ -43,8 +53,9 @@ pub enum Field {
     Type,
     ProductId,
     Price,
-    /// Price × quantity, for files that have no unit price.
+    /// The line's total, which wins over price × quantity.
     Amount,
+    Discount,
     Quantity,
     /// How many events a row stands for, in a report that has summed them.
     Count,
@@ -53,6 +64,12 @@ pub enum Field {
     OrderId,
     /// When a cancel's order was placed.
     OrderedAt,
+    Status,
+    /// A second status, such as the line's own or its delivery's.
+    LineStatus,
+    /// A time or a yes on an order that was cancelled.
+    CancelledAt,
+    Test,
     Currency,
     Name,
     Brand,
@@ -64,6 +81,8 @@ pub enum Field {
     /// A JSON object, as `export` writes it.
     Attributes,
     Available,
+    Published,
+    Stock,
     Hidden,
     Gender,
     Age,
@@ -71,21 +90,29 @@ pub enum Field {
     Sales,
     /// One stored total, as `export` writes them.
     Total(Metric),
+    /// The id of a row whose product id is empty.
+    FallbackId,
 }
 
-const NAMED: [(Field, &str, &str); 26] = [
+const NAMED: [(Field, &str, &str); 34] = [
     (Field::Timestamp, "timestamp", "Date and time"),
     (Field::Time, "time", "Time of day"),
     (Field::Type, "type", "Event"),
     (Field::ProductId, "product_id", "Product id"),
+    (Field::FallbackId, "fallback_id", "Id where that is empty"),
     (Field::Price, "price", "Unit price"),
     (Field::Amount, "amount", "Line total"),
+    (Field::Discount, "discount", "Line discount"),
     (Field::Quantity, "quantity", "Quantity"),
     (Field::Count, "count", "Number of events"),
     (Field::EventId, "event_id", "Event id"),
     (Field::UserId, "user_id", "Shopper id"),
     (Field::OrderId, "order_id", "Order id"),
     (Field::OrderedAt, "ordered_at", "Date of the cancelled order"),
+    (Field::Status, "status", "Status"),
+    (Field::LineStatus, "line_status", "Second status"),
+    (Field::CancelledAt, "cancelled_at", "Cancelled"),
+    (Field::Test, "test", "Test order"),
     (Field::Currency, "currency", "Currency"),
     (Field::Name, "name", "Product name"),
     (Field::Brand, "brand", "Brand"),
@@ -96,6 +123,8 @@ const NAMED: [(Field, &str, &str); 26] = [
     (Field::ReleasedAt, "released_at", "Release date"),
     (Field::Attributes, "attributes", "Attributes as JSON"),
     (Field::Available, "available", "Available"),
+    (Field::Published, "published", "Published"),
+    (Field::Stock, "stock", "Stock"),
     (Field::Hidden, "hidden", "Hidden"),
     (Field::Gender, "gender", "Gender"),
     (Field::Age, "age", "Age"),
@@ -131,13 +160,18 @@ impl Field {
     pub fn belongs_in(self, kind: Kind) -> bool {
         use Field::*;
         match self {
-            ProductId | Price | Currency | Name | Brand | Category | ImageUrl | ParentId => true,
+            ProductId | Price | Currency | Name | Brand | Category | ImageUrl | ParentId
+            | FallbackId => true,
+            Status => kind != Kind::Totals,
+            Discount | LineStatus | CancelledAt | Test => kind == Kind::Events,
             Timestamp | Time | Amount | Gender | Age => kind != Kind::Catalog,
             Type | Quantity | Count | EventId | UserId | OrderId | OrderedAt => {
                 kind == Kind::Events
             }
             Sales | Total(_) => kind == Kind::Totals,
-            Available | Hidden | Url | ReleasedAt | Attributes => kind == Kind::Catalog,
+            Available | Published | Stock | Hidden | Url | ReleasedAt | Attributes => {
+                kind == Kind::Catalog
+            }
         }
     }
 }

@@ -8,22 +8,14 @@ mod options;
 mod outcome;
 mod question;
 mod report;
+mod words;
 
 pub use field::{Field, Kind};
 pub use options::{DateOrder, DecimalMark, Options};
 pub use outcome::{Advice, Listed, OnOverlap, Overlap, Product, Trial, TrialRow};
-pub use question::Question;
-pub use report::{BadRow, EventName, Ignored, Preview, PreviewColumn, Report, SampleRow};
-
-/// `1234567` as `1,234,567`.
-pub fn grouped(count: u64) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
-    }
-}
-
-/// `1 row`, `1,200 rows`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
-}
+pub use question::{Answer, Question};
+pub use report::{
+    BadRow, Discount, EventName, Ignored, Outcome, Preview, PreviewColumn, Report, SampleRow,
+    StatusName,
+};
+pub use words::{counted, grouped, listed, quoted};

@@ -2,7 +2,7 @@
 
 /// One upload through the page. The command line has no limit on a file's own size.
 pub const UPLOAD_BYTES: u64 = 4 << 30;
-/// What a gzip file may unpack to.
+/// What a gzip or zip file may unpack to.
 pub const UNPACKED_BYTES: u64 = 64 << 30;
 /// What a workbook may unpack to. Its texts are held in memory.
 pub const WORKBOOK_BYTES: u64 = 2 << 30;
@@ -15,7 +15,9 @@ pub const COLUMNS: usize = 16_384;
 pub const BAD_PERCENT: u64 = 5;
 /// Bad rows that are reported one by one.
 pub const LISTED_BAD_ROWS: usize = 1000;
-/// Event names that are counted one by one.
+/// With more rows than this, in a hundred, that have no product id, the importer asks.
+pub const MISSING_ID_PERCENT: u64 = 10;
+/// Event names and statuses that are counted one by one.
 pub const LISTED_EVENT_NAMES: usize = 200;
 
 pub fn too_large_to_upload() -> String {

@@ -21,10 +21,47 @@ pub struct Options {
     pub event_type: Option<EventType>,
     /// What the file's event names mean; `None` ignores one.
     pub events: BTreeMap<String, Option<EventType>>,
+    /// Whether rows of a status count: as sales, or in a catalog as on sale.
+    pub statuses: BTreeMap<String, bool>,
+    /// The zone of times that name none.
+    pub file_timezone: Option<String>,
+    /// The year of dates that have none.
+    pub year: Option<u16>,
+    /// Whether to pass over the corrections that were made to the last file with this header.
+    pub is_fresh: bool,
     pub date_order: Option<DateOrder>,
     pub decimal_mark: Option<DecimalMark>,
     pub encoding: Option<String>,
     pub sheet: Option<String>,
+}
+
+impl Options {
+    /// What also holds for the next file with the same header. One type for all rows does not:
+    /// views and carts are often exported alike.
+    pub fn lasting(&self) -> Self {
+        let Self { rates, event_type, year, is_fresh, encoding, sheet, .. } = Self::default();
+        Self { rates, event_type, year, is_fresh, encoding, sheet, ..self.clone() }
+    }
+
+    /// These options, with `earlier` ones showing through where they say nothing.
+    pub fn over(mut self, mut earlier: Self) -> Self {
+        self.kind = self.kind.or(earlier.kind);
+        earlier.columns.retain(|field, column| {
+            self.kind.is_none_or(|kind| field.belongs_in(kind))
+                && (*field != Field::Type || self.event_type.is_none())
+                && (column.is_empty() || !self.columns.values().any(|taken| taken == column))
+        });
+        Self {
+            columns: earlier.columns.into_iter().chain(self.columns).collect(),
+            attributes: earlier.attributes.into_iter().chain(self.attributes).collect(),
+            events: earlier.events.into_iter().chain(self.events).collect(),
+            statuses: earlier.statuses.into_iter().chain(self.statuses).collect(),
+            file_timezone: self.file_timezone.or(earlier.file_timezone),
+            date_order: self.date_order.or(earlier.date_order),
+            decimal_mark: self.decimal_mark.or(earlier.decimal_mark),
+            ..self
+        }
+    }
 }
 
 /// How to read `03/04/05`.

@@ -2,10 +2,10 @@
 
 use std::{fmt, str::FromStr};
 
-use scoring::{BySignal, Day};
+use scoring::{BySignal, Day, Signal};
 use serde::{Deserialize, Serialize};
 
-use crate::{counted, grouped};
+use crate::{counted, grouped, listed, quoted, report::signals, words::joined};
 
 /// Days on which both the store and a file have events of the same signal.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -62,14 +62,8 @@ impl Overlap {
 
 impl fmt::Display for Overlap {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let events = |events: &BySignal<i64>| {
-            let signals = events.iter().filter(|row| *row.1 != 0);
-            signals
-                .map(|(signal, count)| counted(*count as u64, &signal.noun()))
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        let mut sources: Vec<_> = self.imports.iter().map(|name| format!("{name:?}")).collect();
+        let events = |events| signals(events).join(", ");
+        let mut sources: Vec<_> = self.imports.iter().map(|name| quoted(name)).collect();
         sources.extend(self.has_live.then(|| "live events, which cannot be replaced".to_owned()));
         let days = match self.days {
             1 => self.first.to_string(),
@@ -88,8 +82,15 @@ impl fmt::Display for Overlap {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
     /// The latest day with data, now and afterwards.
-    pub day_before: Day,
-    pub day_after: Day,
+    pub latest_before: Day,
+    pub latest_after: Day,
+    /// The earlier days of the file that were tried, and those whose top would change.
+    pub earlier_days: u64,
+    pub changed_earlier_days: u64,
+    /// Each signal whose count on the file's days would change, now and afterwards.
+    pub totals: Vec<(Signal, u64, u64)>,
+    /// The day of `rows`: the latest, unless only earlier ones would change.
+    pub day: Day,
     /// The new top, then those that drop out of it.
     pub rows: Vec<TrialRow>,
 }
@@ -97,6 +98,8 @@ pub struct Trial {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TrialRow {
     pub product: Product,
+    /// Its name now, if it would get another.
+    pub old_name: Option<String>,
     pub before: Option<u32>,
     pub after: Option<u32>,
 }
@@ -112,17 +115,39 @@ impl Trial {
                 changed.filter(|row| (is_top(row.before), is_top(row.after)) == tops).count() as u64
             });
         let change = match entering + leaving + moving {
-            0 => "nothing would change".to_owned(),
+            0 => "no rank would change".to_owned(),
             _ => format!(
                 "{} would enter, {leaving} would leave and {moving} would move",
                 counted(entering, "product")
             ),
         };
-        let days = match self.day_after == self.day_before {
-            true => String::new(),
-            false => format!(" Its latest day would be {}.", self.day_after),
-        };
-        format!("In the live top {} of {}, {change}.{days}", Self::TOP, self.day_before)
+        let live = if self.day == self.latest_before { "live " } else { "" };
+        let mut sentences =
+            vec![format!("In the {live}top {} of {}, {change}.", Self::TOP, self.day)];
+        if self.changed_earlier_days > 0 {
+            sentences.push(format!(
+                "The top would change on {} of {} tried before the latest.",
+                self.changed_earlier_days,
+                counted(self.earlier_days, "day")
+            ));
+        }
+        if let renamed @ 1.. = self.rows.iter().filter(|row| row.old_name.is_some()).count() {
+            sentences
+                .push(format!("{} there would be renamed.", counted(renamed as u64, "product")));
+        }
+        if !self.totals.is_empty() {
+            let total = |&(signal, old, new): &(Signal, u64, u64)| {
+                format!("{} would become {}", counted(old, &signal.noun()), grouped(new))
+            };
+            sentences.push(format!(
+                "On the file's days, {}.",
+                joined(self.totals.iter().map(total).collect())
+            ));
+        }
+        if self.latest_after != self.latest_before {
+            sentences.push(format!("The latest day would be {}.", self.latest_after));
+        }
+        sentences.join(" ")
     }
 }
 
@@ -139,9 +164,14 @@ pub enum Advice {
         ordered: u64,
         unviewed: u64,
         examples: Vec<String>,
-        /// The file's column of names, if most of those ids share their name with a viewed one.
-        name_column: Option<String>,
+        /// How many of them match a viewed product by id or name, and the first example's match.
+        links: u64,
+        parent: Option<String>,
     },
+    /// So many ids have a twin in other letter case.
+    IdCase { ids: u64, example: Vec<String> },
+    /// The store has only a catalog so far.
+    NoEvents,
     /// Top products that look like postage or fees.
     Fees { products: Vec<Product> },
     /// A carry-over that would have foreseen more of the next day's orders.
@@ -151,26 +181,42 @@ pub enum Advice {
 impl fmt::Display for Advice {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::UnviewedOrders { ordered, unviewed, examples, name_column } => {
-                let (unviewed, ordered) =
-                    (grouped(*unviewed), counted(*ordered, "ordered product"));
+            Self::UnviewedOrders { ordered, unviewed, examples, links, parent } => {
                 write!(
                     out,
-                    "{unviewed} of {ordered} never appear among the viewed ones, such as {examples:?}. \
-                     Orders and views may use different ids, which splits a product's score in two."
+                    "{} of {} never appear among the viewed ones, such as {}. \
+                     Orders and views may use different ids, which splits a product's score in two.",
+                    grouped(*unviewed),
+                    counted(*ordered, "ordered product"),
+                    listed(examples)
                 )?;
-                name_column.iter().try_for_each(|_| write!(out, " Their names do match."))
+                let Some((parent, variant)) = parent.as_ref().zip(examples.first()) else {
+                    return Ok(());
+                };
+                let (links, variant, parent) = (grouped(*links), quoted(variant), quoted(parent));
+                write!(
+                    out,
+                    " By id or name, {links} could be variants of viewed products, as {variant} of {parent}."
+                )
             }
+            Self::IdCase { ids, example } => write!(
+                out,
+                "{} differ only in letter case, such as {}. Each ranks on its own; if they are one \
+                 product, give them one id in the export, or one parent in the catalog.",
+                counted(*ids, "product id"),
+                listed(example)
+            ),
+            Self::NoEvents => write!(out, "Nothing is ranked yet: import orders or events next."),
             Self::Fees { products } => {
                 let shown = |product: &Product| match &product.name {
-                    Some(name) => format!("{:?} ({})", product.id, name.escape_debug()),
-                    None => format!("{:?}", product.id),
+                    Some(name) => format!("{} (id {})", quoted(name), quoted(&product.id)),
+                    None => quoted(&product.id),
                 };
                 let products: Vec<_> = products.iter().map(shown).collect();
                 write!(
                     out,
                     "These rank near the top, but look like postage or fees: {}.",
-                    products.join(", ")
+                    joined(products)
                 )
             }
             Self::Carry { carry, capture, live_carry, live_capture, days } => write!(

@@ -14,6 +14,7 @@ use crate::{
 struct Ballot {
     field: Field,
     column: usize,
+    year: Option<u16>,
     /// How many cells depend on the format.
     dependent: u64,
     /// How many of those each format cannot read.
@@ -35,7 +36,15 @@ impl Plan {
             use Field::*;
             matches!(
                 field,
-                Timestamp | ReleasedAt | Price | Amount | Quantity | Count | Sales | Total(_)
+                Timestamp
+                    | ReleasedAt
+                    | Price
+                    | Amount
+                    | Discount
+                    | Quantity
+                    | Count
+                    | Sales
+                    | Total(_)
             )
         };
         let mut ballots = Vec::new();
@@ -54,6 +63,7 @@ impl Plan {
             ballots.push(Ballot {
                 field,
                 column,
+                year: self.options.year,
                 dependent: 0,
                 failures: vec![0; formats],
                 doubts: Vec::new(),
@@ -77,6 +87,7 @@ impl Plan {
         }
 
         let usual_mark = self.usual_mark(&ballots);
+        let mut questions = Vec::new();
         for ballot in
             ballots.iter().filter(|ballot| ballot.dependent > 0 || Some(ballot.column) == needed)
         {
@@ -92,16 +103,25 @@ impl Plan {
                 }
                 (Field::Timestamp | Field::ReleasedAt, Some((_, line, value))) => {
                     let orders = leaders.into_iter().map(|format| DateOrder::ALL[format]).collect();
-                    return Err(Question::DateOrder { column, line, value, orders }.into());
+                    self.date_order = self.known.and_then(|known| known.date_order);
+                    questions.extend(self.date_order.is_none().then_some(Question::DateOrder {
+                        column,
+                        line,
+                        value,
+                        orders,
+                    }));
                 }
                 (_, None) => _ = self.marks.insert(ballot.column, DecimalMark::ALL[leaders[0]]),
-                (_, Some((_, line, value))) => {
-                    let mark = usual_mark.ok_or(Question::DecimalMark { column, line, value })?;
-                    self.marks.insert(ballot.column, mark);
-                }
+                (_, Some((_, line, value))) => match usual_mark {
+                    Some(mark) => _ = self.marks.insert(ballot.column, mark),
+                    None if questions
+                        .iter()
+                        .any(|it| matches!(it, Question::DecimalMark { .. })) => {}
+                    None => questions.push(Question::DecimalMark { column, line, value }),
+                },
             }
         }
-        Ok(())
+        ImportError::ask(questions)
     }
 
     /// The mark that the file's other columns agree on, or that goes with its language.
@@ -152,12 +172,13 @@ impl Ballot {
         let mark = || format.map(|format| DecimalMark::ALL[format]);
         match self.field {
             Field::Timestamp | Field::ReleasedAt => {
-                values::time(cell, format.map(|format| DateOrder::ALL[format]))
+                values::time_in(cell, format.map(|format| DateOrder::ALL[format]), self.year)
                     .map(|time| time.seconds)
             }
             Field::Total(metric) => values::scaled(cell, mark(), metric.decimals()),
             Field::Count | Field::Sales => values::scaled(cell, mark(), 0),
-            _ => values::number(cell, mark()).map(|number| number.to_bits() as i64),
+            _ => values::number(cell.trim_end_matches('%'), mark())
+                .map(|number| number.to_bits() as i64),
         }
     }
 

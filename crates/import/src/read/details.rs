@@ -102,9 +102,13 @@ impl Details {
             match field {
                 Some(Field::Name) => patch.name = Some(text),
                 Some(Field::Brand) => patch.brand = Some(text),
-                Some(Field::Category) => patch.categories = Some(category_lines(text.lines())),
-                Some(Field::ImageUrl) => patch.image_url = Some(text),
+                Some(Field::Category) => patch.categories = Some(categories(plan, &text)),
+                Some(Field::ImageUrl) => {
+                    patch.image_url = text.split(", http").next().map(str::to_owned)
+                }
                 Some(Field::Url) => patch.url = Some(text),
+                // Shops write 0 for no parent.
+                Some(Field::ParentId) if whole == "0" && !plan.is_complete() => {}
                 Some(Field::ParentId) => {
                     let id = if plan.ids_are_whole {
                         values::without_point_zero(&whole)
@@ -137,6 +141,18 @@ impl Details {
     }
 }
 
+/// A cell's paths, one on each line.
+pub(super) fn categories(plan: &Plan, cell: &str) -> String {
+    if plan.is_complete() {
+        return category_lines(cell.lines());
+    }
+    let form = plan.known.and_then(|known| known.categories).unwrap_or_default();
+    let paths: Vec<String> = cell.lines().flat_map(|line| form.paths(line)).collect();
+    let mut lines = category_lines(paths.iter().map(String::as_str));
+    lines.truncate(lines.floor_char_boundary(limits::FIELD_BYTES));
+    lines
+}
+
 #[inline]
 pub(super) fn keep_later<T>(known: &mut (Stamp, T), new: (Stamp, T)) {
     if new.0 >= known.0 {
@@ -148,22 +164,23 @@ fn said<T>((stamp, value): (Stamp, T)) -> Option<T> {
     (stamp > 0).then_some(value)
 }
 
-/// Joins what the workers found into catalog patches and the ids to hide. Parents get keys too.
+/// Joins what the workers found into catalog patches and the ids to hide.
 pub(super) fn merged(
     workers: Vec<Vec<Details>>,
     plan: &Plan,
-    ids: &mut IdTable,
+    ids: &IdTable,
 ) -> (Vec<(ProductKey, ProductPatch)>, Vec<String>) {
     let mut all: Vec<Details> = (0..ids.len() as ProductKey).map(Details::new).collect();
     workers.into_iter().flatten().for_each(|details| all[details.key as usize].join(details));
     let hidden = all.iter().filter(|details| details.is_hidden);
     let hidden = hidden.map(|details| ids.id(details.key).to_owned()).collect();
     let columns = text_columns(plan);
-    let patches = all.into_iter().map(|details| (details.key, details.into_patch(plan, &columns)));
-    let patches: Vec<_> = patches.filter(|(_, patch)| *patch != ProductPatch::default()).collect();
-    patches
-        .iter()
-        .filter_map(|(_, patch)| patch.parent_id.as_deref())
-        .for_each(|id| _ = ids.intern(id));
+    let patch = |details: Details| {
+        let (key, mut patch) = (details.key, details.into_patch(plan, &columns));
+        patch.parent_id.take_if(|parent| parent == ids.id(key) && !plan.is_complete());
+        (key, patch)
+    };
+    let patches =
+        all.into_iter().map(patch).filter(|(_, patch)| *patch != ProductPatch::default()).collect();
     (patches, hidden)
 }

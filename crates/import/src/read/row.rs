@@ -1,19 +1,22 @@
 //! Reads one row by the plan. The preview and the import both come through here.
 
+mod money;
+mod product;
 mod when;
 
 use std::borrow::Cow;
 
 use engine::{Bucket, Circumstances, IdTable, clean_product_id, id_hash};
-use import_model::{DecimalMark, EventName, Field, Ignored, Kind};
+use import_model::{DecimalMark, EventName, Field, Ignored, Kind, StatusName, quoted};
 use scoring::{Activity, Currency, EventType, Metric};
 
-use super::{Shop, details::text_columns};
+use super::{details::text_columns, statuses::Statuses};
 use crate::{
+    Shop,
     error::shown,
     limits,
-    names::is_total_word,
-    plan::Plan,
+    names::{self, is_total_word},
+    plan::{Heads, Plan},
     source::Row,
     values::{self, Unread},
 };
@@ -45,10 +48,20 @@ pub(crate) enum Skip {
     Empty,
     Ignored(Ignored),
     Bad(String),
-    /// The row is the first to depend on this column's format.
-    Undecided(usize),
+    Lacks(Lack),
+}
+
+/// What a row needs that the first rows did not. With it, the file is read again.
+#[derive(Clone, Copy)]
+pub(crate) enum Lack {
+    /// This column's date order or decimal mark.
+    Format(usize),
     /// The shop has no rate for it, or no currency yet.
     Currency(Currency),
+    /// It has a time of day, so the midnights above it were times too.
+    Hours,
+    /// It leaves its status or its name to another row.
+    Heads,
 }
 
 #[derive(Clone, Copy)]
@@ -56,10 +69,12 @@ struct Numbers {
     field: Field,
     column: usize,
     mark: Option<DecimalMark>,
+    /// Those that the column's name can mean, as in `Price (€)`.
+    currencies: Option<&'static str>,
 }
 
 pub(crate) struct Reader<'a> {
-    plan: &'a Plan,
+    pub plan: &'a Plan,
     shop: &'a Shop,
     id: usize,
     timestamp: usize,
@@ -71,9 +86,16 @@ pub(crate) struct Reader<'a> {
     order: usize,
     ordered_at: usize,
     currency: usize,
+    /// As [`Plan::known`] names them.
+    translation: usize,
+    sells_without_stock: Vec<(usize, &'static str)>,
     price: Numbers,
     amount: Numbers,
+    discount: Numbers,
     quantity: Numbers,
+    statuses: Option<Statuses<'a>>,
+    /// An empty table of heads, while the plan has none.
+    no_heads: Option<Heads>,
     events_in_row: Numbers,
     counts: Vec<Numbers>,
     /// A row with fewer cells lacks one of its numbers.
@@ -92,7 +114,9 @@ impl<'a> Reader<'a> {
     pub fn new(plan: &'a Plan, shop: &'a Shop) -> Self {
         let numbers = |field| {
             let column = plan.column(field);
-            Numbers { field, column, mark: plan.marks.get(&column).copied() }
+            let currencies =
+                plan.names.get(column).and_then(|name| values::currencies_of(names::unit(name)));
+            Numbers { field, column, mark: plan.marks.get(&column).copied(), currencies }
         };
         let is_count = |field: &Field| matches!(field, Field::Total(_) | Field::Sales);
         let counts: Vec<_> = plan.columns.keys().copied().filter(is_count).map(numbers).collect();
@@ -112,10 +136,23 @@ impl<'a> Reader<'a> {
             order: plan.column(Field::OrderId),
             ordered_at: plan.column(Field::OrderedAt),
             currency: plan.column(Field::Currency),
+            translation: plan
+                .known
+                .and_then(|known| plan.named(known.translation.as_ref()?))
+                .unwrap_or(ABSENT),
+            sells_without_stock: (plan
+                .known
+                .into_iter()
+                .flat_map(|known| &known.sells_without_stock))
+            .filter_map(|(column, value)| Some((plan.named(column)?, value.as_str())))
+            .collect(),
             numbers_width: columns.filter_map(|column| column.checked_add(1)).max().unwrap_or(0),
             price,
             amount,
             quantity,
+            discount: numbers(Field::Discount),
+            statuses: Statuses::of(plan),
+            no_heads: plan.no_heads().filter(|_| plan.heads.is_none()),
             events_in_row: numbers(Field::Count),
             counts,
             texts: text_columns(plan),
@@ -131,12 +168,16 @@ impl<'a> Reader<'a> {
         named.map(|(name, &(meaning, rows))| EventName { name: name.to_owned(), meaning, rows })
     }
 
+    pub fn statuses(&self) -> impl Iterator<Item = StatusName> {
+        self.statuses.iter().flat_map(Statuses::listed)
+    }
+
     #[inline(always)]
     pub fn read<'r>(&mut self, row: Row<'r>) -> Result<Reading<'r>, Skip> {
         if row.line < self.plan.first_line {
             return Err(Skip::Empty);
         }
-        self.read_data(row).map_err(|skip| self.unless_furniture(row, skip))
+        self.read_data(row).map_err(|skip| self.unless_not_data(row, skip))
     }
 
     #[inline(always)]
@@ -154,6 +195,9 @@ impl<'a> Reader<'a> {
             None if self.event != ABSENT => Some(self.event_type(row)?),
             fixed => fixed,
         };
+        if self.statuses.is_some() && event_type.is_some_and(EventType::is_sale) {
+            self.check_status(row, event_type)?;
+        }
         let id = match event_type {
             Some(EventType::Cancel)
                 if row.get(self.id).is_empty() && hashed(row, self.order) != 0 =>
@@ -181,9 +225,30 @@ impl<'a> Reader<'a> {
         Ok(Reading { id, price, counts })
     }
 
+    fn check_status(&mut self, row: Row, event_type: Option<EventType>) -> Result<(), Skip> {
+        // A row that is itself a refund may well have that as its status.
+        if event_type == Some(EventType::Cancel) {
+            return Ok(());
+        } else if self.is_header(row) {
+            return Err(Skip::Ignored(Ignored::NotData));
+        }
+        self.check_heads(row)?;
+        match self.statuses.as_mut().is_none_or(|statuses| statuses.counts(row)) {
+            true => Ok(()),
+            false => Err(Skip::Ignored(Ignored::Status)),
+        }
+    }
+
+    fn check_heads(&self, row: Row) -> Result<(), Skip> {
+        match self.no_heads.as_ref().is_some_and(|heads| heads.is_needed_by(row)) {
+            true => Err(Skip::Lacks(Lack::Heads)),
+            false => Ok(()),
+        }
+    }
+
     /// Sorts out the rows that failed only because they are not data.
     #[cold]
-    fn unless_furniture(&self, row: Row, skip: Skip) -> Skip {
+    fn unless_not_data(&self, row: Row, skip: Skip) -> Skip {
         let Some(first) = row.filled().next() else { return Skip::Empty };
         let is_not_data = match skip {
             Skip::Bad(_) | Skip::Ignored(Ignored::NoProduct) if !row.is_broken => {
@@ -192,9 +257,12 @@ impl<'a> Reader<'a> {
                     || first.starts_with("# ");
                 let has_id = !row.get(self.id).is_empty() && row.get(self.id) != first;
                 let is_dated = values::time(row.get(self.timestamp), None) != Err(Unread::Invalid);
-                let is_sum = row.filled().take(2).any(is_total_word)
+                let is_sum = row.filled().take(2).chain(row.filled().last()).any(is_total_word)
                     && if self.timestamp == ABSENT { !has_id } else { !is_dated };
-                self.is_header(row) || is_note && !has_id || is_sum
+                // eBay ends with `3,record(s) downloaded`.
+                let is_footer =
+                    row.len() <= self.id && row.filled().any(|cell| cell.contains("record(s)"));
+                self.is_header(row) || is_note && !has_id || is_sum || is_footer
             }
             _ => false,
         };
@@ -247,7 +315,19 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn product_id<'r>(&self, row: Row<'r>) -> Result<Cow<'r, str>, Skip> {
-        let cell = row.get(self.id);
+        match self.id_in(row.get(self.id)) {
+            Err(Skip::Ignored(_)) => self.fallback_id(row),
+            id => id,
+        }
+    }
+
+    #[cold]
+    fn fallback_id<'r>(&self, row: Row<'r>) -> Result<Cow<'r, str>, Skip> {
+        self.id_in(row.get(self.plan.column(Field::FallbackId)))
+    }
+
+    #[inline(always)]
+    fn id_in<'r>(&self, cell: &'r str) -> Result<Cow<'r, str>, Skip> {
         if values::is_rounded_id(cell) {
             let problem = "was rounded by a spreadsheet; export it again, with ids as text";
             return Err(bad(Field::ProductId, cell, problem));
@@ -267,23 +347,23 @@ impl<'a> Reader<'a> {
         if times != 1.0 && (times < 0.0 || times.fract() != 0.0) {
             return Err(bad(Field::Count, row.get(self.events_in_row.column), "is not a count"));
         }
-        let (price, quantity) = if event_type.is_sale() {
+        let (paid, price, quantity) = if event_type.is_sale() {
             if row.len() < self.numbers_width {
                 return Err(self.misshapen(row));
             }
             let quantity = self.quantity.read(row)?;
             let is_cancel =
                 event_type == EventType::Cancel || quantity.is_some_and(|units| units < 0.0);
-            let price = self.unit_price(row, quantity.unwrap_or(times), is_cancel)?;
-            (price, quantity.filter(|_| times > 0.0).map(|units| units / times))
+            let (paid, price) = self.prices(row, quantity.unwrap_or(times), is_cancel)?;
+            (paid, price, quantity.filter(|_| times > 0.0).map(|units| units / times))
         } else {
             // Here a price only fills the catalog, so a bad one spoils nothing.
             match self.money(self.price, row) {
-                Err(Skip::Bad(_)) => (None, None),
-                price => (price?, None),
+                Err(Skip::Bad(_)) => (None, None, None),
+                price => (None, price?, None),
             }
         };
-        match Activity::new(event_type, price, quantity) {
+        match Activity::new(event_type, paid, quantity) {
             Ok(Some(activity)) if times != 1.0 => {
                 Ok((price.filter(is_shelf_price), Counts::Events(bucket, activity, times as i64)))
             }
@@ -303,41 +383,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// An amount in the shop's currency.
-    #[inline(always)]
-    fn money(&self, numbers: Numbers, row: Row) -> Result<Option<f64>, Skip> {
-        let Some(amount) = numbers.read(row)? else { return Ok(None) };
-        Ok(Some(if self.currency == ABSENT { amount } else { amount * self.rate(row)? }))
-    }
-
-    fn rate(&self, row: Row) -> Result<f64, Skip> {
-        let (cell, shop) = (row.get(self.currency), &self.shop.settings);
-        match cell.parse() {
-            _ if values::is_missing(cell) => Ok(1.0),
-            Ok(currency) if shop.currency == Some(currency) => Ok(1.0),
-            Ok(currency) => shop.rates.get(&currency).copied().ok_or(Skip::Currency(currency)),
-            Err(_) => Err(bad(Field::Currency, cell, "is not a code such as USD")),
-        }
-    }
-
-    /// The price, or else the line's total over its units. A cancel's total may have either sign.
-    #[inline(always)]
-    fn unit_price(&self, row: Row, units: f64, is_cancel: bool) -> Result<Option<f64>, Skip> {
-        if let Some(price) = self.money(self.price, row)? {
-            return Ok(Some(price));
-        }
-        let amount = self
-            .money(self.amount, row)?
-            .map(|amount| if is_cancel { amount.abs() } else { amount });
-        Ok(amount.filter(|_| units != 0.0).map(|amount| amount / units.abs()))
-    }
-
     fn day_totals(&mut self, row: Row) -> Result<(Option<f64>, Counts), Skip> {
         let (bucket, _) = self.when(row)?;
         if row.len() < self.numbers_width {
             return Err(self.misshapen(row));
         }
-        if self.plan.has_stored_totals() && self.rate(row)? != 1.0 {
+        if self.plan.has_stored_totals() && self.rate(self.amount, row)? != 1.0 {
             return Err(bad(
                 Field::Currency,
                 row.get(self.currency),
@@ -370,7 +421,7 @@ impl<'a> Reader<'a> {
                 }
                 _ => {
                     // A unit sold for nothing is a gift, here as on an order line.
-                    let price = self.unit_price(row, value as f64, value < 0)?;
+                    let (price, _) = self.prices(row, value as f64, value < 0)?;
                     let unit = Activity::new(EventType::Order, price, Some(value.signum() as f64));
                     let mut fits = true;
                     if let Some(unit) = unit.map_err(|error| Skip::Bad(error.to_string()))? {
@@ -385,51 +436,16 @@ impl<'a> Reader<'a> {
         }
         Ok((self.money(self.price, row)?.filter(is_shelf_price), Counts::Totals(bucket)))
     }
-
-    fn product(&self, row: Row) -> Result<(Option<f64>, Counts), Skip> {
-        let has_text = self.texts.iter().any(|&(_, column)| !row.get(column).is_empty());
-        let is_alone = row.len() == 1 && self.plan.names.len() > 1;
-        if self.is_header(row) || is_alone || is_total_word(row.get(self.id)) && !has_text {
-            return Err(Skip::Ignored(Ignored::NotData));
-        }
-        let flag = |field| match row.get(self.plan.column(field)) {
-            cell if values::is_missing(cell) => Ok(None),
-            cell => {
-                values::flag(cell).map(Some).ok_or_else(|| bad(field, cell, "is not yes or no"))
-            }
-        };
-        let price = self.money(self.price, row)?;
-        if price.is_some_and(|price| price != 0.0 && !is_shelf_price(&price)) {
-            return Err(bad(
-                Field::Price,
-                row.get(self.price.column),
-                "is not from 0 to 1,000,000,000,000",
-            ));
-        }
-        let (released, attributes) =
-            (self.plan.column(Field::ReleasedAt), self.plan.column(Field::Attributes));
-        match values::time(row.get(released), self.plan.date_order) {
-            Err(Unread::Undecided) => return Err(Skip::Undecided(released)),
-            Err(_) if !values::is_missing(row.get(released)) => {
-                return Err(bad(Field::ReleasedAt, row.get(released), "cannot be read"));
-            }
-            _ => {}
-        }
-        if let cell = row.get(attributes)
-            && !cell.is_empty()
-            && serde_json::from_str::<serde_json::Map<_, _>>(cell).is_err()
-        {
-            return Err(bad(Field::Attributes, cell, "cannot be read"));
-        }
-        let is_hidden = flag(Field::Hidden)?.unwrap_or(false);
-        Ok((price, Counts::Product { available: flag(Field::Available)?, is_hidden }))
-    }
 }
 
 impl Numbers {
     #[inline(always)]
     fn read(&self, row: Row) -> Result<Option<f64>, Skip> {
-        let cell = row.get(self.column);
+        self.read_cell(row.get(self.column))
+    }
+
+    #[inline(always)]
+    fn read_cell(&self, cell: &str) -> Result<Option<f64>, Skip> {
         if cell.is_empty() {
             return Ok(None);
         }
@@ -443,7 +459,7 @@ impl Numbers {
     #[cold]
     fn skip(&self, cell: &str, unread: Unread) -> Skip {
         match (unread, self.mark) {
-            (Unread::Undecided, _) => Skip::Undecided(self.column),
+            (Unread::Undecided, _) => Skip::Lacks(Lack::Format(self.column)),
             (_, Some(mark)) if values::number(cell, None) == Err(Unread::Undecided) => bad(
                 self.field,
                 cell,
@@ -472,5 +488,5 @@ fn is_shelf_price(price: &f64) -> bool {
 
 #[cold]
 fn bad(field: Field, cell: &str, problem: &str) -> Skip {
-    Skip::Bad(format!("the {} {:?} {problem}", field.label().to_lowercase(), shown(cell)))
+    Skip::Bad(format!("the {} {} {problem}", field.label().to_lowercase(), quoted(&shown(cell))))
 }

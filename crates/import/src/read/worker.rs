@@ -11,18 +11,17 @@ use foldhash::HashSet;
 use import_model::{BadRow, Field, Ignored};
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use scoring::{Activity, Block, Currency, EventType, ProductKey};
+use scoring::{Activity, Block, EventType, ProductKey};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use super::{
-    Shop,
     details::{Details, Stamp, keep_later},
-    row::{ABSENT, Counts, Reader, Reading, Skip},
+    row::{ABSENT, Counts, Lack, Reader, Reading, Skip},
 };
 use crate::{
-    ImportError, limits,
+    ImportError, Shop, limits,
     plan::Plan,
-    source::{Chunk, Row},
+    source::{Chunk, Row, Rows},
     values,
 };
 
@@ -32,10 +31,8 @@ const UNSUMMED_BYTES: usize = 48 << 20;
 /// Why a pass over the file ended early.
 pub(super) enum Stop {
     Failed(ImportError),
-    /// This column's format must be decided first.
-    Undecided(usize),
-    /// This line is the first with a currency that is not yet known.
-    Currency(u64, Currency),
+    /// This line is the first that cannot be read by the plan as it is.
+    Lacks(u64, Lack),
 }
 
 impl From<ImportError> for Stop {
@@ -178,7 +175,9 @@ impl<'a> Worker<'a> {
 
     fn work(&mut self, Job { chunk, turn }: Job) -> Result<(), Stop> {
         let (mut undecided, mut last_line, mut item) = (None, 0, 0);
+        let (plan, mut scratch) = (self.reader.plan, Rows::default());
         chunk.each_row(|row| {
+            let row = plan.completed(row, &mut scratch);
             // The items of one JSON event share its line and its id.
             item = if row.line == last_line { item + 1 } else { 0 };
             last_line = row.line;
@@ -187,12 +186,7 @@ impl<'a> Worker<'a> {
                 Err(Skip::Empty) => {}
                 Err(Skip::Ignored(why)) => self.ignored[why as usize] += 1,
                 Err(Skip::Bad(reason)) => self.reject(row.line, reason),
-                Err(Skip::Undecided(column)) => {
-                    _ = undecided.get_or_insert(Stop::Undecided(column))
-                }
-                Err(Skip::Currency(code)) => {
-                    _ = undecided.get_or_insert(Stop::Currency(row.line, code))
-                }
+                Err(Skip::Lacks(lack)) => _ = undecided.get_or_insert(Stop::Lacks(row.line, lack)),
             }
         })?;
         undecided.map_or(Ok(()), Err)?;

@@ -11,7 +11,9 @@ use super::{damaged, not_a_table, rewound};
 use crate::{ImportError, limits};
 
 pub(super) enum Packed {
-    Workbook { has_merged_cells: bool },
+    Workbook {
+        has_merged_cells: bool,
+    },
     /// The archive's only file, unpacked.
     File(File),
 }
@@ -91,7 +93,10 @@ fn unpack(
 }
 
 fn too_large(limit: u64) -> ImportError {
-    ImportError::Unreadable(format!("the file unpacks to more than the limit of {} GiB", limit >> 30))
+    ImportError::Unreadable(format!(
+        "the file unpacks to more than the limit of {} GiB",
+        limit >> 30
+    ))
 }
 
 /// Merged cells are listed after a sheet's rows. Searching for the tag spares most workbooks a

@@ -58,7 +58,9 @@ impl Document {
                 let copied = array.deserialize_seq(&mut lines).and_then(|()| array.end());
                 copied.map_err(|error| not_json(&error, encoding))
             }
-            Self::JsonObjects => copy_objects(text, &mut lines).map_err(|it| not_json(&it, encoding)),
+            Self::JsonObjects => {
+                copy_objects(text, &mut lines).map_err(|it| not_json(&it, encoding))
+            }
         };
         progress.check().and(result)?;
         Ok(lines.file.into_inner().map_err(|error| error.into_error())?)
@@ -70,7 +72,8 @@ fn markup(start: &[u8]) -> Result<Option<Document>, ImportError> {
     let has = |tags: &[&str]| tags.iter().any(|tag| start.contains(tag));
     if has(&["<rss", "<feed", "<rdf:rdf"]) {
         Ok(Some(Document::Feed))
-    } else if has(&["<workbook", "urn:schemas-microsoft-com:office"]) || start.starts_with("<table") {
+    } else if has(&["<workbook", "urn:schemas-microsoft-com:office"]) || start.starts_with("<table")
+    {
         Err(ImportError::unreadable(
             "this is a web page or XML that passes for a workbook; open it in a spreadsheet, and save it as .xlsx or CSV",
         ))
@@ -94,7 +97,8 @@ fn copy_objects(text: impl BufRead, lines: &mut Lines) -> serde_json::Result<()>
         let is_list = |value: &&&RawValue| {
             value.get().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'))
         };
-        let is_column = |key: &String| !["count", "status"].contains(&&**key) && names::is_column_name(key);
+        let is_column =
+            |key: &String| !["count", "status"].contains(&&**key) && names::is_column_name(key);
         let is_record = members.iter().any(|(key, value)| !is_list(&value) && is_column(key));
         match members.values().filter(is_list).collect::<Vec<_>>()[..] {
             [list] if !is_record => list.deserialize_seq(&mut *lines)?,

@@ -26,7 +26,10 @@ pub(super) fn rank(name: &str, keys: &mut dyn Iterator<Item = &str>) -> Option<u
         Some(place) => Some(place),
         // These name their product, but are no more than a part of it.
         None if ["images", "options", "fulfillments", "refunds"].contains(&name) => None,
-        None => keys.filter(|key| names::is_product_column(key)).map(|key| NAMES.len() + usize::from(key == "id")).min(),
+        None => keys
+            .filter(|key| names::is_product_column(key))
+            .map(|key| NAMES.len() + usize::from(key == "id"))
+            .min(),
     }
 }
 

@@ -25,9 +25,9 @@ const BATCH_ROWS: usize = 4096;
 impl From<ParquetError> for ImportError {
     fn from(error: ParquetError) -> Self {
         match error {
-            ParquetError::NYI(feature) => {
-                Self::Unreadable(format!("the Parquet file uses what cannot be read here: {feature}"))
-            }
+            ParquetError::NYI(feature) => Self::Unreadable(format!(
+                "the Parquet file uses what cannot be read here: {feature}"
+            )),
             other => damaged("the Parquet file", other),
         }
     }

@@ -2,7 +2,7 @@
 
 use import_model::DecimalMark;
 
-use super::{Unread, is_digits, plain};
+use super::{Unread, currencies_of, is_digits, plain};
 
 /// Reads a number. Without a `mark`, only numbers that have no point or comma can be read.
 #[inline]
@@ -133,16 +133,10 @@ fn canonical_with(text: &str, mark: DecimalMark) -> Option<String> {
 
 /// Currencies and counting words. Anything else, such as `k` or `%`, could change the value.
 fn is_unit(text: &str) -> bool {
-    const SIGNS: [char; 14] =
-        ['$', '€', '£', '¥', '₩', '\\', '₹', '₽', '₺', '₫', '฿', '₱', '₪', '₴'];
-    const WORDS: &str = "원 개 회 건 円 元 kr zł kč ft fr rs rp rm lei pc pcs ea x unit units usd eur \
-        gbp krw jpy cny rmb cad aud nzd chf sek nok dkk pln czk huf inr brl mxn sgd hkd twd thb vnd \
-        idr myr php try zar aed rub";
+    const WORDS: &str = "개 회 건 pc pcs ea x unit units";
     let word = text.trim_end_matches('.');
     text.is_empty()
-        || word.strip_suffix(SIGNS).is_some_and(|country| {
-            country.len() <= 2 && country.bytes().all(|byte| byte.is_ascii_uppercase())
-        })
+        || currencies_of(word).is_some()
         || WORDS.split(' ').any(|known| known == word.to_lowercase())
 }
 

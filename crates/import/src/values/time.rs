@@ -68,6 +68,11 @@ pub(crate) fn clock(text: &str) -> Option<(i64, Option<i32>)> {
     }
 }
 
+/// The seconds east of UTC of `UTC`, `KST` or `GMT+9`.
+pub(crate) fn zone_offset(text: &str) -> Option<i32> {
+    Cursor(text).fraction_and_offset().flatten().filter(|_| text.len() > 2)
+}
+
 /// `2026-04-10 14:30:00`, the form of most large files.
 #[inline(always)]
 fn iso(bytes: &[u8]) -> Option<Written> {
@@ -159,7 +164,9 @@ fn spelled(text: &str, order: Option<DateOrder>, year: Option<u16>) -> Result<Wr
         ([Part::Year(_), ..], _) => in_order(DateOrder::YearFirst),
         ([Part::Month(_), ..], _) => in_order(DateOrder::MonthFirst),
         ([_, Part::Month(_), _], _) => in_order(DateOrder::DayFirst),
-        ([.., Part::Year(_)], _) if text.contains(['월', '月']) => in_order(DateOrder::MonthFirst),
+        ([.., Part::Year(_)], _) if text.contains(['월', '月']) => {
+            in_order(DateOrder::MonthFirst)
+        }
         _ if text.contains(['년', '年']) => in_order(DateOrder::YearFirst),
         // No country writes the month first with dots.
         ([.., Part::Year(_)], None)
@@ -226,7 +233,8 @@ impl<'a> Cursor<'a> {
             _ => {
                 self.0 = rest;
                 // `4.10` is a number.
-                let is_number = start.parse::<f64>().is_ok() || start.contains(',') && rest.is_empty();
+                let is_number =
+                    start.parse::<f64>().is_ok() || start.contains(',') && rest.is_empty();
                 Some([first, second, Part::Year(year.filter(|_| !is_number)?.into())])
             }
         }
@@ -406,7 +414,8 @@ mod tests {
 
     #[test]
     fn a_date_without_a_year_needs_one() {
-        for text in ["4-10", "4/10", "Apr 10", "10 April", "4월 10일", "4/10 00:00", "4월 10일 0시"] {
+        for text in ["4-10", "4/10", "Apr 10", "10 April", "4월 10일", "4/10 00:00", "4월 10일 0시"]
+        {
             assert!(lacks_year(text), "{text}");
             let read = time_in(text, Some(MonthFirst), Some(2026)).map(|time| time.seconds);
             assert_eq!(read, utc("2026-04-10", None), "{text}");

@@ -54,8 +54,15 @@ fn more_than_five_bad_rows_in_a_hundred_refuse_the_file() {
 
 #[test]
 fn rows_without_a_product_are_ignored_and_counted() {
-    let contents = read(format!("{HEADER}{GOOD}2026-03-14,view,,,,\n2026-03-14,view,(not set),,,"));
-    assert_eq!((contents.report.imported, contents.report.ignored[&Ignored::NoProduct]), (1, 2));
+    let file = |good| {
+        format!("{HEADER}{}2026-03-14,view,,,,\n2026-03-14,view,(not set),,,", GOOD.repeat(good))
+    };
+    let report = read(file(18)).report;
+    assert_eq!((report.imported, report.ignored[&Ignored::NoProduct]), (18, 2));
+    assert_eq!(
+        question(file(17)),
+        Question::MissingIds { rows: 2, of: 19, names: Some("name".into()) }
+    );
 }
 
 #[test]
@@ -70,7 +77,7 @@ fn the_row_that_would_overflow_a_total_is_bad() {
 #[test]
 fn a_bad_file_names_the_cause() {
     let endless = format!("{HEADER}{GOOD}{}", "x".repeat(2 * limits::LINE_BYTES));
-    let cases: [(&[u8], &str); 10] = [
+    let cases: [(&[u8], &str); 9] = [
         (b"", "the file is empty"),
         (HEADER.as_bytes(), "no rows below it"),
         (b"date,colour\n2026-03-14,red", "no column looks like the product id"),
@@ -79,15 +86,14 @@ fn a_bad_file_names_the_cause() {
             b"date,sku,price\n2026-03-14,A1,0",
             "no row of the file counts; 1 row ignored: a price of 0",
         ),
-        (b"[{\"sku\": 1}]", "one JSON array"),
-        (b"PK\x03\x04 and no more", "cannot be read as an .xlsx workbook"),
-        (b"PAR1 and no more", "cannot be read as Parquet"),
-        (b"\xd0\xcf\x11\xe0", "old .xls workbook"),
+        (b"PK\x03\x04 and no more", "the workbook or zip archive is damaged or cut off"),
+        (b"PAR1 and no more", "the Parquet file is damaged"),
+        (b"\xd0\xcf\x11\xe0", "is damaged"),
         (endless.as_bytes(), "line 3 is longer than the limit of 4 MiB"),
     ];
     for (file, cause) in cases {
         assert!(refusal(file).contains(cause), "{} is not {cause}", refusal(file));
     }
     let error = read_with(format!("{HEADER}{GOOD}"), &mapped(&[("price", "Cost")])).unwrap_err();
-    assert!(error.to_string().starts_with("there is no column \"Cost\"; the file has [\"time\""));
+    assert!(error.to_string().starts_with("there is no column \"Cost\"; the file has \"time\", "));
 }

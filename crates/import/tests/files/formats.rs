@@ -26,7 +26,7 @@ fn gzip_is_the_same_file_and_a_cut_one_is_refused() {
     };
     let file = [zipped(&CSV[..30]), zipped(&CSV[30..])].concat();
     assert_eq!(read(&file).digest, read(CSV).digest);
-    assert!(refusal(&file[..file.len() - 5]).starts_with("the file cannot be read"));
+    assert!(refusal(&file[..file.len() - 5]).starts_with("the gzip file is damaged or cut off"));
 }
 
 #[test]

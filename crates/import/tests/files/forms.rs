@@ -77,7 +77,8 @@ fn dates_without_a_time_land_on_no_hour_however_many_there_are() {
         sheet.write_with_format(row, 0, &date, &format).unwrap();
         sheet.write_row(row, 1, ["view", "A1"]).unwrap();
     }
-    let text = |date: &str| "date,event,sku\n".to_owned() + &format!("{date},view,A1\n").repeat(6000);
+    let text =
+        |date: &str| "date,event,sku\n".to_owned() + &format!("{date},view,A1\n").repeat(6000);
     let expected = everything(&read(text("2026-03-14")));
     assert_eq!(everything(&read(workbook.save_to_buffer().unwrap())), expected);
     assert_eq!(everything(&read(text("46095"))), expected);

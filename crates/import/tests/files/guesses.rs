@@ -54,7 +54,7 @@ fn a_file_without_a_header_and_with_codes_works_through_a_mapping() {
     assert!(matches!(question(file), Question::Column { .. }));
     let mut options = mapped(&[("product_id", "2"), ("type", "3"), ("timestamp", "4")]);
     let error = read_with(file, &options).unwrap_err().to_string();
-    assert_eq!(error, r#"none of the event names is known: "1", "2", "4""#);
+    assert_eq!(error, r#"none of the event names is known: "1", "2" and "4""#);
     options.events =
         [("1".into(), Some(EventType::View)), ("4".into(), Some(EventType::Like))].into();
     assert_eq!(days(&read_with(file, &options).unwrap()), ["2026-03-14 100 views=1 likes=1"]);

@@ -1,9 +1,12 @@
 //! The importer from a file's bytes to the store, and back.
 
 mod bad_files;
+mod exports;
 mod formats;
+mod forms;
 mod guesses;
 mod large_files;
+mod meanings;
 mod saved_files;
 mod store;
 
@@ -22,6 +25,7 @@ fn shop(zone: &str) -> Shop {
         zone: Zone::named(zone).unwrap(),
         today: "2026-06-01".parse().unwrap(),
         settings: Default::default(),
+        mappings: Default::default(),
     }
 }
 
@@ -41,8 +45,13 @@ fn refusal(file: impl AsRef<[u8]>) -> String {
 
 #[track_caller]
 fn question(file: impl AsRef<[u8]>) -> Question {
+    questions(file).remove(0)
+}
+
+#[track_caller]
+fn questions(file: impl AsRef<[u8]>) -> Vec<Question> {
     match read_with(file, &Options::default()).map(|contents| contents.report) {
-        Err(ImportError::Question(question)) => question,
+        Err(ImportError::Questions(questions)) => questions,
         other => panic!("no question: {other:?}"),
     }
 }

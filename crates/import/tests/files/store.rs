@@ -197,12 +197,91 @@ async fn advice_points_out_split_ids_and_postage() {
     let store = Store::new().await;
     store.import(file, None).await;
     let advice = import::advice(&store.engine, &read(file).report).await;
-    let [Advice::UnviewedOrders { unviewed: 3, name_column, .. }, Advice::Fees { products }] =
+    let [Advice::UnviewedOrders { unviewed: 3, links: 2, .. }, Advice::Fees { products }] =
         &advice[..]
     else {
         panic!("{advice:?}")
     };
-    assert_eq!((name_column.as_deref(), products.len(), &*products[0].id), (Some("name"), 1, "S1"));
+    assert_eq!((products.len(), &*products[0].id), (1, "S1"));
+}
+
+#[tokio::test]
+async fn variants_are_linked_across_files_by_an_import_that_can_be_undone() {
+    let store = Store::new().await;
+    store
+        .import("date,event,sku,name\n2026-03-13,view,P1,Mug\n2026-03-13,view,P2,Vase", None)
+        .await;
+    let orders = "date,sku,name,price\n2026-03-14,P1-red,Red mug,5\n2026-03-14,77,Vase - Large,9";
+    store.import(orders, None).await;
+    let (before, report) = (store.state().await, read(orders).report);
+    assert!(matches!(
+        import::advice(&store.engine, &report).await[..],
+        [Advice::UnviewedOrders { links: 2, .. }]
+    ));
+
+    let linked =
+        import::link_variants(&store.engine, "test", report.days.unwrap().1).await.unwrap();
+    let catalog = store.engine.exact_snapshot().await.unwrap().catalog.clone();
+    let parents = ["P1-red", "77"].map(|id| catalog.id(catalog.parent(catalog.key(id).unwrap())));
+    assert_eq!(parents, ["P1", "P2"]);
+    assert_eq!(import::advice(&store.engine, &report).await, []);
+    store.undo(linked.number).await.unwrap();
+    assert_eq!(store.state().await, before);
+}
+
+#[tokio::test]
+async fn what_keep_left_out_counts_once_nothing_is_left_to_yield_to() {
+    let store = Store::new().await;
+    store.import(events(OLD), None).await;
+    store.import(events("14 view A"), Some(OnOverlap::Add)).await;
+    let staged = store.stage(events(NEW), Some(OnOverlap::Keep)).await.unwrap();
+    assert_eq!(staged.report.summary(), "1 view, 1 product, 2026-03-15");
+    staged.commit().await.unwrap();
+    store.undo(1).await.unwrap();
+    assert_eq!(store.state().await, state_of("14 view A, 15 view B").await);
+    store.undo(2).await.unwrap();
+    assert_eq!(store.state().await, state_of(NEW).await);
+    store.undo(3).await.unwrap();
+    assert_eq!(store.state().await, [""; 0]);
+}
+
+#[tokio::test]
+async fn undoing_a_catalog_shows_what_only_it_hid() {
+    let store = Store::new().await;
+    store.engine.hide("test", "C", true).await.unwrap();
+    store.import("sku,hidden\nA,yes\nB,yes\nC,yes", None).await;
+    store.import("sku,hidden\nB,yes", None).await;
+    store.undo(1).await.unwrap();
+    assert_eq!(store.state().await, ["B is hidden", "C is hidden"]);
+    store.undo(2).await.unwrap();
+    assert_eq!(store.state().await, ["C is hidden"]);
+}
+
+#[tokio::test]
+async fn a_trial_looks_at_the_file_s_own_days_and_marks_new_names() {
+    let store = Store::new().await;
+    store
+        .import(
+            "date,sku,name,price\n2026-01-05,A,Mug,5\n2026-01-05,A,Mug,5\n2026-03-14,C,Pen,1",
+            None,
+        )
+        .await;
+    let staged =
+        store.stage("date,sku,price\n2026-01-05,B,5", Some(OnOverlap::Replace)).await.unwrap();
+    assert_eq!(
+        staged.trial().await.unwrap().unwrap().summary(),
+        "In the top 20 of 2026-01-05, 1 product would enter, 1 would leave and 0 would move. The top would \
+         change on 1 of 1 day tried before the latest. On the file's days, 2 orders would become 1."
+    );
+    let trial = store
+        .stage("sku,name\nC,Fountain pen", None)
+        .await
+        .unwrap()
+        .trial()
+        .await
+        .unwrap()
+        .unwrap();
+    assert_eq!(trial.rows[0].old_name.as_deref(), Some("Pen"));
 }
 
 prop_compose! {

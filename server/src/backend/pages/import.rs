@@ -25,7 +25,10 @@ pub async fn status(
     }
     loop {
         let status = uploads::UPLOADS.find(&id)?.status().await?;
-        if !matches!(status.phase, Phase::Working(_) | Phase::Finishing) {
+        if !matches!(
+            status.phase,
+            Phase::Review { reading: Some(_), .. } | Phase::Working(_) | Phase::Finishing
+        ) {
             return Ok(status);
         }
         show(status);
@@ -39,7 +42,7 @@ pub async fn step(site: Site, ImportStep { upload, step }: ImportStep) -> Result
 }
 
 pub async fn list(site: Site, _: ImportsQuestion) -> Result<Vec<Listed>> {
-    Ok(import::listed(&site.context.engine))
+    Ok(import::imports(&site.context.engine))
 }
 
 pub async fn undo(site: Site, UndoImport(number): UndoImport) -> Result<String> {

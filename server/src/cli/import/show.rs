@@ -3,7 +3,9 @@
 use std::{pin::pin, time::Duration};
 
 use anyhow::Result;
-use import::{Advice, Contents, Preview, Progress, Report, Trial, counted, grouped};
+use import::{
+    Advice, Contents, Preview, Progress, Report, Trial, counted, grouped, listed, quoted,
+};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::cli::output::print_table;
@@ -26,13 +28,29 @@ pub async fn progress<T>(name: &str, progress: &Progress, work: impl Future<Outp
 }
 
 pub fn guesses(Contents { name, report, .. }: &Contents) {
-    let columns: Vec<_> =
-        report.columns.iter().map(|(field, column)| format!("{field}={column:?}")).collect();
-    eprintln!("Reading {name} as {}: {}", report.kind.label(), columns.join(" "));
+    let columns: Vec<_> = report
+        .columns
+        .iter()
+        .map(|(field, column)| format!("{field}={}", quoted(column)))
+        .collect();
+    let kind = report.export.as_deref().unwrap_or(report.kind.label());
+    eprintln!("Reading {name} as {kind}: {}", columns.join(" "));
+    if report.is_remembered {
+        eprintln!(
+            "That is with the corrections made to the last file with this header; --fresh forgets them."
+        );
+    }
+    if !report.unused.is_empty() {
+        eprintln!("Not used: {}", listed(&report.unused));
+    }
+    for status in &report.statuses {
+        let meaning = report.kind.status_label(status.counts != Some(false));
+        eprintln!("Status {}, {}: {meaning}", quoted(&status.name), counted(status.rows, "row"));
+    }
     let events = report
         .events
         .iter()
-        .filter_map(|event| Some(format!("{:?}={}", event.name, event.meaning?)));
+        .filter_map(|event| Some(format!("{}={}", quoted(&event.name), event.meaning?)));
     match (report.event_type, events.collect::<Vec<_>>()) {
         (Some(event_type), _) => eprintln!("Every row is of the type {event_type}."),
         (None, events) if !events.is_empty() => eprintln!("Events: {}", events.join(" ")),
@@ -40,7 +58,7 @@ pub fn guesses(Contents { name, report, .. }: &Contents) {
     }
 }
 
-pub fn left_out(report: &Report) {
+pub fn outcome(report: &Report) {
     if report.bad > 0 {
         eprintln!("{} skipped:", counted(report.bad, "bad row"));
     }
@@ -50,7 +68,8 @@ pub fn left_out(report: &Report) {
     if let more @ 1.. = report.bad - report.bad_rows.len() as u64 {
         eprintln!("  and {} more", grouped(more));
     }
-    report.ignored_lines().iter().for_each(|line| eprintln!("{line}"));
+    report.notes().iter().for_each(|line| eprintln!("{line}"));
+    eprintln!("{}.", report.headline(app::ui::format::money));
 }
 
 pub fn rows(preview: &Preview) -> Result<()> {
@@ -71,20 +90,22 @@ pub fn trial(trial: &Trial) -> Result<()> {
             rank(row.after),
             rank(row.before),
             row.product.id,
-            row.product.name.unwrap_or_default(),
+            match (row.product.name.unwrap_or_default(), row.old_name) {
+                (name, Some(old)) => format!("{name} (now {old})"),
+                (name, None) => name,
+            },
         ]
     });
     print_table(&[">rank", ">now", "product", "name"], rows)
 }
 
-pub fn advice(advice: &Advice, number: u32) {
+pub fn advice(advice: &Advice) {
     eprintln!("{advice}");
     match advice {
-        Advice::UnviewedOrders { name_column: Some(column), .. } => eprintln!(
-            "  To use names as ids: ranking-lab imports undo {number}, then import with --map {}",
-            shell_word(&format!("product_id={column}"))
-        ),
-        Advice::UnviewedOrders { .. } => {}
+        Advice::UnviewedOrders { links: 1.., .. } => {
+            eprintln!("  To link them as variants: ranking-lab imports link")
+        }
+        Advice::UnviewedOrders { .. } | Advice::IdCase { .. } | Advice::NoEvents => {}
         Advice::Fees { products } => {
             let ids: Vec<_> = products.iter().map(|product| shell_word(&product.id)).collect();
             eprintln!("  To hide them: ranking-lab hide -- {}", ids.join(" "));
@@ -96,7 +117,7 @@ pub fn advice(advice: &Advice, number: u32) {
 }
 
 /// A word that is safe to paste into a shell.
-fn shell_word(text: &str) -> String {
+pub fn shell_word(text: &str) -> String {
     if text.chars().all(|letter| letter.is_alphanumeric() || "_-.=".contains(letter)) {
         return text.to_owned();
     }

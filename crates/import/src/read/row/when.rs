@@ -1,15 +1,18 @@
 //! Finds the day, hour and audience in which a row counts.
 
 use engine::Bucket;
-use import_model::{Field, Kind};
-use jiff::Timestamp;
+use import_model::{Field, Kind, quoted};
+use jiff::{
+    Timestamp,
+    tz::{AmbiguousOffset, Offset, TimeZone},
+};
 use scoring::{AgeBand, Audience, Day, Gender, Hour};
 
-use super::{ABSENT, Reader, Skip, bad};
+use super::{ABSENT, Lack, Reader, Skip, bad};
 use crate::{
     error::shown,
     source::Row,
-    values::{self, Unread},
+    values::{self, Unread, Written},
 };
 
 impl Reader<'_> {
@@ -17,19 +20,24 @@ impl Reader<'_> {
     #[inline(always)]
     pub(super) fn when(&mut self, row: Row) -> Result<(Bucket, i64), Skip> {
         let cell = row.get(self.timestamp);
-        let bad_date = |problem| Skip::Bad(format!("the date {:?} {problem}", shown(cell)));
-        let mut time = values::time(cell, self.plan.date_order).map_err(|unread| match unread {
-            Unread::Undecided => Skip::Undecided(self.timestamp),
-            Unread::Invalid if cell.is_empty() => Skip::Bad("the date is empty".to_owned()),
-            Unread::Invalid => bad_date("cannot be read"),
-        })?;
+        let bad_date = |problem| Skip::Bad(format!("the date {} {problem}", quoted(&shown(cell))));
+        let mut time = values::time_in(cell, self.plan.date_order, self.plan.options.year)
+            .map_err(|unread| match unread {
+                Unread::Undecided => Skip::Lacks(Lack::Format(self.timestamp)),
+                Unread::Invalid if cell.is_empty() => Skip::Bad("the date is empty".to_owned()),
+                Unread::Invalid => bad_date("cannot be read"),
+            })?;
         if self.plan.kind == Kind::Totals && time.seconds % 86_400 == 0 {
             // A day's totals belong to that day, in whatever zone its midnight was written.
             time.offset = None;
         }
-        time.has_clock = self.plan.has_hours
-            || self.plan.kind == Kind::Events
-                && (time.seconds % 86_400 != 0 || time.offset.is_some());
+        time.has_clock = self.plan.has_hours;
+        if !time.has_clock && self.plan.kind == Kind::Events {
+            if time.seconds % 86_400 != 0 {
+                return Err(Skip::Lacks(Lack::Hours));
+            }
+            time.has_clock = time.offset.is_some();
+        }
         if let clock = row.get(self.time)
             && !clock.is_empty()
         {
@@ -38,10 +46,7 @@ impl Reader<'_> {
             time.seconds += seconds - time.seconds.rem_euclid(86_400);
             (time.has_clock, time.offset) = (true, offset);
         }
-        let seconds = match time.offset {
-            Some(offset) => self.shop_time(time.seconds - i64::from(offset)),
-            None => time.seconds,
-        };
+        let seconds = self.on_shop_clock(time);
         let hour = Hour(seconds.div_euclid(3600) as i32);
         // Exports write a missing date as the first day of 1970.
         if hour.day() < Day(2) {
@@ -67,14 +72,24 @@ impl Reader<'_> {
             return Ok(None);
         }
         let unreadable = |_| bad(Field::OrderedAt, cell, "cannot be read");
-        let time = values::time(cell, self.plan.date_order).map_err(unreadable)?;
-        let seconds =
-            time.offset.map_or(time.seconds, |it| self.shop_time(time.seconds - i64::from(it)));
+        let time = values::time_in(cell, self.plan.date_order, self.plan.options.year)
+            .map_err(unreadable)?;
+        let seconds = self.on_shop_clock(time);
         let hour = Hour(seconds.div_euclid(3600) as i32);
         if !(Day(2)..=self.shop.today + 1).contains(&hour.day()) {
             return Err(bad(Field::OrderedAt, cell, "is in the future, or too far in the past"));
         }
         Ok(Some(Bucket { day: hour.day(), hour: time.has_clock.then(|| hour.of_day()), ..own }))
+    }
+
+    #[inline(always)]
+    fn on_shop_clock(&mut self, time: Written) -> i64 {
+        let offset = match (time.offset, &self.plan.zone) {
+            (Some(offset), _) => offset,
+            (None, Some(zone)) if time.has_clock => offset_in(zone, time.seconds),
+            (None, _) => return time.seconds,
+        };
+        self.shop_time(time.seconds - i64::from(offset))
     }
 
     #[inline(always)]
@@ -96,5 +111,15 @@ impl Reader<'_> {
             *known = (day, offset);
         }
         utc + i64::from(known.1)
+    }
+}
+
+/// A zone's offset when its clocks show `seconds`. Of an hour that comes twice, the first is meant.
+fn offset_in(zone: &TimeZone, seconds: i64) -> i32 {
+    let clock = Offset::UTC.to_datetime(Timestamp::from_second(seconds).unwrap_or_default());
+    match zone.to_ambiguous_timestamp(clock).offset() {
+        AmbiguousOffset::Unambiguous { offset: before }
+        | AmbiguousOffset::Gap { before, .. }
+        | AmbiguousOffset::Fold { before, .. } => before.seconds(),
     }
 }

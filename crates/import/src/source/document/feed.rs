@@ -8,7 +8,11 @@ use quick_xml::{Reader, encoding::DecodingReader, escape::unescape, events::Even
 use super::Lines;
 use crate::{ImportError, source::lists};
 
-pub(super) fn copy(text: impl BufRead, encoding: &str, lines: &mut Lines) -> Result<(), ImportError> {
+pub(super) fn copy(
+    text: impl BufRead,
+    encoding: &str,
+    lines: &mut Lines,
+) -> Result<(), ImportError> {
     let mut reader = Reader::from_reader(DecodingReader::new(text));
     reader.config_mut().allow_dangling_amp = true;
     let (mut buffer, mut value) = (Vec::new(), String::new());
@@ -58,13 +62,19 @@ pub(super) fn copy(text: impl BufRead, encoding: &str, lines: &mut Lines) -> Res
             (Event::End(_), Some(item)) => {
                 if !value.trim().is_empty() {
                     let cell = item.entry(path.join(".")).or_default();
-                    cell.extend([if cell.is_empty() { "" } else { lists::SEPARATOR }, value.trim()]);
+                    cell.extend([
+                        if cell.is_empty() { "" } else { lists::SEPARATOR },
+                        value.trim(),
+                    ]);
                 }
                 value.clear();
                 path.pop();
             }
             (Event::Eof, Some(_)) => {
-                return Err(ImportError::Unreadable(format!("the XML breaks off in item {}", items + 1)));
+                return Err(ImportError::Unreadable(format!(
+                    "the XML breaks off in item {}",
+                    items + 1
+                )));
             }
             (Event::Eof, None) if items == 0 => {
                 return Err(ImportError::unreadable("the feed has no items"));

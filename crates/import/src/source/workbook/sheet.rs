@@ -40,7 +40,11 @@ impl<'a> SheetRows<'a> {
     }
 
     /// Takes the cells in reading order, and says whether more are wanted.
-    pub fn push(&mut self, (row, column): Position, text: impl Display) -> Result<bool, ImportError> {
+    pub fn push(
+        &mut self,
+        (row, column): Position,
+        text: impl Display,
+    ) -> Result<bool, ImportError> {
         if row != self.row {
             self.end_row();
             self.row = row;

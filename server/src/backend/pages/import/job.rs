@@ -1,15 +1,15 @@
 //! One uploaded file on its way into the store. The work runs in a task of its own, so it does not
 //! depend on any request; it waits there for the user's decisions.
 
+mod review;
+
 use std::sync::Arc;
 
 use app::pages::import::{Choices, Phase, Status, Step};
 use engine::{Engine, Error, Result, Zone, compute};
-use import::{Advice, Field, ImportError, Options, Preview, Progress, Shop, Source};
+use import::{Advice, ImportError, Options, Progress, Shop, Source};
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
-
-use crate::problem::Problem;
 
 pub struct Job {
     engine: Engine,
@@ -25,8 +25,17 @@ struct State {
     phase: Option<Phase>,
     /// The attempt under way. One that has been cancelled is not here, and can change nothing.
     attempt: Option<Attempt>,
+    /// The reading of the whole file for the review, on the same terms.
+    survey: Option<Arc<Progress>>,
     /// The import that it became.
     number: Option<u32>,
+}
+
+impl State {
+    fn leave_phase(&mut self) {
+        self.survey.take().inspect(|survey| survey.cancel());
+        self.phase = None;
+    }
 }
 
 struct Attempt {
@@ -35,10 +44,12 @@ struct Attempt {
 }
 
 impl Job {
-    pub fn new(engine: Engine, source: Source) -> Self {
-        let choices =
-            Choices { options: Options::default(), zone: engine.zone().name().to_owned() };
-        let state = Mutex::new(State { choices, phase: None, attempt: None, number: None });
+    pub fn new(engine: Engine, source: Source, browser_zone: Option<String>) -> Self {
+        let zone =
+            browser_zone.and_then(|name| Zone::named(&name).ok()).unwrap_or_else(|| engine.zone());
+        let choices = Choices { options: Options::default(), zone: zone.name().to_owned() };
+        let state =
+            Mutex::new(State { choices, phase: None, attempt: None, survey: None, number: None });
         Self { engine, source, turn: tokio::sync::Mutex::default(), state }
     }
 
@@ -51,7 +62,7 @@ impl Job {
         let mut state = self.state.lock();
         if !matches!(state.phase, Some(Phase::Finishing | Phase::Done(..))) {
             state.attempt.take().inspect(|attempt| attempt.progress.cancel());
-            state.phase = None;
+            state.leave_phase();
         }
     }
 
@@ -64,12 +75,14 @@ impl Job {
             (Step::Revise(choices), None | Some(Phase::Review { .. })) => {
                 Zone::named(&choices.zone)?;
                 let mut state = self.state.lock();
-                (state.choices, state.phase) = (*choices, None);
+                state.choices = *choices;
+                state.leave_phase();
             }
             (Step::Start, Some(Phase::Review { .. })) => {
                 let (progress, (decisions, waiting)) =
                     (Arc::<Progress>::default(), mpsc::channel(1));
                 let mut state = self.state.lock();
+                state.leave_phase();
                 state.attempt = Some(Attempt { progress: progress.clone(), decisions });
                 state.phase = Some(Phase::Working(Some(0)));
                 tokio::spawn(self.clone().attempt(author.to_owned(), progress, waiting));
@@ -85,26 +98,25 @@ impl Job {
                     state.phase = Some(Phase::Working(None));
                 }
             }
-            (Step::HideFees, Some(Phase::Done(report, mut advice))) => {
-                for fees in advice
-                    .extract_if(.., |it| matches!(it, Advice::Fees { .. }))
-                    .collect::<Vec<_>>()
-                {
-                    let Advice::Fees { products } = fees else { continue };
-                    for product in products {
-                        self.engine.hide(author, &product.id, true).await?;
-                    }
-                }
+            (Step::Hide(id), Some(Phase::Done(report, mut advice))) => {
+                self.engine.hide(author, &id, true).await?;
+                advice.retain_mut(|advice| {
+                    let Advice::Fees { products } = advice else { return true };
+                    products.retain(|product| product.id != id);
+                    !products.is_empty()
+                });
                 self.state.lock().phase = Some(Phase::Done(report, advice));
             }
-            (Step::UseNames, Some(Phase::Done(report, _))) => {
-                let number = self.state.lock().number;
-                if let Some((number, names)) = number.zip(report.columns.get(&Field::Name)) {
-                    self.engine.undo_import(author, number).await?;
-                    let mut state = self.state.lock();
-                    state.choices.options.columns.insert(Field::ProductId, names.clone());
-                    state.phase = None;
-                }
+            (Step::LinkVariants, Some(Phase::Done(report, mut advice))) => {
+                let Some((_, last)) = report.days else { return Ok(()) };
+                import::link_variants(&self.engine, author, last).await.map_err(
+                    |error| match error {
+                        ImportError::Store(error) => error,
+                        other => Error::Conflict(format!("Nothing was linked: {other}.")),
+                    },
+                )?;
+                advice.retain(|advice| !matches!(advice, Advice::UnviewedOrders { .. }));
+                self.state.lock().phase = Some(Phase::Done(report, advice));
             }
             _ => {}
         }
@@ -114,12 +126,16 @@ impl Job {
     pub async fn status(self: Arc<Self>) -> Result<Status> {
         let _turn = self.turn.lock().await;
         if self.state.lock().phase.is_none() {
-            let review = self.clone().review(None).await;
-            self.state.lock().phase = Some(review);
+            self.clone().begin_review().await;
         }
 
         let state = self.state.lock();
-        let phase = match (&state.phase, &state.attempt) {
+        let counts =
+            |number| self.engine.settings().imports.iter().any(|import| import.number == number);
+        if state.number.is_some_and(|number| !counts(number)) {
+            return Err(Error::NotFound("This import has been undone.".to_owned()));
+        }
+        let mut phase = match (&state.phase, &state.attempt) {
             (Some(Phase::Working(Some(_))), Some(attempt)) => {
                 Phase::Working(Some(attempt.progress.thousandths()))
             }
@@ -127,49 +143,21 @@ impl Job {
                 phase.clone().ok_or(Error::Busy("This file was put aside; try again."))?
             }
         };
-        Ok(Status { name: self.source.name.clone(), choices: state.choices.clone(), phase })
+        if let Phase::Review { reading, .. } = &mut phase {
+            *reading = state.survey.as_ref().map(|survey| survey.thousandths());
+        }
+        let (name, choices) = (self.source.name.clone(), state.choices.clone());
+        Ok(Status { name, choices, can_choose_zone: self.engine.can_choose_zone(), phase })
     }
 
     /// The options, and the shop in the chosen zone while there is still a choice.
-    fn settings(&self) -> (Options, Shop) {
-        let (mut state, mut shop) = (self.state.lock(), Shop::of(&self.engine));
+    fn settings(&self) -> Result<(Options, Shop)> {
+        let (mut state, mut shop) = (self.state.lock(), Shop::of(&self.engine)?);
         if self.engine.can_choose_zone() {
             shop.zone = Zone::named(&state.choices.zone).unwrap_or(shop.zone);
         }
         state.choices.zone = shop.zone.name().to_owned();
-        (state.choices.options.clone(), shop)
-    }
-
-    /// The review, with what stopped the last attempt.
-    async fn review(self: Arc<Self>, stopped_by: Option<ImportError>) -> Phase {
-        compute(move || {
-            let (options, shop) = self.settings();
-            let (mut preview, error) =
-                match import::preview(&self.source, &options, &shop, &Progress::default()) {
-                    Ok(preview) => (Box::new(preview), stopped_by),
-                    Err(error) => (
-                        Box::new(Preview {
-                            sheets: self.source.sheets().to_vec(),
-                            ..Preview::default()
-                        }),
-                        Some(error),
-                    ),
-                };
-            let problem = match error {
-                Some(ImportError::Question(question)) => {
-                    preview.question.replace(question).and(None)
-                }
-                Some(ImportError::Store(error)) => Some(Problem::from(error).detail),
-                other => other.map(|error| format!("Nothing was imported: {error}")),
-            };
-            let mut zones = Vec::new();
-            if self.engine.can_choose_zone() {
-                zones.extend(jiff::tz::db().available().map(|name| name.to_string()));
-                zones.retain(|name| name == shop.zone.name() || name == "UTC" || is_place(name));
-            }
-            Phase::Review { preview, problem, zones }
-        })
-        .await
+        Ok((state.choices.options.clone(), shop))
     }
 
     async fn attempt(
@@ -181,7 +169,7 @@ impl Job {
         let phase = match self.import(&author, &progress, decisions).await {
             Ok(done) => done,
             Err(ImportError::Cancelled) => return,
-            Err(error) => self.clone().review(Some(error)).await,
+            Err(error) => self.clone().review_after(error, progress.clone()).await,
         };
         _ = self.enter(phase, &progress);
     }
@@ -193,10 +181,10 @@ impl Job {
         mut decisions: mpsc::Receiver<Step>,
     ) -> Result<Phase, ImportError> {
         let (engine, job, reading) = (&self.engine, self.clone(), progress.clone());
-        let (options, shop) = self.settings();
+        let (options, shop) = self.settings()?;
         let contents =
             compute(move || import::read(&job.source, &options, &shop, &reading)).await?;
-        let (report, snapshot) = (contents.report.clone(), engine.exact_snapshot().await?);
+        let snapshot = engine.exact_snapshot().await?;
         if let Some(earlier) = contents.imported_as(&snapshot) {
             let problem =
                 format!("This file is already imported, as {}. Nothing was changed.", earlier.name);
@@ -211,7 +199,9 @@ impl Job {
             choice = Some(chosen);
         }
         self.enter(Phase::Working(None), progress)?;
-        let staged = contents.stage(engine, author, choice).await?;
+        let mut staged = contents.stage(engine, author, choice).await?;
+        staged.keep_zone();
+        let report = staged.report.clone();
         if let Some(trial) = staged.trial().await? {
             self.enter(Phase::Trial(report.clone(), trial), progress)?;
             decisions.recv().await.ok_or(ImportError::Cancelled)?;
@@ -230,10 +220,4 @@ impl Job {
         state.phase = Some(phase);
         Ok(())
     }
-}
-
-/// Whether a zone has a name like `Asia/Seoul`, and is not one of the old or technical ones.
-fn is_place(zone: &str) -> bool {
-    let regions = "Africa America Antarctica Asia Atlantic Australia Europe Indian Pacific";
-    zone.split_once('/').is_some_and(|(region, _)| regions.split(' ').any(|known| known == region))
 }

@@ -47,11 +47,13 @@ pub fn routes() -> Router<Context> {
 #[derive(serde::Deserialize)]
 struct Named {
     name: String,
+    /// The browser's time zone.
+    zone: Option<String>,
 }
 
 async fn receive(
     Site { context, caller }: Site,
-    Query(Named { name }): Query<Named>,
+    Query(Named { name, zone }): Query<Named>,
     headers: HeaderMap,
     body: Body,
 ) -> Result<String, Problem> {
@@ -84,7 +86,7 @@ async fn receive(
     let file = file.into_inner().into_std().await;
     let source = compute(move || Source::new(name, file)).await;
     let source = source.map_err(|error| Problem::new(StatusCode::UNPROCESSABLE_ENTITY, error))?;
-    Ok(UPLOADS.keep(Job::new(context.engine.clone(), source))?)
+    Ok(UPLOADS.keep(Job::new(context.engine.clone(), source, zone))?)
 }
 
 impl Uploads {
