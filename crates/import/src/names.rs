@@ -15,7 +15,7 @@ const COLUMNS: [(Field, &str); 34] = [
         Field::ProductId,
         "productid itemid lineitemsku stockcode sku variantsku productsku itemsku skuid productcode \
          itemcode productno productnumber itemno itemnumber goodsno goodsid articleid asin variantid \
-         상품번호 상품코드 상품id 상품아이디 품번 품목코드 제품코드 제품번호 product item",
+         상품번호 상품코드 상품id 상품아이디 품번 품목코드 제품코드 제품번호 product item productids itemids",
     ),
     (
         Field::Timestamp,

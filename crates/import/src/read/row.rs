@@ -262,7 +262,10 @@ impl<'a> Reader<'a> {
                 // eBay ends with `3,record(s) downloaded`.
                 let is_footer =
                     row.len() <= self.id && row.filled().any(|cell| cell.contains("record(s)"));
-                self.is_header(row) || is_note && !has_id || is_sum || is_footer
+                // Such as a second header, of units.
+                let is_words = self.timestamp != ABSENT
+                    && !row.filled().any(|cell| cell.contains(char::is_numeric));
+                self.is_header(row) || (is_note || is_words) && !has_id || is_sum || is_footer
             }
             _ => false,
         };

@@ -32,7 +32,7 @@ fn event_names_are_recognised_and_others_are_listed() {
         ["event_timestamp,user_pseudo_id,event_name,item_id", "timestamp,visitorid,event,itemid"]
     {
         let rows: String =
-            names.split(' ').map(|name| format!("\n1773482400000000,1,{name},7")).collect();
+            names.split(' ').map(|name| format!("\n1773482400000000,,{name},7")).collect();
         let contents = read(header.to_owned() + &rows);
         assert_eq!(days(&contents), ["2026-03-14 7 views=3 likes=2 carts=2 uncarts=1"]);
         assert_eq!(

@@ -28,13 +28,13 @@ fn lines_and_totals_hold_across_chunks() {
 fn of_rows_with_one_event_id_the_first_counts() {
     let row = |number| {
         format!(
-            "{},2026-03-14,view,{}",
+            "{},2026-03-{},view,A1",
             number % (ROWS / 4),
-            if number < ROWS / 4 { "first" } else { "later" }
+            if number < ROWS / 4 { 14 } else { 15 }
         )
     };
     let contents = read(file("event_id,date,event,sku", row));
-    assert_eq!(days(&contents), ["2026-03-14 first views=10000"]);
+    assert_eq!(days(&contents), ["2026-03-14 A1 views=10000"]);
     assert_eq!(contents.report.ignored[&Ignored::RepeatedId], 30_000);
 }
 

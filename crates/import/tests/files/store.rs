@@ -262,7 +262,7 @@ async fn a_trial_looks_at_the_file_s_own_days_and_marks_new_names() {
     let store = Store::new().await;
     store
         .import(
-            "date,sku,name,price\n2026-01-05,A,Mug,5\n2026-01-05,A,Mug,5\n2026-03-14,C,Pen,1",
+            "date,sku,name,price\n2026-01-05,A,Mug,5\n2026-01-05,A,Mug,5\n2026-03-14,C,Pen,2",
             None,
         )
         .await;
