@@ -5,6 +5,7 @@ mod app;
 mod cases;
 mod commands;
 mod real_orders;
+mod shops;
 mod tables;
 
 use app::App;
