@@ -161,9 +161,9 @@ test("the page leads with the outcome, and statuses, rates and unused columns ca
   await page.getByLabel("1 JPY in USD").press("Enter");
   await expect(page.getByText("there is no rate")).toBeHidden();
   await find.button(page, "A sale").click();
-  await expect(outcome(page)).toHaveText("2 orders of 2 products, 30 USD, 3 to 30 April 2024; 1 cancelled line left out");
+  await expect(outcome(page)).toHaveText("2 orders of 2 products, 30.00 USD, 3 to 30 April 2024; 1 cancelled line left out");
   await list(page, "Status cancelled").selectOption("A sale");
-  await expect(outcome(page)).toHaveText("3 orders of 3 products, 80 USD, 3 to 30 April 2024");
+  await expect(outcome(page)).toHaveText("3 orders of 3 products, 80.00 USD, 3 to 30 April 2024");
 
   await expect(list(page, "Column colour")).toBeHidden();
   await find.button(page, "Show 2 unused columns").click();
@@ -174,7 +174,7 @@ test("the page leads with the outcome, and statuses, rates and unused columns ca
 
   await act.open(page, server, "/import");
   await choose(page, `${header}4,2024-05-01,parked,a,1,$10,red,x\n`);
-  await expect(outcome(page)).toHaveText("1 order of 1 product, 10 USD, 1 May 2024");
+  await expect(outcome(page)).toHaveText("1 order of 1 product, 10.00 USD, 1 May 2024");
   await expect(list(page, "Column colour")).toHaveValue("attribute");
   await find.button(page, "Guess afresh").click();
   await expect(page.getByText("is not a known one")).toBeVisible();

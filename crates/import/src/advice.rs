@@ -8,12 +8,13 @@ use engine::{
     BoardSpec, Catalog, DEFAULT_RANKING, Engine, Result, Segment, Snapshot, analysis::Trial,
     compute,
 };
-use foldhash::HashMap;
 use import_model::{Advice, Product, Report};
+use rayon::prelude::*;
 use scoring::{
     Day, Formula, Mode, Moment, Period, ProductKey, Signal, Weights,
     analysis::{Difference, Verdict},
 };
+use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::variants::link_variants;
 use crate::{trial::product, values::folded};
@@ -43,22 +44,27 @@ async fn look_over(engine: &Engine, report: &Report) -> Result<Vec<Advice>> {
 }
 
 fn ids_in_other_case(catalog: &Catalog) -> Option<Advice> {
-    let mut spellings = HashMap::<String, Vec<ProductKey>>::default();
-    catalog.with_ids(|ids| {
-        // Of two such ids, one has a capital.
-        let ids = (0..).zip(ids.iter().take(catalog.len()));
-        for (key, id) in ids.filter(|(_, id)| id.contains(char::is_uppercase)) {
-            spellings.entry(id.to_lowercase()).or_default().push(key);
-        }
-    });
-    let twins = spellings.into_iter().filter_map(|(lower, mut keys)| {
-        keys.extend(catalog.key(&lower));
-        let is_split = keys.iter().any(|&key| catalog.parent(key) != catalog.parent(keys[0]));
-        is_split.then_some(keys)
-    });
-    let twins: Vec<Vec<ProductKey>> = twins.collect();
-    let example = twins.iter().min()?.iter().map(|&key| catalog.id(key)).collect();
-    Some(Advice::IdCase { ids: twins.iter().map(Vec::len).sum::<usize>() as u64, example })
+    const AT_ONCE: usize = 20_000;
+    let keys: Vec<ProductKey> = (0..catalog.len() as ProductKey).collect();
+    let (mut hashes, mut lower) = (Vec::with_capacity(keys.len()), String::new());
+    for some in keys.chunks(AT_ONCE) {
+        catalog.with_ids(|ids| {
+            for &key in some {
+                ids.id(key).clone_into(&mut lower);
+                lower.make_ascii_lowercase();
+                hashes.push((xxh3_64(lower.as_bytes()), key));
+            }
+        });
+    }
+    hashes.par_sort_unstable();
+    let is_split = |twins: &&[(u64, ProductKey)]| {
+        twins.windows(2).any(|pair| catalog.parent(pair[0].1) != catalog.parent(pair[1].1))
+    };
+    let twins: Vec<_> = hashes.chunk_by(|a, b| a.0 == b.0).filter(is_split).collect();
+    let first = twins.iter().min_by_key(|twins| twins[0].1)?;
+    let mut example: Vec<String> = first.iter().map(|(_, key)| catalog.id(*key)).collect();
+    example.sort_unstable();
+    Some(Advice::IdCase { ids: twins.iter().map(|twins| twins.len() as u64).sum(), example })
 }
 
 /// Looks at the live top of the last day, and at its month by order lines and by revenue.

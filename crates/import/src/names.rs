@@ -42,7 +42,8 @@ const COLUMNS: [(Field, &str); 34] = [
     ),
     (
         Field::Quantity,
-        "quantity lineitemquantity itemquantity qty itemqty qtyordered orderquantity quantityordered units 수량 주문수량 구매수량",
+        "quantity lineitemquantity itemquantity qty itemqty qtyordered itemqtyordered transactionqty quantitypurchased \
+         orderquantity quantityordered units 수량 주문수량 구매수량",
     ),
     (Field::Count, "eventcount numberofevents totalevents count cnt 이벤트수 건수 횟수"),
     (Field::EventId, "eventid eventuuid 이벤트id"),
@@ -69,9 +70,12 @@ const COLUMNS: [(Field, &str); 34] = [
         Field::ImageUrl,
         "imageurl imagelink imagesrc image images thumbnail 이미지url 이미지 대표이미지",
     ),
-    (Field::OrderId, "orderid ordernumber orderno transactionid invoiceno 주문번호"),
+    (
+        Field::OrderId,
+        "orderid ordernumber orderno transactionid invoiceno invoiceid invoice 주문번호",
+    ),
     (Field::OrderedAt, "orderedat"),
-    (Field::Currency, "currency currencycode 통화"),
+    (Field::Currency, "currency currencycode ordercurrency 통화"),
     (Field::ParentId, "parentid parentproductid parentsku itemgroupid"),
     (Field::Url, "url producturl link permalink"),
     (Field::ReleasedAt, "releasedat releasedate publishedat launchdate 출시일"),
@@ -93,7 +97,7 @@ const COLUMNS: [(Field, &str); 34] = [
     (
         Field::CancelledAt,
         "cancelledat canceledat cancelledon cancelleddate canceldate cancellationdate cancelled canceled \
-         iscancelled iscanceled isreturned isrefunded 취소일시 취소일 취소여부",
+         iscancelled iscanceled isreturned isrefunded returned refunded 취소일시 취소일 취소여부",
     ),
     (Field::Test, "test istest testorder istestorder"),
     (Field::Hidden, "hidden"),
@@ -150,7 +154,7 @@ const EVENTS: [(EventType, &str); 7] = [
     ),
     (
         EventType::Order,
-        "order orders ordered buy purchase purchased transaction sale ordercompleted ordercreated \
+        "order orders ordered buy purchase purchased transaction sale payment ordercompleted ordercreated \
          orderplaced 주문 구매 결제 주문완료 구매완료 결제완료",
     ),
     (
@@ -208,9 +212,11 @@ pub(crate) fn status_fit(name: &str) -> Option<usize> {
 /// What a name has in brackets or as its last word, such as a currency or a time zone.
 pub(crate) fn unit(name: &str) -> &str {
     let name = name.trim_end_matches([')', ']', ' ']);
-    name.rsplit_once(['(', '['])
-        .or_else(|| name.rsplit_once([' ', '_']))
-        .map_or("", |parts| parts.1.trim())
+    // In `price_fr`, two letters are a country.
+    let is_unit = |(_, last): &(&str, &str)| last.len() != 2 || !last.is_ascii();
+    let parts =
+        name.rsplit_once(['(', '[']).or_else(|| name.rsplit_once([' ', '_']).filter(is_unit));
+    parts.map_or("", |parts| parts.1.trim())
 }
 
 /// `PartiallyRefunded` and `wc-on-hold` in their words.

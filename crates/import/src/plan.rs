@@ -148,7 +148,7 @@ impl Plan {
         plan.ids_are_grouped = ids().filter(is_grouped).count() > ids().filter(is_bare).count();
         plan.has_hours =
             plan.kind == Kind::Events && sample.times(&plan).any(|time| time.seconds % 86_400 != 0);
-        plan.zone = plan.own_zone()?;
+        plan.zone = plan.own_zone(&sample)?;
         plan.heads = plan.heads_in(&sample);
         Ok((plan, sample))
     }
@@ -175,20 +175,22 @@ impl Plan {
         ImportError::ask(questions)
     }
 
-    /// The zone that the user or a header such as `Date (UTC)` names.
-    fn own_zone(&self) -> Result<Option<TimeZone>, ImportError> {
+    /// The zone that is named by the user, a header such as `Date (UTC)`, or a column of one zone.
+    fn own_zone(&self, sample: &Sample) -> Result<Option<TimeZone>, ImportError> {
         if let Some(name) = &self.options.file_timezone {
             return Ok(Some(Zone::named(name).map_err(ImportError::unreadable)?.tz().clone()));
         }
         let names = [Field::Timestamp, Field::Time].map(|field| self.names.get(self.column(field)));
-        let zone = |name: &String| match names::unit(name) {
-            place if place.contains('/') => TimeZone::get(place).ok(),
-            unit => {
-                let offset = values::zone_offset(unit)?;
-                Some(TimeZone::fixed(jiff::tz::Offset::from_seconds(offset).ok()?))
-            }
+        let zone = |name: &str| match values::zone_offset(name) {
+            Some(offset) => Some(TimeZone::fixed(jiff::tz::Offset::from_seconds(offset).ok()?)),
+            None => name.contains('/').then(|| TimeZone::get(name).ok())?,
         };
-        Ok(names.into_iter().flatten().find_map(zone))
+        let in_column = || {
+            let mut cells = sample.cells(self, self.named("time zone")?);
+            let first = cells.next()?;
+            cells.all(|cell| cell == first).then(|| zone(first))?
+        };
+        Ok(names.into_iter().flatten().find_map(|name| zone(names::unit(name))).or_else(in_column))
     }
 
     /// The shop as this file is read for it.

@@ -62,6 +62,10 @@ fn look(
             preview.questions.extend(meet(&mut own_shop, line, currency));
         }
         add_rows(&mut preview, &plan, &sample, &own_shop);
+        if !preview.questions.is_empty() {
+            // Their prices would be at par.
+            preview.rows.clear();
+        }
         if !is_whole {
             return Ok(());
         }

@@ -16,7 +16,7 @@ use engine::{Bucket, IdTable, ProductPatch, Shoppers, Tally};
 use import_model::{EventName, Field, Ignored, Kind, Options, Outcome, Question, Report};
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use scoring::{Block, BySignal, Metric, ProductKey, Signal, Total};
+use scoring::{Block, BySignal, EventType, Metric, ProductKey, Signal, Total};
 use xxhash_rust::xxh3::Xxh3;
 
 use self::{
@@ -106,9 +106,15 @@ pub(crate) fn meet(shop: &mut Shop, line: u64, currency: scoring::Currency) -> O
 /// What only the whole file shows to be open.
 fn questions_of(plan: &Plan, report: &Report) -> Vec<Question> {
     let mut questions = Vec::new();
-    if !report.events.is_empty() && report.events.iter().all(|event| event.meaning.is_none()) {
-        let names = report.events.iter().map(|event| event.name.clone()).collect();
-        questions.push(Question::EventNames { names });
+    // Refunds without sales suggest that the sales go by a name that is not known.
+    let has_cancels = report.events.iter().any(|event| event.meaning.is_some());
+    let unknown = report.events.iter().filter(|event| event.meaning.is_none());
+    let is_open = |name: &String| !has_cancels || !plan.options.events.contains_key(name);
+    let names: Vec<String> = unknown.map(|event| event.name.clone()).filter(is_open).collect();
+    if !names.is_empty()
+        && report.events.iter().all(|it| matches!(it.meaning, None | Some(EventType::Cancel)))
+    {
+        questions.push(Question::EventNames { names, has_cancels });
     }
     let rows = report.ignored.get(&Ignored::NoProduct).copied().unwrap_or(0);
     let of = rows + report.imported + report.bad;

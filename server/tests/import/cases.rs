@@ -154,8 +154,8 @@ fn variants_inherit_from_their_product_and_rank_as_one() {
 #[test]
 fn a_product_is_in_every_category_that_its_rows_name() {
     let (app, _) = imported(&["categories-catalog.csv", "categories-events.csv"]);
-    assert_eq!(shown(board(&app, &["--category", "Shoes"])), "BOOT 0.1, CLOG 0.1, SOCK 0.1");
-    assert_eq!(shown(board(&app, &["--category", "Sale"])), "BOOT 0.1, SOCK 0.1");
+    assert_eq!(shown(board(&app, &["--category", "Shoes"])), "SOCK 0.1, CLOG 0.1, BOOT 0.1");
+    assert_eq!(shown(board(&app, &["--category", "Sale"])), "SOCK 0.1, BOOT 0.1");
 }
 
 #[test]

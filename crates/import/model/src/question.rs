@@ -42,9 +42,10 @@ pub enum Question {
     },
     /// There is no type column, and nothing says that the rows are orders.
     EventType,
-    /// None of the file's event names means anything here.
+    /// None of the file's event names means anything here, unless it is a cancel.
     EventNames {
         names: Vec<String>,
+        has_cancels: bool,
     },
     Status {
         name: String,
@@ -103,6 +104,22 @@ impl Question {
             }
             Self::Column { field, likely, .. } => {
                 likely.iter().map(|name| column(*field, name)).collect()
+            }
+            Self::Unused { field: Field::Price, columns } => {
+                let both = |name: &String| {
+                    [(Field::Price, "the price of one unit"), (Field::Amount, "the line's total")]
+                        .map(|(field, what)| {
+                            (
+                                Answer::Column(field, name.clone()),
+                                format!("{} is {what}", quoted(name)),
+                            )
+                        })
+                };
+                columns
+                    .iter()
+                    .flat_map(both)
+                    .chain([none(Field::Price, "the file has none")])
+                    .collect()
             }
             Self::Unused { field, columns } => {
                 let columns = columns.iter().map(|name| column(*field, name));
@@ -209,7 +226,14 @@ impl fmt::Display for Question {
             Self::EventType => {
                 write!(out, "no column says whether a row is a view, a like, a cart or an order")
             }
-            Self::EventNames { names } => {
+            Self::EventNames { names, has_cancels: true } => {
+                write!(
+                    out,
+                    "the file has cancels, but its other event names are not known: {}",
+                    listed(names)
+                )
+            }
+            Self::EventNames { names, .. } => {
                 write!(out, "none of the event names is known: {}", listed(names))
             }
             Self::Status { name, rows, .. } => {

@@ -228,10 +228,9 @@ impl Report {
         }
         if self.untraced_cancels > 0 {
             notes.push(format!(
-                "{} of {} could not be traced to an order in the file, and count on their own day. \
-                 An order id, a shopper id or the order's date traces them",
-                grouped(self.untraced_cancels),
-                counted(self.cancels, "cancel")
+                "{} could not be traced to an order in the file. Without an order id, a shopper id or \
+                 the order's date, a cancel counts on its own day",
+                counted(self.untraced_cancels, "cancel")
             ));
         }
         if let Some((discount, column)) = self.discount.zip(self.columns.get(&Field::Discount)) {

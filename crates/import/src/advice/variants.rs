@@ -10,7 +10,7 @@ use scoring::{Day, ProductKey, Signal};
 use crate::{ImportError, Progress, Shop, Source, csv_text};
 
 /// How many days are looked at.
-const DAYS: i32 = 60;
+const DAYS: i32 = 30;
 
 #[derive(Default)]
 struct Findings {

@@ -219,7 +219,11 @@ impl Plan {
             Field::Available | Field::Published | Field::Hidden | Field::Test => {
                 mostly(cells(), is_flag)
             }
-            Field::CancelledAt => mostly(cells(), |cell| is_flag(cell) || is_date(cell)),
+            // A refunded amount or a returned quantity may be of a part of the line.
+            Field::CancelledAt => {
+                mostly(cells(), |cell| is_flag(cell) || is_date(cell))
+                    && cells().all(|cell| is_flag(cell) || is_date(cell) || !is_number(cell))
+            }
             Field::ReleasedAt => mostly(cells(), is_date),
             Field::Currency => mostly(cells(), |cell| {
                 cell.parse::<scoring::Currency>().is_ok() || values::currencies_of(cell).is_some()

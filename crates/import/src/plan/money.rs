@@ -25,7 +25,7 @@ impl<'a> Lines<'a> {
         let is_data = |row: &Row| {
             !row.is_broken && row.filled().count() > 1 && !row.filled().any(names::is_total_word)
         };
-        Self(sample.rows(plan).filter(is_data).filter(is_sale).take(LINES).collect())
+        Self(sample.rows(plan).filter(is_sale).filter(is_data).take(LINES).collect())
     }
 
     pub fn cells(&self, column: usize) -> impl Iterator<Item = &'a str> {

@@ -63,6 +63,26 @@ fn everything_that_is_open_is_asked_at_once() {
 }
 
 #[test]
+fn refunds_beside_sales_of_an_unknown_name_are_asked_about() {
+    let file = "date,event,sku,price\n2026-03-14,Verkauf,A1,5\n2026-03-14,refund,A1,5";
+    assert_eq!(
+        question(file),
+        Question::EventNames { names: vec!["Verkauf".into()], has_cancels: true }
+    );
+}
+
+#[test]
+fn a_yes_for_returned_keeps_a_line_out_and_a_refunded_amount_does_not() {
+    let file = |column, no, yes| {
+        format!(
+            "date,sku,price,{column}\n2026-03-14,A1,1,{no}\n2026-03-14,A1,2,{no}\n2026-03-14,A1,4,{yes}"
+        )
+    };
+    assert!(days(&read(file("returned", "No", "Yes")))[0].ends_with("order_amount=3"));
+    assert!(days(&read(file("refunded", "0", "1.5")))[0].ends_with("order_amount=7"));
+}
+
+#[test]
 fn unused_columns_are_listed() {
     let report = read("date,sku,qty,price,note,line_no\n2026-03-14,A1,2,5,gift,3").report;
     assert_eq!(report.unused, ["note", "line_no"]);
@@ -120,6 +140,8 @@ fn times_without_an_offset_are_in_the_file_s_zone() {
         days(&read_with(file, &options).unwrap()),
         ["2026-03-08 A views=1", "2026-03-08 B views=1", "2026-03-08 C views=1"]
     );
+    let own = read("time,timezone,event,sku\n2026-03-08 08:00,Asia/Seoul,view,A");
+    assert_eq!(days(&own), ["2026-03-07 A views=1"]);
 }
 
 #[test]
