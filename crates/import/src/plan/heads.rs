@@ -2,12 +2,14 @@
 //! find it here by their order's or parent's id, so neither their order nor the chunks matter.
 
 use engine::IdTable;
+use foldhash::HashMap;
 use import_model::{Field, Kind};
 
 use super::{Plan, Sample};
 use crate::{
     ImportError, Progress, Source,
     source::{Row, Rows},
+    values::folded,
 };
 
 #[derive(Debug)]
@@ -21,6 +23,8 @@ pub(crate) struct Heads {
     /// For each key, its head's cell in each inherited column, as a key of `texts`.
     cells: Vec<u32>,
     texts: IdTable,
+    /// A catalog is edited by hand, so its keys are also found in other spellings.
+    by_spelling: Option<HashMap<String, u32>>,
 }
 
 impl Plan {
@@ -49,6 +53,7 @@ impl Plan {
             keys: IdTable::default(),
             cells: Vec::new(),
             texts: IdTable::default(),
+            by_spelling: (self.kind == Kind::Catalog).then(HashMap::default),
         })
     }
 
@@ -85,7 +90,10 @@ impl Heads {
     fn note(&mut self, row: Row) {
         let key = row.get(self.key);
         if !key.is_empty() && !self.is_needed_by(row) && self.keys.key(key).is_none() {
-            self.keys.intern(key);
+            let head = self.keys.intern(key);
+            if let Some(by_spelling) = &mut self.by_spelling {
+                by_spelling.entry(folded(key)).or_insert(head);
+            }
             self.cells
                 .extend(self.inherited.iter().map(|&column| self.texts.intern(row.get(column))));
         }
@@ -97,11 +105,16 @@ impl Heads {
     }
 
     fn completed<'a>(&self, row: Row<'a>, scratch: &'a mut Rows) -> Row<'a> {
-        let head = self.is_needed_by(row).then(|| self.keys.key(row.get(self.key))).flatten();
-        let Some(head) = head else { return row };
+        let find = || {
+            let key = row.get(self.key);
+            self.keys.key(key).or_else(|| self.by_spelling.as_ref()?.get(&folded(key)).copied())
+        };
+        let Some(head) = self.is_needed_by(row).then(find).flatten() else { return row };
+        let key = self.keys.id(head);
         let head = &self.cells[head as usize * self.inherited.len()..];
         scratch.clear();
         for (column, cell) in row.cells().enumerate() {
+            let cell = if column == self.key { key } else { cell };
             let place = cell.is_empty().then(|| self.inherited.iter().position(|&it| it == column));
             scratch.push_cell(place.flatten().map_or(cell, |place| self.texts.id(head[place])));
         }

@@ -124,6 +124,7 @@ fn canonical_with(text: &str, mark: DecimalMark) -> Option<String> {
     // Won and yen have no decimals to take a thousands mark for.
     let is_whole_currency = text.contains(['₩', '원', '円', '\\']) || text.contains("KRW");
     let is_valid = is_grouped_well
+        && (exponent.is_empty() || groups.len() == 1)
         && groups.iter().all(|group| is_digits(group))
         && is_digits(fraction)
         && !(is_whole_currency && fraction.len() == 3);
@@ -182,6 +183,7 @@ mod tests {
             assert_eq!(number(text, Some(Point)), Err(Unread::Invalid), "{text}");
         }
         assert_eq!(number("1,234", None), Err(Unread::Undecided));
+        assert_eq!(number("1.000E+01", Some(Comma)), Err(Unread::Invalid));
         assert_eq!(number("0.125", Some(Comma)), Err(Unread::Invalid));
         assert_eq!(scaled("1.5", Some(Point), 0), Err(Unread::Invalid));
     }

@@ -115,10 +115,11 @@ fn each_platform_s_products_give_families_categories_and_what_is_on_sale() {
         (
             "Handle,Title,Type,Published,Variant SKU,Variant Inventory Tracker,Variant Inventory Qty,Variant Inventory Policy,Variant Price,Image Src,Status
              tee,Tee,\"Tops, plain\",TRUE,A,shopify,0,deny,5,,active
-             tee,,,,B,shopify,0,continue,6,,
+             Tee,,,,B,shopify,0,continue,6,,
              tee,,,,,,,,,https://example.com/2.jpg,
              cap,Cap,Hats,TRUE,,,0,deny,7,,active
-             rug,Rug,Home,TRUE,C,,0,deny,8,,draft",
+             rug,Rug,Home,TRUE,C,,0,deny,8,,draft
+             Total,,,,,,,,26,,",
             &["A<tee Tee [Tops, plain] 5 off", "B<tee Tee [Tops, plain] 6", "C<rug Rug [Home] 8 off", "cap< Cap [Hats] 7"][..],
         ),
         (

@@ -11,12 +11,14 @@ use crate::{
 
 impl Reader<'_> {
     pub(super) fn product(&mut self, row: Row) -> Result<(Option<f64>, Counts), Skip> {
-        let has_text = self.texts.iter().any(|&(_, column)| !row.get(column).is_empty());
+        let id = Some(row.get(self.id)).filter(|id| !id.is_empty()).or(row.filled().next());
+        let has_text =
+            self.texts.iter().any(|&(_, column)| ![id, Some("")].contains(&Some(row.get(column))));
         let is_alone = row.len() == 1 && self.plan.names.len() > 1;
         if self.is_header(row)
             || is_alone
             || self.is_supplement(row)
-            || is_total_word(row.get(self.id)) && !has_text
+            || id.is_some_and(is_total_word) && !has_text
         {
             return Err(Skip::Ignored(Ignored::NotData));
         }
