@@ -76,6 +76,11 @@ pub(super) fn review(job: Job, name: String, choices: Choices) -> AnyView {
         refusal.get().map(|text| view! { <Notice tone=Tone::Error>{sentence(&text)}</Notice> })
     };
     let questions = move || preview.read().questions.clone();
+    // No setting helps a file that is no table at all.
+    let is_no_table = move || {
+        preview.with(|it| it.columns.is_empty() && it.questions.is_empty() && it.sheets.is_empty())
+            && review.choices.read().options == Options::default()
+    };
     let has_columns = move || !preview.read().columns.is_empty();
     view! {
         <div class="import-review" aria-busy=move || job.is_waiting().to_string()>
@@ -94,7 +99,7 @@ pub(super) fn review(job: Job, name: String, choices: Choices) -> AnyView {
                 <div class="import-meanings">{mapping::statuses(review)} {mapping::events(review)}</div>
             </div>
             {move || rows(&preview.read())}
-            <div hidden=move || !has_columns() && preview.read().questions.is_empty()>{settings::settings(review)}</div>
+            <div hidden=is_no_table>{settings::settings(review)}</div>
         </div>
     }
     .into_any()

@@ -5,10 +5,11 @@ use crate::values::{flag, folded};
 
 /// English words are known by their start, Korean ones wherever they stand.
 const NOT_SOLD: &str = "cancel refund return fail void draft test declin reject denied expire trash \
-    delete fraud chargeback abandon reversed restocked unavailable undeliver 취소 반품 환불 실패 테스트 \
-    임시 무효 장바구니";
-/// Beside one of the above, these say that some or all of the sale stands.
-const STANDS: &str = "partial partly not no non 부분 철회 거부 거절 불가 안함";
+    delete fraud chargeback abandon reversed restocked unavailable 취소 반품 환불 실패 테스트 \
+    임시 무효 장바구니 거부 거절";
+/// Anywhere in such a status, these say that some or all of the sale stands.
+const STANDS: &str = "partial partly notreturn notcancel notrefund noreturn norefund 부분 철회 취소불가 \
+    반품불가 취소안함 반품안함";
 /// Beside one of the above, these leave it open.
 const UNDECIDED: &str = "request pending 요청 신청 접수 보류";
 const SOLD: &str = "complete paid unpaid pending process ship unship deliver fulfil unfulfil \
@@ -29,9 +30,13 @@ pub(crate) fn is_sale(status: &str) -> Option<bool> {
             })
         })
     };
+    let whole = words.concat();
+    // A return that was rejected, or a parcel that was rejected and returned?
+    let is_contested =
+        has("cancel refund return 취소 반품 환불") && has("reject declin denied 거부 거절");
     match has(NOT_SOLD) {
-        true if has(STANDS) => Some(true),
-        true if has(UNDECIDED) => None,
+        true if STANDS.split_whitespace().any(|known| whole.contains(known)) => Some(true),
+        true if has(UNDECIDED) || is_contested => None,
         true => Some(false),
         false => has(SOLD).then_some(true),
     }
@@ -66,9 +71,12 @@ mod tests {
         );
         check(
             "CANCELED, wc-refunded, checkout-draft, voided, Payment failed, Test order, \
-             Shipped - Returned to Seller, 미결제취소, 반품완료, 환불, 결제 실패",
+             Shipped - Returned to Seller, 미결제취소, 반품완료, 환불, 결제 실패, 결제 거부, Cancelled - no stock",
             Some(false),
         );
-        check("3, closed, Zurückgestellt, Return requested, 취소요청, contest", None);
+        check(
+            "3, closed, Zurückgestellt, Return requested, Return rejected, 취소요청, contest",
+            None,
+        );
     }
 }
