@@ -48,8 +48,10 @@ test("real orders go from an empty store to their top ten, and postage is hidden
   await expect(report(page)).toContainText("1,797 rows ignored");
   await expect.poll(async () => (await find.products(page)).slice(0, 10)).toEqual(top);
   await check.accessible(page);
-  await find.button(page, "Hide POSTAGE").click();
-  await find.button(page, "Hide DOTCOM POSTAGE").click();
+  for (const fee of ["Hide POSTAGE", "Hide DOTCOM POSTAGE"]) {
+    await find.button(page, fee).click();
+    await expect(find.button(page, fee)).toBeHidden();
+  }
   await expect.poll(async () => (await find.products(page)).slice(0, 8)).toEqual(top.filter((id) => !["POST", "DOT"].includes(id)));
   await find.button(page, "Try it").click();
   await expect(find.box(page, "Carry-over")).toHaveValue("0.9");

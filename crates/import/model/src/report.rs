@@ -197,7 +197,8 @@ impl Report {
         } else {
             format!("{} of {products}", joined(counts))
         }];
-        parts.extend((*revenue != 0.0).then(|| money(*revenue, *currency)));
+        let what = if currency.is_some() { "" } else { " in sales" };
+        parts.extend((*revenue != 0.0).then(|| money(*revenue, *currency) + what));
         parts.push(span(first, last));
         let out: Vec<_> =
             self.statuses.iter().filter(|status| status.counts == Some(false)).collect();

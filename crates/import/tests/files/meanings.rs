@@ -128,7 +128,7 @@ fn a_status_reaches_the_order_s_other_rows_wherever_they_are() {
     assert_eq!((contents.report.imported, contents.report.ignored[&Ignored::Status]), (30_000, 2));
     assert_eq!(
         contents.report.headline(|amount, _| format!("${amount}")),
-        "30,000 orders of 1 product, $30000, 14 March 2026; 2 voided lines left out"
+        "30,000 orders of 1 product, $30000 in sales, 14 March 2026; 2 voided lines left out"
     );
 }
 
