@@ -3,6 +3,7 @@
 
 pub mod board;
 pub mod chart;
+mod copyable;
 pub(crate) mod events;
 pub mod format;
 mod inputs;
@@ -11,6 +12,7 @@ mod movement;
 pub(crate) mod plot;
 mod slide;
 
+pub use copyable::Copyable;
 pub use inputs::{Checkbox, Field, PeriodChoice, RankingChoice, Segmented, Select};
 use leptos::prelude::*;
 pub use movement::Movement;
@@ -134,7 +136,9 @@ pub fn ink(signal: Kind) -> &'static str {
 /// A signal's name beside its colour.
 #[component]
 pub fn SignalName(signal: Kind) -> impl IntoView {
-    view! { <span class="signal-name" data-signal=ink(signal)>{format::capitalised(&signal.plural())}</span> }
+    let name = if matches!(signal, Kind::Own(_)) { signal.to_string() } else { signal.plural() };
+    let name = format::capitalised(&name);
+    view! { <span class="signal-name" data-signal=ink(signal) title=name>{name.clone()}</span> }
         .into_any()
 }
 

@@ -106,7 +106,7 @@ test("an overlap is asked about, tried on the top 20, cancelled, imported and un
   await expect(report(page)).toBeVisible();
   const reported = `/${new URL(page.url()).search}`;
 
-  await page.getByRole("link", { name: "Import" }).click();
+  await act.go(page, "Data");
   await choose(page, file);
   await find.button(page, "Import").click();
   await expect(page.getByRole("alert")).toContainText("already imported");

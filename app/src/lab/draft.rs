@@ -1,10 +1,11 @@
 //! The draft that the controls change and the tabs show. The address bar is its only store.
 
-use scoring::Formula;
+use scoring::{Formula, Period};
 
 use super::{
     LabUrl, Selection,
     overview::{Holding, HoldingQuestion, LittleDataQuestion, Overview, OverviewQuestion},
+    saved_menu::DraftsQuestion,
 };
 use crate::{address::Address, prelude::*, socket::Dragging};
 
@@ -19,7 +20,8 @@ pub struct Draft {
     /// It follows the released sliders, so a mark stays put while its slider crosses it.
     pub holding: Live<Holding>,
     /// How many events the chosen segment rests on, if they are too few.
-    pub little_data: Live<Option<i64>>,
+    pub little_data: Latest<Option<i64>>,
+    pub saved: Latest<Vec<(String, Selection)>>,
     /// What is wrong with the address.
     pub problems: Memo<Vec<String>>,
     /// The formula under a slider that has not been released.
@@ -51,9 +53,10 @@ impl Draft {
             selection,
             overview: use_live(ranking),
             holding: use_live(Memo::new(move |_| HoldingQuestion(url.read().selection.clone()))),
-            little_data: use_live(Memo::new(move |_| {
+            little_data: use_latest(Memo::new(move |_| {
                 LittleDataQuestion(url.read().selection.clone())
             })),
+            saved: use_latest(Memo::new(|_| DraftsQuestion)),
             problems,
             gliding,
             address,
@@ -79,9 +82,18 @@ impl Draft {
     pub fn update(self, change: impl FnOnce(&mut LabUrl)) {
         let mut next = self.url.get_untracked();
         change(&mut next);
+        self.fix_hour(&mut next.selection);
         self.gliding.set(None);
         if next != *self.url.read_untracked() || !self.problems.read_untracked().is_empty() {
             self.address.set_query(&next.query());
+        }
+    }
+
+    /// A link with a date must mean the same board later, when the latest hour is another.
+    fn fix_hour(self, selection: &mut Selection) {
+        if selection.period == Period::Hour && selection.date.is_some() {
+            let span = untrack(|| self.overview.get()).and_then(|overview| overview.span);
+            selection.hour = selection.hour.or(span.map(|span| span.last.of_day()));
         }
     }
 

@@ -2,8 +2,8 @@
 
 use plotters::prelude::{Circle, Color};
 use scoring::{
-    Formula, Signal as Kind, Weights,
-    analysis::{Balance, Scale, Spread},
+    Formula, Signal as Kind,
+    analysis::{Aim, Balance, Scale, Spread, mismatch},
 };
 
 use super::{
@@ -25,6 +25,7 @@ pub struct ScaleCheck {
     pub top: usize,
     pub scale: Scale,
     pub swamped: Option<String>,
+    pub aim: Aim,
     pub balance: Option<Balance>,
     pub spreads: BySignal<Option<Spread>>,
     pub ranges: BySignal<(f64, f64)>,
@@ -50,87 +51,80 @@ pub fn swamped(scale: &Scale, ranges: &BySignal<(f64, f64)>) -> Option<String> {
     ))
 }
 
-/// Marks an address whose weights Balance gave, since balancing those again would undo it.
-fn signature(formula: &Formula, weights: &Weights) -> String {
-    let weights: Vec<_> = weights.values().map(|weight| format::exact(*weight)).collect();
-    format!("{}_{}", formula.mode, weights.join("_"))
-}
-
 impl ScaleCheck {
     /// The range of a signal is taken over this many products.
     pub const DEPTH: usize = 100;
+    /// Shares this close to their aim are balanced.
+    const CLOSE: f64 = 0.03;
 
     pub fn sections(&self, reader: &Reader) -> Vec<AnyView> {
-        let was_balanced = reader.url.extra.get("balanced")
-            == Some(&signature(&self.formula, &self.formula.weights));
-        let offer = self.balance.as_ref().filter(|_| !was_balanced && self.scale.mismatch() > 0.02);
+        let aimed = &self.scale.aimed(self.aim);
+        let gap = mismatch(&self.scale.actual, aimed);
+        let helps = |it: &&Balance| gap > Self::CLOSE && mismatch(&it.shares, aimed) < gap - 0.01;
+        let offer = self.balance.as_ref().filter(helps);
         let verdict = match (&self.swamped, &self.balance, offer) {
-            _ if was_balanced => notice(
-                Tone::Success,
-                "Balanced. The weights make up for the signals’ different sizes, so read the shares, not the sliders.",
-            ),
             (Some(words), ..) => notice(Tone::Warning, words),
             (None, None, _) => notice(
                 Tone::Info,
                 "Only one signal counts in this ranking, so there is nothing to balance.",
             ),
-            (None, _, None) => {
-                notice(Tone::Success, "Each signal counts about as much as its slider suggests.")
-            }
-            (None, _, Some(_)) => notice(Tone::Info, self.widest_gap()),
+            _ if gap <= Self::CLOSE => notice(
+                Tone::Success,
+                "Balanced. On this board each signal has about the share that it should, whatever its slider suggests.",
+            ),
+            (None, _, None) => notice(
+                Tone::Info,
+                self.widest_gap(aimed) + " No weights come closer on this board.",
+            ),
+            (None, _, Some(_)) => notice(Tone::Info, self.widest_gap(aimed)),
         };
-        vec![verdict, self.shares(reader, offer, was_balanced), self.ranges_chart()]
+        vec![verdict, self.shares(reader, aimed, offer), self.ranges_chart()]
     }
 
-    fn widest_gap(&self) -> String {
-        let Scale { actual, suggested } = &self.scale;
-        let excess = |signal: &Kind| actual[*signal] - suggested[*signal];
-        let loud =
-            actual.signals().max_by(|a, b| excess(a).total_cmp(&excess(b))).unwrap_or(Kind::Order);
-        let [actual, suggested] = [actual, suggested].map(|shares| format::percent(shares[loud]));
+    fn widest_gap(&self, aimed: &BySignal<f64>) -> String {
+        let actual = &self.scale.actual;
+        let excess = |signal: &Kind| actual[*signal] - aimed[*signal];
+        let counted = actual.signals().filter(|&signal| aimed[signal] > 0.0);
+        let loud = counted.max_by(|a, b| excess(a).total_cmp(&excess(b))).unwrap_or(Kind::Order);
+        let [actual, aimed] = [actual, aimed].map(|shares| format::percent_in_words(shares[loud]));
         format!(
-            "{} make up {actual} of these scores, where the sliders suggest {suggested}.",
+            "{} make up {actual} of these scores, where the aim is {aimed}.",
             format::capitalised(&loud.plural())
         )
     }
 
-    fn shares(&self, reader: &Reader, offer: Option<&Balance>, was_balanced: bool) -> AnyView {
-        let mut headings = vec!["Signal", ">Weight", "Share of the scores"];
-        headings.extend((!was_balanced).then_some("The sliders suggest"));
-        headings.extend(offer.iter().flat_map(|_| [">Balanced weight", ">Share then"]));
+    fn shares(&self, reader: &Reader, aimed: &BySignal<f64>, offer: Option<&Balance>) -> AnyView {
+        let mut headings = vec!["Signal", ">Weight", "Share of the scores", ">Aim"];
+        headings.extend(offer.map(|_| ">Balanced weight"));
         let row = |&signal: &Kind| {
-            let share = |ink, shares: &BySignal<f64>| {
-                bar(ink, shares[signal], format::percent(shares[signal]))
-            };
+            let share = self.scale.actual[signal];
             let mut cells = vec![
                 signal_name(signal),
                 text(format::exact(self.formula.weights[signal])),
-                share(ink(signal), &self.scale.actual),
+                bar(ink(signal), share, format::percent(share)),
+                if aimed[signal] > 0.0 {
+                    text(format::percent(aimed[signal]))
+                } else {
+                    quiet("–")
+                },
             ];
-            cells.extend((!was_balanced).then(|| share("line-strong", &self.scale.suggested)));
-            if let Some(Balance { weights, shares }) = offer {
-                cells.extend([
-                    text(format::exact(weights[signal])),
-                    text(format::percent(shares[signal])),
-                ]);
-            }
+            cells.extend(offer.map(|balance| text(format::exact(balance.weights[signal]))));
             cells
         };
         let mut body = vec![table("Shares of the scores", &headings, self.signals.iter().map(row))];
         body.extend(offer.map(|Balance { weights, .. }| {
-            let href = reader.link("/scale", |url| {
-                url.selection.formula =
-                    Some(Formula { weights: weights.clone(), ..self.formula.clone() });
-                url.extra.insert("balanced".to_owned(), signature(&self.formula, weights));
-            });
+            let balanced = Formula { weights: weights.clone(), ..self.formula.clone() };
             actions(vec![
-                primary_link(href, "Balance"),
-                quiet("Sets the weights at which the shares are what the sliders suggest now."),
+                primary_link(reader.loading("/scale", balanced), "Balance"),
+                quiet("Sets the weights at which the shares come closest to the aim."),
             ])
         }));
         card(
             "What each signal counts for",
-            format!("Its share of the top {} scores, beside its share of the weights.", self.top),
+            format!(
+                "Its share of the top {} scores. A weight alone does not tell: signals differ in size.",
+                self.top
+            ),
             body,
         )
     }

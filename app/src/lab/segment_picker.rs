@@ -1,8 +1,8 @@
-//! The segment picker in the Lab's toolbar. Its choice is in the address, so every view follows it.
+//! The segment picker in the toolbars of the Lab and Live. Its choice is in the address, so every view follows it.
 
 use scoring::{AgeBand, Audience, Gender, Segment};
 
-use super::{Overview, overview::CategoriesQuestion, use_draft};
+use super::{Overview, overview::CategoriesQuestion};
 use crate::prelude::*;
 
 /// Drop-down lists of the genders and age bands that the shop's events carry.
@@ -44,16 +44,18 @@ pub(super) fn audience_lists(
     .into_any()
 }
 
-pub fn segment_picker(overview: Memo<Arc<Overview>>) -> AnyView {
-    let draft = use_draft();
-    let segment = Memo::new(move |_| draft.url.read().selection.segment.clone());
+pub fn segment_picker(
+    overview: Memo<Arc<Overview>>,
+    segment: Memo<Segment>,
+    choose: Callback<Segment>,
+    little_data: Latest<Option<i64>>,
+) -> AnyView {
     let is_all = move || *segment.read() == Segment::default();
     let has_none = move || !overview.read().has_categories && overview.read().audiences.len() < 2;
     let label = move || format::shortened(&format::segment(&segment.read()), 36);
     let category = Signal::derive(move || segment.get().category.unwrap_or_default());
-    // The server does not wait for these answers, so only the browser reads them.
-    let (hydrated, search) = (use_hydrated(), RwSignal::new(String::new()));
-    let tree = use_live(Memo::new(move |_| CategoriesQuestion(search.get())));
+    let search = RwSignal::new(String::new());
+    let tree = use_latest(Memo::new(move |_| CategoriesQuestion(search.get())));
     let categories = Signal::derive(move || {
         let branch = |(path, products): &(String, usize)| {
             let (depth, name) =
@@ -67,21 +69,20 @@ pub fn segment_picker(overview: Memo<Arc<Overview>>) -> AnyView {
                 ),
             )
         };
-        let found = tree.get().filter(|_| hydrated.get()).unwrap_or_default();
+        let found = tree.get().unwrap_or_default();
         let chosen = segment.get().category.filter(|path| found.iter().all(|it| it.0 != *path));
         let all = (String::new(), "All categories".to_owned());
         let chosen = chosen.map(|path| (path.clone(), path));
         [all].into_iter().chain(chosen).chain(found.iter().map(branch)).collect::<Vec<_>>()
     });
     let choose_category = move |name: String| {
-        draft.update(|url| url.selection.segment.category = Some(name).filter(|it| !it.is_empty()));
+        choose.run(Segment { category: Some(name).filter(|it| !it.is_empty()), ..segment.get() });
     };
-    let choose_audience = Callback::new(move |audience| {
-        draft.update(|url| url.selection.segment.audience = audience)
-    });
+    let choose_audience =
+        Callback::new(move |audience| choose.run(Segment { audience, ..segment.get_untracked() }));
 
     let warning = Memo::new(move |_| {
-        let events = (*draft.little_data.get().filter(|_| hydrated.get())?)?;
+        let events = (*little_data.get()?)?;
         Some(format!(
             "This board rests on about {}, so its order is mostly chance. Try a longer period or a wider segment.",
             format::counted(events, "event", "events")
@@ -103,7 +104,7 @@ pub fn segment_picker(overview: Memo<Arc<Overview>>) -> AnyView {
                 <button
                     class="button"
                     disabled=is_all
-                    on:click=move |_| draft.update(|url| url.selection.segment = Segment::default())
+                    on:click=move |_| choose.run(Segment::default())
                 >
                     "Show all segments"
                 </button>

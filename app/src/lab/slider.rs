@@ -1,5 +1,8 @@
 //! One number of the formula, as a slider and a typed box.
 
+mod finger;
+
+use finger::Finger;
 use leptos::html::Input;
 use scoring::{Formula, FormulaError, Share, Signal as Kind, Weights};
 
@@ -64,6 +67,10 @@ pub fn Slider(knob: Knob) -> impl IntoView {
         matches!(knob, Knob::Weight(Kind::Own(_))) || knob.of(&draft.settled_formula()) < 0.0
     });
     let start = move || if is_signed.get() { format!("-{}", end()) } else { "0".to_owned() };
+    let scale = move || {
+        let [start, end] = [start(), end()].map(|it| format::exact(it.parse().unwrap_or(0.0)));
+        format!("{start} to {end}")
+    };
     let fraction = move |value: f64| {
         let part = value / 10_f64.powi(magnitude.get());
         (if is_signed.get() { part.midpoint(1.0) } else { part }).clamp(0.0, 1.0)
@@ -115,6 +122,7 @@ pub fn Slider(knob: Knob) -> impl IntoView {
     let settle = move |formula: Formula| draft.update_formula(|settled| *settled = formula);
     // A held arrow key reports a change at each repeat. It is one step, like a drag.
     let key_is_down = StoredValue::new(false);
+    let finger = StoredValue::new(Finger::Absent);
     let release = move || {
         key_is_down.set_value(false);
         if draft.is_gliding() {
@@ -136,6 +144,7 @@ pub fn Slider(knob: Knob) -> impl IntoView {
                 title=holds_in_words
             >
                 <i class="holds" style=mark></i>
+                <small class="scale" hidden=move || magnitude.get() == 0 && !is_signed.get()>{scale}</small>
                 <input
                     type="range"
                     node_ref=range
@@ -147,7 +156,9 @@ pub fn Slider(knob: Knob) -> impl IntoView {
                     step=untrack(step)
                     value=untrack(text)
                     on:input=move |event| {
-                        if let Some(formula) = turn(event_target_value(&event)) {
+                        if !finger.get_value().may_slide() {
+                            untrack(place_thumb);
+                        } else if let Some(formula) = turn(event_target_value(&event)) {
                             draft.glide(Some(formula));
                         }
                     }
@@ -158,7 +169,11 @@ pub fn Slider(knob: Knob) -> impl IntoView {
                     }
                     on:keydown=move |event| key_is_down.set_value(event.key() != "Tab")
                     on:keyup=move |_| release()
+                    on:pointerdown=move |event| finger.set_value(Finger::landed(&event))
+                    on:pointermove=move |event| finger.update_value(|finger| finger.follow(&event))
                     on:pointerup=move |_| release()
+                    on:touchend=move |_| finger.set_value(Finger::Absent)
+                    on:touchcancel=move |_| finger.set_value(Finger::Absent)
                     on:blur=move |_| release()
                 />
             </div>

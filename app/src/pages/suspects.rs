@@ -139,7 +139,7 @@ fn card(suspect: Suspect, selection: Selection, actions: Actions) -> AnyView {
     let first = ids(first);
     let void = Action::from(voids).confirmed(
         format!("Void {events} of {}?", format::shortened(&title, 60)),
-        "They stop counting in every ranking and experiment. You can reverse this under Incidents.",
+        "They stop counting in every ranking and experiment. You can reverse this under Hides and voids.",
         "Void them",
     );
     let why = crate::lab::LabUrl { selection, ..Default::default() }.explaining(&id);

@@ -110,6 +110,10 @@ impl GeneratedShop {
         self.products.iter().position(|it| it.place as usize == place).unwrap_or(0) as ProductKey
     }
 
+    pub(crate) fn price(&self, product: ProductKey) -> f32 {
+        self.products[product as usize].price
+    }
+
     /// The views that a product can expect on `day`, apart from any sale.
     fn views(&self, product: &Product, day: Day) -> f64 {
         let place = f64::from(product.place);

@@ -16,9 +16,9 @@ pub use self::{
     flips::{Flip, flip, holding_range},
     history::History,
     interval::{Difference, Verdict},
-    needs::{Ledger, MOST_EVENTS},
+    needs::{Ledger, MOST_EVENTS, UsualOrder},
     replay::{Replay, ReplayedHour, half_life, replay},
-    scale::{Balance, Scale, Spread, balance, spread},
+    scale::{Aim, Balance, Scale, Spread, balance, mismatch, order_weight_in, spread},
     tune::{CARRIES, Candidate, FEWEST_DAYS, Plan, Rehearsal, TooFewDays, search},
 };
 use crate::{products::ProductKey, rank::Board, signals::Signal};

@@ -5,14 +5,15 @@
 
 mod analysis;
 mod ledger;
+mod spending;
 
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    analysis::{Analysis, ArmResult, Interval, MIN_USERS, Outcome, Verdict},
-    ledger::{Deed, Journey, Ledger, Sums},
+    analysis::{Analysis, ArmResult, Interval, MIN_EVENTS, MIN_USERS, Outcome, Verdict},
+    ledger::{Deed, FirstLedger, Journey, Ledger, Sums},
 };
 use crate::{
     formula::Formula,

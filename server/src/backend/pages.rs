@@ -6,6 +6,7 @@ mod history;
 mod import;
 mod incidents;
 mod live;
+mod settings;
 mod shop;
 mod suspects;
 
@@ -21,6 +22,7 @@ pub fn register(handlers: &mut Handlers) {
     handlers.change(incidents::change_void);
     handlers.following(experiments::report);
     handlers.change(experiments::end);
+    settings::register(handlers);
     handlers.following(import::list);
     handlers.once(import::status);
     handlers.change(import::step);

@@ -33,8 +33,13 @@ fn assert_near(value: &Value, expected: f64, tolerance: f64) {
 fn real_orders_give_the_published_figures_and_tuning_beats_them() {
     let orders = testing::real_data("online-retail.csv.gz");
     let app = App::in_zone("Europe/London");
-    let columns =
-        ["timestamp=InvoiceDate", "product_id=StockCode", "price=UnitPrice", "quantity=Quantity"];
+    let columns = [
+        "timestamp=InvoiceDate",
+        "product_id=StockCode",
+        "price=UnitPrice",
+        "quantity=Quantity",
+        "user_id=CustomerID",
+    ];
     let maps = columns.into_iter().flat_map(|column| ["--map", column]);
     app.run(
         &["import", orders.to_str().unwrap(), "--type", "order"]
@@ -45,9 +50,9 @@ fn real_orders_give_the_published_figures_and_tuning_beats_them() {
 
     let steady = app.file("steady.json", r#"{"mode": "count", "carry": 0.9}"#);
     for (arguments, capture, ndcg) in [
-        (&[][..], 0.59505, 0.58679),
-        (&["--outcome", "revenue"], 0.41026, 0.37841),
-        (&["--formula", &steady], 0.71850, 0.71208),
+        (&[][..], 0.60078, 0.59504),
+        (&["--outcome", "revenue"], 0.41320, 0.38187),
+        (&["--formula", &steady], 0.72440, 0.71814),
     ] {
         let result = run(&app, "backtest", arguments);
         assert_eq!(result["days"], 218);
@@ -60,7 +65,7 @@ fn real_orders_give_the_published_figures_and_tuning_beats_them() {
         (&tuning["better"], &tuning["holdout"]["from"]),
         (&json!(true), &json!("2011-06-11"))
     );
-    assert_near(&tuning["holdout"]["live"], 0.603, 5e-4);
+    assert_near(&tuning["holdout"]["live"], 0.607, 5e-4);
     assert!(tuning["holdout"]["tuned"].as_f64().unwrap() >= 0.73, "{tuning}");
     assert_eq!(
         tuning["formula"]["weights"],
@@ -169,4 +174,22 @@ fn tuning_finds_the_signal_that_predicts_and_leaves_an_uncollected_one_alone() {
     );
     assert!(tuning["holdout"]["tuned"].as_f64().unwrap() > 0.8, "{tuning}");
     assert!(app.run(&["tune"]).1.contains("The view weight was not tuned"));
+}
+
+#[test]
+fn neither_today_nor_an_order_years_from_the_rest_is_judged() {
+    let app = random_shop(1, |day, _, draw| Some((day as u32 + draw % 30) % 150));
+    let verdicts = || [run(&app, "backtest", &[]), run(&app, "tune", &[])];
+    let before = verdicts();
+    let today = jiff::Timestamp::now();
+    for time in ["2019-05-05 12:00:00", "2025-12-05 12:00:00", &today.to_string()] {
+        let file = app.file("lone.csv", format!("{HEADER}{time},order,stray,10\n"));
+        app.run(&["import", &file, "--overlap", "add"]);
+        assert_eq!(verdicts(), before, "{time}");
+    }
+
+    let order =
+        |hours| format!("{},order,p1,10\n", today - jiff::SignedDuration::from_hours(hours));
+    let recent = shop(&(HEADER.to_owned() + &[96, 48, 0].map(order).concat()));
+    assert_eq!(run(&recent, "backtest", &[])["days"], 1);
 }

@@ -5,7 +5,10 @@ use rand::RngExt;
 use scoring::{Day, ProductKey, SignalName};
 
 use super::GeneratedShop;
-use crate::departments::{BRANDS, DEPARTMENTS, FINISHES};
+use crate::{
+    departments::{BRANDS, DEPARTMENTS, FINISHES},
+    pictures::picture,
+};
 
 const SIZES: [&str; 3] = ["S", "M", "L"];
 const COLOURS: [&str; 6] = ["black", "white", "navy", "green", "red", "sand"];
@@ -86,6 +89,7 @@ impl GeneratedShop {
             let path = format!("{} > {}", department.floor(), department.name);
             let paths = [path.as_str()].into_iter().chain((place % 9 == 4).then_some("Sale"));
             details.categories = Some(category_lines(paths));
+            details.image_url = picture(department.name, key);
             details.released_at = Some((opening - (key * 37 % 700) as i32).to_string());
             details.attributes = vec![
                 (

@@ -200,7 +200,7 @@ impl Batch {
             audience,
             repeat: (!user.is_empty() && kind.repeats().is_some()).then(Repeat::default),
             user: user.into(),
-            shown: (!experiment.is_empty() && !arm.is_empty())
+            shown: (!experiment.is_empty() || !arm.is_empty())
                 .then(|| Box::new(Shown { experiment: experiment.into(), arm: arm.into() })),
             id: (!event_id.is_empty())
                 .then(|| xxhash_rust::xxh3::xxh3_128(event_id.as_bytes()).to_be_bytes()),

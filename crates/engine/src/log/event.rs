@@ -41,6 +41,7 @@ pub struct OrderLink {
     pub is_booking: bool,
 }
 
+/// What the shop left out is empty.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Shown {
     pub experiment: CompactString,

@@ -253,3 +253,52 @@ async fn a_forgotten_experiment_stops_by_itself() {
         assert_eq!(instance.engine.settings().running_experiment("all").is_some(), is_running);
     }
 }
+
+#[tokio::test]
+async fn an_arm_counts_without_its_experiment_and_a_mistyped_one_is_reported() {
+    let store = Store::sqlite();
+    let instance = store.open().await;
+    instance.engine.start_experiment("tester", Plan { traffic: 100, ..plan() }).await.unwrap();
+    let shown = |user: String, experiment: Option<&str>, arm: Option<&str>| -> Value {
+        json!({"type": "impression", "product_id": 1, "timestamp": store.now(), "user_id": user, "experiment": experiment, "arm": arm})
+    };
+    let events = (0..10).flat_map(|number| {
+        [
+            shown(format!("bare-{number}"), None, Some("money")),
+            shown(format!("typo-{number}"), Some("trial"), Some("Money")),
+            shown(format!("outside-{number}"), Some("trial"), Some("disabled")),
+            shown(format!("elsewhere-{number}"), Some("other"), None),
+        ]
+    });
+    instance.post(events.collect()).await;
+    assert_eq!(found(&instance).await, [[0.0; 5], [10.0, 10.0, 0.0, 0.0, 0.0]]);
+    assert_eq!(instance.engine.results("trial").await.unwrap().ledger.stray_impressions, 10);
+}
+
+#[tokio::test]
+async fn a_void_takes_back_an_unpriced_order_at_the_price_that_it_was_given() {
+    let store = Store::sqlite();
+    let instance = store.open().await;
+    let engine = &instance.engine;
+    let from = engine.start_experiment("tester", plan()).await.unwrap().started_at;
+    let set_price =
+        async |price| engine.update_products(vec![("mug".to_owned(), priced(price))]).await;
+    set_price(10.0).await.unwrap();
+    let event = |kind, product, price: Option<f64>| json!({"type": kind, "product_id": product, "price": price, "timestamp": store.now(), "user_id": "u", "experiment": "trial", "arm": "money"});
+    let events = [
+        event("impression", "rug", None),
+        event("order", "mug", None),
+        event("order", "rug", Some(50.0)),
+    ];
+    instance.post(json!(events)).await;
+    let revenue = async || found(&instance).await[1][4];
+    assert_eq!(revenue().await, 60.0);
+
+    set_price(35.0).await.unwrap();
+    let to = store.now() + SignedDuration::from_hours(1);
+    let scope = json!({"product_id": "mug", "from": from, "to": to, "note": ""});
+    let void = engine.void("tester", serde_json::from_value(scope).unwrap()).await.unwrap();
+    assert_eq!(revenue().await, 50.0);
+    engine.reverse_void("tester", void.id).await.unwrap();
+    assert_eq!(revenue().await, 60.0);
+}

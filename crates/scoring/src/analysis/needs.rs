@@ -15,6 +15,13 @@ use crate::{
 /// A need beyond this many events is out of reach.
 pub const MOST_EVENTS: u64 = 1_000_000_000;
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct UsualOrder {
+    /// Of one unit, where it is known.
+    pub price: Option<f64>,
+    pub quantity: f64,
+}
+
 /// What one product's score is made of.
 #[derive(Debug, Clone)]
 pub struct Ledger<'a> {
@@ -60,18 +67,21 @@ impl<'a> Ledger<'a> {
         self.formula.weights.parts(&self.values(&[], self.newest.clone().finish()))
     }
 
-    /// The price of one more order: the catalog's, or else the mean of its orders.
-    pub fn order_price(&self) -> Option<f64> {
+    /// One more order, as the product's orders usually are: of their mean quantity, at the
+    /// catalog's price or else at their mean price.
+    pub fn usual_order(&self) -> UsualOrder {
+        let total = |total| self.history.ordered(self.product, total);
+        let units = total(Total::Units) / MONEY_SCALE / total(Total::Events).max(1.0);
         let listed = self.history.products.prices.get(self.product as usize).copied();
-        listed.filter(|price| *price > 0.0).or_else(|| {
-            let total = |total| self.history.ordered(self.product, total);
-            let lines = total(Total::Events) - total(Total::Unpriced);
-            (lines > 0.0).then(|| super::typed(total(Total::Amount) / MONEY_SCALE / lines, 4))
-        })
+        let sold_at = || Some(super::typed(self.history.unit_price(self.product)?, 4));
+        UsualOrder {
+            price: listed.filter(|price| *price > 0.0).or_else(sold_at),
+            quantity: units.round().max(1.0),
+        }
     }
 
     /// The fewest more events of `signal`, in the newest day or hour, that put the product in the
-    /// `top` of `board`. An order is one unit at [`Self::order_price`]. `None` is out of reach.
+    /// `top` of `board`. An order is a [`Self::usual_order`]. `None` is out of reach.
     pub fn events_needed(&self, board: &Board, signal: Signal, top: usize) -> Option<u64> {
         if self.history.products.excluded.contains(self.product) {
             return None;
@@ -81,7 +91,8 @@ impl<'a> Ledger<'a> {
             board.top(top + 1).into_iter().filter(|entry| entry.product != self.product);
         let to_beat =
             others.nth(top - 1).map_or((0.0, u32::MAX), |last| (last.score, order(last.product)));
-        let activity = Activity::new(EventType::of(signal), self.order_price(), None).ok()??;
+        let UsualOrder { price, quantity } = self.usual_order();
+        let activity = Activity::new(EventType::of(signal), price, Some(quantity)).ok()??;
         let is_enough = |events| (self.score_with(activity, events), order(self.product)) > to_beat;
 
         if is_enough(0) {

@@ -2,13 +2,22 @@
 
 use super::typed;
 use crate::{
-    formula::Weights,
+    formula::{Formula, Weights},
+    names::named_enum,
     rank::{Board, shares},
     signals::{BySignal, Signal},
 };
 
 /// A signal with this share of the scores leaves the others next to no say.
 const SWAMPING: f64 = 0.95;
+/// A signal with less than this share has next to no say itself.
+const FAINT: f64 = 0.02;
+
+named_enum! {
+    /// The shares that Balance aims for: those of the default weights, or equal ones. They do not
+    /// follow the sliders, or balancing twice would do it twice over.
+    Aim, "an aim" { Usual = "usual", Even = "even" }
+}
 
 /// Each signal's share of a board's top scores, beside the share that its weight suggests.
 #[derive(Debug, Clone, PartialEq)]
@@ -38,11 +47,38 @@ impl Scale {
         })
     }
 
-    /// The largest gap between a share and what its weight suggests.
-    pub fn mismatch(&self) -> f64 {
-        let gaps = self.actual.iter().map(|(signal, share)| (share - self.suggested[signal]).abs());
-        gaps.fold(0.0, f64::max)
+    /// The shares of `aim`, among the signals that have data and add points.
+    pub fn aimed(&self, aim: Aim) -> BySignal<f64> {
+        let sizes = self.suggested.map(|signal, &suggested| match (aim, signal) {
+            _ if suggested == 0.0 => 0.0,
+            (Aim::Even, _) => 1.0,
+            (Aim::Usual, Signal::Own(_)) => Formula::DEFAULT.weights[Signal::Like],
+            (Aim::Usual, _) => Formula::DEFAULT.weights[signal],
+        });
+        let total = sizes.values().sum::<f64>().max(f64::MIN_POSITIVE);
+        sizes.map(|_, size| size / total)
     }
+}
+
+/// The largest gap between a share and the `wanted` one, among the signals that should have any.
+pub fn mismatch(shares: &BySignal<f64>, wanted: &BySignal<f64>) -> f64 {
+    let counted = || wanted.iter().filter(|(_, wanted)| **wanted > 0.0);
+    let total = counted().map(|(signal, _)| shares[signal]).sum::<f64>().max(f64::MIN_POSITIVE);
+    counted().map(|(signal, wanted)| (shares[signal] / total - wanted).abs()).fold(0.0, f64::max)
+}
+
+/// The order weight for `other`, which is `own` in another mode. A weight that was sized for
+/// amounts of money would leave orders no say there, so they then keep the points that they had.
+pub fn order_weight_in(other: &Board, own: &Board, top: usize) -> f64 {
+    let (leaders, weight) = (own.top(top), own.weights()[Signal::Order]);
+    let share = |board: &Board| shares(board, &leaders)[Signal::Order];
+    let points = |board: &Board| -> f64 {
+        leaders.iter().map(|entry| board.parts(entry.product)[Signal::Order]).sum()
+    };
+    if share(other) >= FAINT || share(own) < 5.0 * FAINT || points(other) <= 0.0 {
+        return weight;
+    }
+    typed(weight * points(own) / points(other), 3).min(Weights::MAX)
 }
 
 /// The points that one signal gives the products that have any.
@@ -70,10 +106,10 @@ pub struct Balance {
     pub shares: BySignal<f64>,
 }
 
-/// The weights under which the shares of the `top` scores come closest to what the board's own
-/// weights suggest. `None` unless two signals have both a weight and data.
-pub fn balance(board: &Board, top: usize) -> Option<Balance> {
-    let wanted = Scale::of(board, top).suggested;
+/// The weights under which the shares of the `top` scores come closest to `aim`.
+/// `None` unless two signals have both a weight and data.
+pub fn balance(board: &Board, top: usize, aim: Aim) -> Option<Balance> {
+    let wanted = Scale::of(board, top).aimed(aim);
     let active: Vec<Signal> = wanted.signals().filter(|&signal| wanted[signal] > 0.0).collect();
     if active.len() < 2 {
         return None;
@@ -94,7 +130,7 @@ pub fn balance(board: &Board, top: usize) -> Option<Balance> {
         }
         let tried = board.reweighted(trial.clone());
         let actual = shares(&tried, &tried.top(top));
-        let mismatch = Scale { actual: actual.clone(), suggested: wanted.clone() }.mismatch();
+        let mismatch = mismatch(&actual, &wanted);
         if best.as_ref().is_none_or(|(least, _)| mismatch < *least) {
             best = Some((mismatch, Balance { weights: trial.clone(), shares: actual.clone() }));
         }

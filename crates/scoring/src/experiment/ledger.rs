@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Goal;
-use crate::signals::MONEY_SCALE;
+use super::{Goal, spending::Spending};
+use crate::{products::ProductKey, signals::MONEY_SCALE};
 
 /// Something that a user did. Within one second, being shown the ranking comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -20,6 +20,10 @@ pub enum Deed {
     Cancel,
     /// A cancel, at the time of its order.
     Refund,
+    /// An impression that named an arm which the experiment does not have.
+    Stray,
+    /// No deed, but the price at which this second's orders of a product were valued, having none.
+    Valued(ProductKey),
 }
 
 /// One user's deeds by the experiment's second, each with its count and its amount in 10⁻⁴.
@@ -30,6 +34,13 @@ impl Journey {
     /// Adds a deed, or with a negative `count` takes it back.
     pub fn add(&mut self, second: u32, deed: Deed, count: i64, amount: f64) {
         self.add_scaled((second, deed), (count, count * (amount * MONEY_SCALE).round() as i64));
+    }
+
+    /// The price of a product's orders that came without one in this second: `listed` at first, and
+    /// the same ever after, so that a void or a refund takes back just what was added.
+    pub fn valued_at(&mut self, second: u32, product: ProductKey, listed: f64) -> f64 {
+        let first = (1, (listed * MONEY_SCALE).round() as i64);
+        self.0.entry((second, Deed::Valued(product))).or_insert(first).1 as f64 / MONEY_SCALE
     }
 
     pub fn merge(&mut self, later: Self) {
@@ -75,7 +86,7 @@ enum Standing {
 }
 
 /// Sums over the users of one arm, with the squares and products that variances need.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sums {
     pub users: i128,
     pub impressions: i128,
@@ -86,11 +97,13 @@ pub struct Sums {
     clicks_squared: i128,
     clicks_by_impressions: i128,
     revenue_squared: i128,
+    spending: Spending,
 }
 
 impl Sums {
     /// One user. `revenue` is in 10⁻⁴ and counts as nothing below zero.
     pub fn of_user(impressions: i64, clicks: i64, bought: bool, revenue: i64) -> Self {
+        let spending = Spending::of_user(revenue);
         let [impressions, clicks, revenue] = [impressions, clicks, revenue.max(0)].map(i128::from);
         Self {
             users: 1,
@@ -102,6 +115,7 @@ impl Sums {
             clicks_squared: clicks * clicks,
             clicks_by_impressions: clicks * impressions,
             revenue_squared: revenue * revenue,
+            spending,
         }
     }
 
@@ -120,12 +134,40 @@ impl Sums {
         ] {
             *sum = sum.wrapping_add(more.wrapping_mul(times));
         }
+        self.spending.add(&other.spending, times);
+    }
+
+    /// The most that one of these users' revenue should count for, in 10⁻⁴, if some spent more.
+    pub(super) fn spending_limit(&self) -> Option<i128> {
+        self.spending.limit()
+    }
+
+    /// As if nobody had spent more than a [`Self::spending_limit`].
+    pub(super) fn limited(&self, limit: i128) -> Self {
+        let above = self.spending.above(limit);
+        let squares = above.users.wrapping_mul(limit * limit).wrapping_sub(above.squares);
+        Self {
+            revenue: self.revenue - above.sum + above.users * limit,
+            revenue_squared: self.revenue_squared.wrapping_add(squares),
+            ..self.clone()
+        }
     }
 
     /// A metric's value; zero without users.
     pub fn value(&self, goal: Goal) -> f64 {
         let ([total, base, ..], scale) = self.ratio(goal);
         if base > 0.0 { total / base / scale } else { 0.0 }
+    }
+
+    /// What a metric adds up: clicks, buyers or money.
+    pub(super) fn total(&self, goal: Goal) -> f64 {
+        let ([total, ..], scale) = self.ratio(goal);
+        total / scale
+    }
+
+    /// What a metric divides by: impressions or users.
+    pub(super) fn base(&self, goal: Goal) -> f64 {
+        self.ratio(goal).0[1]
     }
 
     /// One user's variance over the square of the value, or `None` while the value is zero. For
@@ -162,6 +204,39 @@ pub struct Ledger {
     steps: BTreeMap<(u32, u8), Sums>,
     /// Users whom the shop showed more than one arm. They count in none.
     pub mixed_users: i64,
+    /// Impressions that named an arm which the experiment does not have.
+    pub stray_impressions: i64,
+}
+
+/// A ledger as the first release stored it, without the sizes of users' spending.
+#[derive(Deserialize)]
+pub struct FirstLedger {
+    steps: BTreeMap<(u32, u8), [i128; 9]>,
+    mixed_users: i64,
+}
+
+impl FirstLedger {
+    /// `recounted` has the journeys that are still kept. The sums stay as they were, since they
+    /// may count users who have been erased or forgotten.
+    pub fn upgraded(self, mut recounted: Ledger) -> Ledger {
+        let step = |(key, sums): ((u32, u8), [i128; 9])| {
+            let sums = Sums {
+                users: sums[0],
+                impressions: sums[1],
+                clicks: sums[2],
+                buyers: sums[3],
+                revenue: sums[4],
+                impressions_squared: sums[5],
+                clicks_squared: sums[6],
+                clicks_by_impressions: sums[7],
+                revenue_squared: sums[8],
+                spending: recounted.steps.remove(&key).unwrap_or_default().spending,
+            };
+            (key, sums)
+        };
+        let steps = self.steps.into_iter().map(step).collect();
+        Ledger { steps, mixed_users: self.mixed_users, stray_impressions: 0 }
+    }
 }
 
 impl Ledger {
@@ -172,6 +247,8 @@ impl Ledger {
     }
 
     fn enter(&mut self, journey: &Journey, times: i64) {
+        let strays = journey.deeds().filter(|(_, deed, ..)| *deed == Deed::Stray);
+        self.stray_impressions += times * strays.map(|(_, _, count, _)| count).sum::<i64>();
         let arm = match journey.standing() {
             Standing::Unexposed => return,
             Standing::Mixed => return self.mixed_users += times,
@@ -187,6 +264,7 @@ impl Ledger {
                 Deed::Order => kept = kept.saturating_add(amount),
                 Deed::Refund => kept = kept.saturating_sub(amount),
                 Deed::Cancel => untraced = untraced.saturating_add(amount),
+                Deed::Stray | Deed::Valued(_) => {}
             }
             let key = (second / 3600, arm);
             if deeds.peek().is_none_or(|next| next.0 / 3600 != key.0) {

@@ -51,7 +51,7 @@ proptest! {
                 }
                 None => {
                     let [ours, theirs] = [product, rival].map(|key| board.values(key)[signal]);
-                    if ours > theirs && ours >= 0.0 {
+                    if now >= 0.0 && ours > theirs && ours >= 0.0 {
                         prop_assert_eq!(passing_rank(Weights::MAX), None);
                     }
                 }
@@ -103,7 +103,8 @@ proptest! {
         let (board, ledger) = (history.board(&formula, moment), Ledger::new(&history, &formula, moment, product));
         let kinds = [EventType::View, EventType::Like, EventType::Cart, EventType::Order];
         for (signal, kind) in Signal::BUILT_IN.into_iter().zip(kinds) {
-            let one = Event { price: ledger.order_price(), ..event(product, Window::new(&formula, moment).end, kind) };
+            let UsualOrder { price, quantity } = ledger.usual_order();
+            let one = Event { price, quantity, ..event(product, Window::new(&formula, moment).end, kind) };
             let is_in_top_after = |events: u64| {
                 let mut after = shop.clone();
                 after.events.extend(repeated(one, events as usize));
@@ -155,14 +156,31 @@ fn revenue_swamps_views_until_it_is_balanced() {
     assert_eq!(spread(&board, Signal::Order, 20).map(|spread| spread.least), Some(7000.0));
     assert_eq!(spread(&board, Signal::Like, 20), None);
 
-    let weights = balance(&board, 10).unwrap().weights;
+    let weights = balance(&board, 10, Aim::Usual).unwrap().weights;
     let after = Scale::of(&shop.board(&Formula { weights: weights.clone(), ..formula }, TODAY), 10);
     assert!((after.actual[Signal::View] - 0.125).abs() < 0.01, "{after:?}");
     assert!(weights[Signal::Order] < 1e-3 && weights[Signal::Like] == 0.2, "{weights:?}");
     assert_eq!(after.swamping(), None);
 
+    let balanced = Formula { weights: weights.clone(), ..formula.clone() };
+    let mut nudged = balanced.clone();
+    nudged.weights[Signal::Order] *= 1.5;
+    let again = balance(&shop.board(&nudged, TODAY), 10, Aim::Usual).unwrap();
+    let change = again.weights[Signal::Order] / weights[Signal::Order];
+    assert!((0.9..1.1).contains(&change), "balancing twice is balancing once: {again:?}");
+
+    let in_count = |formula: &Formula| {
+        let count = Formula { mode: Mode::Count, ..formula.clone() };
+        order_weight_in(&shop.board(&count, TODAY), &shop.board(formula, TODAY), 10)
+    };
+    assert_eq!(in_count(&formula), 0.7);
+    assert!(in_count(&balanced) > 10.0, "orders keep their say in another mode");
+
     let orders_only = Shop::of(vec![order(1, TODAY, 5.0)]).board(&formula, TODAY);
-    assert_eq!((Scale::of(&orders_only, 10).swamping(), balance(&orders_only, 10)), (None, None));
+    assert_eq!(
+        (Scale::of(&orders_only, 10).swamping(), balance(&orders_only, 10, Aim::Even)),
+        (None, None)
+    );
 }
 
 #[test]

@@ -9,7 +9,7 @@ use app::lab::{
 use engine::{Result, compute};
 use scoring::{
     Board,
-    analysis::{Scale, balance, holding_range, spread},
+    analysis::{Aim, Scale, balance, holding_range, spread},
 };
 
 use super::sheet::{Case, draft_spec};
@@ -38,6 +38,11 @@ fn holding_of(board: &Board, top: usize) -> Holding {
 
 pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
     let (formula, top, signals) = (case.spec.formula.clone(), case.top(), case.signals());
+    let aims = [
+        (Aim::Usual, "Aim: mostly orders", Aim::Usual),
+        (Aim::Even, "Aim: equal shares", Aim::Even),
+    ];
+    let aim = case.choose(("aim", "Aim for"), Aim::Usual.name(), aims);
     let work = async {
         let board = case.board(&formula).await?;
         Ok(compute(move || {
@@ -48,7 +53,8 @@ pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
                 ranges: ranges?,
                 scale: Scale::of(&board, top),
                 swamped,
-                balance: balance(&board, top),
+                aim,
+                balance: balance(&board, top, aim),
                 spreads: board.weights().map(|signal, _| spread(&board, signal, ScaleCheck::DEPTH)),
                 signals,
             })

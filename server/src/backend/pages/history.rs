@@ -4,7 +4,10 @@ use app::pages::history::{Entry, History, HistoryQuestion, RemoveRanking};
 use engine::{Action, Result, Zone};
 
 use super::incidents::{range, signature, subject};
-use crate::backend::{handlers::Site, lab::publish::version};
+use crate::backend::{
+    handlers::Site,
+    lab::publish::{running_test, version},
+};
 
 const ENTRIES_A_PAGE: usize = 50;
 
@@ -25,6 +28,7 @@ pub async fn history(site: Site, question: HistoryQuestion) -> Result<History> {
     });
     Ok(History {
         rankings: settings.rankings.keys().cloned().collect(),
+        test: running_test(settings, &question.ranking),
         zone: zone.name().to_owned(),
         versions: (0..versions.len()).rev().map(|place| version(versions, place, zone)).collect(),
         record: record.collect(),
@@ -66,6 +70,8 @@ fn in_words(action: &Action, zone: &Zone) -> String {
         Action::EraseShopper {} => "Erased a shopper’s id".to_owned(),
         Action::AddKey { name, role } => format!("Added the {} key “{name}”", role.name()),
         Action::RevokeKey { name } => format!("Revoked the key “{name}”"),
+        Action::Invite { name, role } => format!("Invited “{name}” as {}", role.name()),
+        Action::WithdrawInvitation { name } => format!("Withdrew the invitation of “{name}”"),
         Action::StartExperiment { name } => format!("Started the experiment “{name}”"),
         Action::StopExperiment { name } => format!("Stopped the experiment “{name}”"),
         Action::PublishArm { name, arm } => {

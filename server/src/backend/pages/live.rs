@@ -9,10 +9,10 @@ use app::{
     },
     ui::board::BoardRow,
 };
-use engine::{BoardQuery, Item, Result, Segment};
+use engine::{BoardQuery, Item, Result};
 use scoring::Moment;
 
-use crate::backend::handlers::Site;
+use crate::backend::{handlers::Site, lab::publish::running_test};
 
 const SERVED_ROWS: usize = 20;
 
@@ -23,7 +23,7 @@ pub async fn served(site: Site, question: ServedQuestion) -> Result<Served> {
         draft: None,
         arm: None,
         moment: Moment::new(question.period, engine.this_hour()),
-        segment: Segment::default(),
+        segment: question.segment,
     };
     let page = site.context.rankings.page(&query, 1, SERVED_ROWS).await?;
     let row = |item: Item| BoardRow {
@@ -38,6 +38,7 @@ pub async fn served(site: Site, question: ServedQuestion) -> Result<Served> {
         rankings: settings.rankings.keys().cloned().collect(),
         moment: query.moment,
         version: page.formula_version.unwrap_or_default(),
+        test: running_test(&settings, &query.ranking),
         total: page.total,
         rows: page.items.into_iter().map(row).collect(),
         from_redis: page.from_redis,

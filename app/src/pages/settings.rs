@@ -1,0 +1,18 @@
+//! The Settings page: one card for each thing that is set once for the whole shop.
+
+pub mod keys;
+pub mod redis;
+
+use crate::prelude::*;
+
+pub fn page() -> AnyView {
+    view! {
+        <div class="page">
+            <header class="page-head"><h1>"Settings"</h1></header>
+            {keys::section()}
+            {super::shop::section()}
+            {redis::section()}
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,15 @@
+//! The sections of the Settings page.
+
+mod keys;
+mod redis;
+
+use engine::Role;
+
+use crate::backend::handlers::Handlers;
+
+pub fn register(handlers: &mut Handlers) {
+    handlers.following(keys::keys);
+    handlers.change_by(Role::Admin, keys::change);
+    handlers.following(redis::storage);
+    handlers.change(redis::apply_plan);
+}
