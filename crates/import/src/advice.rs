@@ -1,21 +1,23 @@
 //! What a careful analyst would point out after an import.
 
+mod variants;
+
 use std::sync::Arc;
 
 use engine::{
-    BoardSpec, Bucket, DEFAULT_RANKING, Engine, Result, Segment, Snapshot, analysis::Trial, compute,
+    BoardSpec, Catalog, DEFAULT_RANKING, Engine, Result, Segment, Snapshot, analysis::Trial,
+    compute,
 };
-use foldhash::HashSet;
-use import_model::{Advice, Field, Product, Report};
+use import_model::{Advice, Product, Report};
+use rayon::prelude::*;
 use scoring::{
     Day, Formula, Mode, Moment, Period, ProductKey, Signal, Weights,
     analysis::{Difference, Verdict},
 };
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{store::product, values::folded};
-
-/// How many of the import's last days are looked at.
-const DAYS: i32 = 30;
+pub use self::variants::link_variants;
+use crate::{trial::product, values::folded};
 
 /// Looks at the store on the days of an import that has just been made. The import stands whatever
 /// becomes of that, so a failure is only logged.
@@ -27,61 +29,42 @@ pub async fn advice(engine: &Engine, report: &Report) -> Vec<Advice> {
 }
 
 async fn look_over(engine: &Engine, report: &Report) -> Result<Vec<Advice>> {
-    let Some((first, last)) = report.days else { return Ok(Vec::new()) };
     let snapshot = engine.exact_snapshot().await?;
-    let (unviewed, fees, carry) = futures::try_join!(
-        unviewed_orders(engine, &snapshot, first.max(last - (DAYS - 1)), last, report),
+    let Some((_, last)) = report.days else {
+        return Ok(snapshot.days().is_none().then_some(Advice::NoEvents).into_iter().collect());
+    };
+    let catalog = snapshot.catalog.clone();
+    let (unviewed, case, fees, carry) = futures::try_join!(
+        variants::unviewed_orders(engine, &snapshot, last),
+        async { Ok(compute(move || ids_in_other_case(&catalog)).await) },
         fees(engine, &snapshot, last),
         better_carry(engine, snapshot.clone(), last),
     )?;
-    Ok([unviewed, fees, carry].into_iter().flatten().collect())
+    Ok([unviewed, case, fees, carry].into_iter().flatten().collect())
 }
 
-async fn unviewed_orders(
-    engine: &Engine,
-    snapshot: &Snapshot,
-    first: Day,
-    last: Day,
-    report: &Report,
-) -> Result<Option<Advice>> {
-    let mut blocks = Vec::new();
-    for bucket in first.through(last).map(Bucket::of_day) {
-        if snapshot.summary(bucket).events[Signal::View] > 0 {
-            blocks.extend(engine.block(snapshot, bucket).await?);
-        }
-    }
-    let (catalog, name_column) =
-        (snapshot.catalog.clone(), report.columns.get(&Field::Name).cloned());
-    Ok(compute(move || {
-        let [viewed, ordered] = [Signal::View, Signal::Order].map(|signal| {
-            let mut has = vec![false; catalog.len()];
-            blocks
-                .iter()
-                .flat_map(|block| block.products(signal))
-                .for_each(|&key| has[catalog.parent(key) as usize] = true);
-            has
+fn ids_in_other_case(catalog: &Catalog) -> Option<Advice> {
+    const AT_ONCE: usize = 20_000;
+    let keys: Vec<ProductKey> = (0..catalog.len() as ProductKey).collect();
+    let (mut hashes, mut lower) = (Vec::with_capacity(keys.len()), String::new());
+    for some in keys.chunks(AT_ONCE) {
+        catalog.with_ids(|ids| {
+            for &key in some {
+                ids.id(key).clone_into(&mut lower);
+                lower.make_ascii_lowercase();
+                hashes.push((xxh3_64(lower.as_bytes()), key));
+            }
         });
-        let keys = || 0..catalog.len() as ProductKey;
-        let ordered: Vec<_> = keys().filter(|&key| ordered[key as usize]).collect();
-        let unviewed: Vec<_> =
-            ordered.iter().copied().filter(|&key| !viewed[key as usize]).collect();
-        // Some products are always bought straight from a list.
-        if unviewed.len() * 3 <= ordered.len() {
-            return None;
-        }
-        let name = |&key: &ProductKey| catalog.details(key).name;
-        let viewed_names: HashSet<_> =
-            keys().filter(|&key| viewed[key as usize]).filter_map(|key| name(&key)).collect();
-        let matching =
-            unviewed.iter().filter_map(name).filter(|name| viewed_names.contains(name)).count();
-        Some(Advice::UnviewedOrders {
-            ordered: ordered.len() as u64,
-            unviewed: unviewed.len() as u64,
-            examples: unviewed.iter().take(3).map(|&key| catalog.id(key)).collect(),
-            name_column: name_column.filter(|_| matching * 2 > unviewed.len()),
-        })
-    })
-    .await)
+    }
+    hashes.par_sort_unstable();
+    let is_split = |twins: &&[(u64, ProductKey)]| {
+        twins.windows(2).any(|pair| catalog.parent(pair[0].1) != catalog.parent(pair[1].1))
+    };
+    let twins: Vec<_> = hashes.chunk_by(|a, b| a.0 == b.0).filter(is_split).collect();
+    let first = twins.iter().min_by_key(|twins| twins[0].1)?;
+    let mut example: Vec<String> = first.iter().map(|(_, key)| catalog.id(*key)).collect();
+    example.sort_unstable();
+    Some(Advice::IdCase { ids: twins.iter().map(|twins| twins.len() as u64).sum(), example })
 }
 
 /// Looks at the live top of the last day, and at its month by order lines and by revenue.
@@ -147,8 +130,10 @@ fn looks_like_fee(product: &Product) -> bool {
     // A baby carriage and an owner's manual are products.
     const ALONE: &str =
         "post carriage manual discount samples tip adjustment giftwrap coupon 할인 쿠폰";
-    const LAST: &str =
-        "postage shipping delivery freight fee fees charges surcharge commission handling";
+    const LAST: &str = "postage shipping freight fee fees charges surcharge";
+    // A bouquet's delivery and a portrait commission are products too, so these need a fee's word before them.
+    const SERVICES: &str = "delivery commission handling and standard express next day same local \
+        international priority home sales";
     const KOREAN: [&str; 5] = ["배송비", "택배비", "수수료", "추가금", "개인결제"];
     let name = product.name.as_ref().unwrap_or(&product.id);
     let words: Vec<String> =
@@ -158,6 +143,8 @@ fn looks_like_fee(product: &Product) -> bool {
         && !words.iter().any(|word| word == "free" || word.contains("무료"))
         && (is_in(ALONE, &words.concat())
             || words.last().is_some_and(|word| is_in(LAST, word))
+            || words.iter().all(|word| is_in(SERVICES, word))
+                && words.last().is_some_and(|word| is_in("delivery commission handling", word))
             || KOREAN.iter().any(|word| name.contains(word)))
 }
 
@@ -169,13 +156,20 @@ mod tests {
     fn fees_are_told_from_products() {
         let is_fee =
             |name: &str| looks_like_fee(&Product { id: "1".into(), name: Some(name.into()) });
-        for name in ["DOTCOM POSTAGE", "Manual", "Bank Charges", "Express shipping", "추가 배송비"]
-        {
+        for name in [
+            "DOTCOM POSTAGE",
+            "Manual",
+            "Bank Charges",
+            "Express shipping",
+            "Next day delivery",
+            "추가 배송비",
+        ] {
             assert!(is_fee(name), "{name}");
         }
         for name in [
             "Baby carriage",
             "Coffee",
+            "Portrait commission",
             "Postage stamp mug",
             "Mug, free shipping",
             "배송비무료 사과",
