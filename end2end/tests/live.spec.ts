@@ -68,7 +68,7 @@ test("a product is hidden from its row or by its id, and shown again", async ({ 
 test("a void takes back exactly its range in shop time, and is reversed", async ({ page, server, expectedErrors }) => {
   expectedErrors.push(/^Failed to load resource: .* 4\d\d/);
   await shop.openShop(server);
-  const bot = { type: "cart", product_id: "pen", user_id: "bot-7" };
+  const bot = { type: "order", price: 100, product_id: "pen", user_id: "bot-7" };
   const opening = await shop.served(server);
   await shop.send(server, 2, { ...bot, timestamp: `${shop.shopTime(-90)}:00` });
   await expect.poll(() => shop.served(server)).not.toEqual(opening);
@@ -79,12 +79,12 @@ test("a void takes back exactly its range in shop time, and is reversed", async 
 
   await act.open(page, server, "/incidents");
   await page.getByLabel("From").fill(shop.shopTime(-20));
-  await page.getByLabel("Note").fill("Cart bot");
+  await page.getByLabel("Note").fill("Order bot");
   await find.button(page, "Void events").click();
   await expect(page.getByRole("alert")).toHaveText("User or product: give at least one of them.");
   await page.getByLabel("User", { exact: true }).fill("bot-7");
   await find.button(page, "Void events").click();
-  await expect(page.getByRole("row", { name: /^User bot-7 .* Cart bot 300 admin/ })).toBeVisible();
+  await expect(page.getByRole("row", { name: /^User bot-7 .* Order bot 300 admin/ })).toBeVisible();
   await shop.serves(server, clean);
 
   await find.button(page, "Reverse the void of user bot-7").click();
@@ -96,7 +96,7 @@ test("a void takes back exactly its range in shop time, and is reversed", async 
 
 test("a void whose end lies ahead is ended now, and keeps what it took back", async ({ page, server }) => {
   await shop.openShop(server);
-  const bot = { type: "cart", product_id: "pen", user_id: "bot-7" };
+  const bot = { type: "order", price: 100, product_id: "pen", user_id: "bot-7" };
   const clean = await shop.served(server);
   await shop.send(server, 300, { ...bot, timestamp: `${shop.shopTime(-10)}:00` });
   const from = new Date(Date.now() - 3_600_000);
