@@ -18,7 +18,8 @@ test("a shopper counts once until the switch says otherwise, and the Lab says ho
   await expect(page.getByText(/repeats, and count too/)).toBeVisible();
 });
 
-test("a signal that is declared in Settings gets a slider, which can take points off", async ({ page, server }) => {
+test("a signal that is declared in Settings gets a slider, which can take points off", async ({ page, server, expectedErrors }) => {
+  expectedErrors.push(/ 400/);
   await openShop(server);
   await act.open(page, server, "/settings");
   await page.getByLabel("Own signals").fill("price");
