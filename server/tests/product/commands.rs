@@ -11,7 +11,7 @@ fn a_bad_formula_date_or_zone_is_named_and_changes_nothing() {
     assert_eq!(before.lines().count(), 21);
 
     for (formula, cause) in [
-        (r#"{"weights": {"view": -1}}"#, "weights.view must be from 0 to 1000"),
+        (r#"{"weights": {"view": -1001}}"#, "weights.view must be from -1000 to 1000"),
         (r#"{"mode": "cubic"}"#, "mode: unknown variant `cubic`"),
         (r#"{"wieghts": {}}"#, "unknown field `wieghts`"),
         ("mode: log", "line 1 column 1"),

@@ -27,8 +27,11 @@ fn plan() -> Plan {
 
 /// By arm: users, impressions, clicks, buyers and revenue.
 fn naive(events: &[Sent], started: jiff::Timestamp) -> [[f64; 5]; 2] {
-    let (mut by_user, events) =
-        (BTreeMap::<&str, Vec<&Sent>>::new(), Reference::of(events).booked());
+    of_booked(&Reference::of(events).booked(), started)
+}
+
+fn of_booked(events: &[Sent], started: jiff::Timestamp) -> [[f64; 5]; 2] {
+    let mut by_user = BTreeMap::<&str, Vec<&Sent>>::new();
     for event in events.iter().filter(|event| event.at >= started) {
         by_user.entry(&event.user).or_default().push(event);
     }
@@ -133,7 +136,7 @@ async fn results_outlive_the_raw_events_and_the_users(store: Store) {
     let started = instance.engine.start_experiment("tester", plan()).await.unwrap().started_at;
     tend(&instance).await;
     store.pass_hours(60);
-    let mut events = visits(&store, 1000, 300);
+    let events = visits(&store, 1000, 300);
     instance.send(&events).await;
     store.pass_hours(24 * 40);
     for are_counted in [false, true] {
@@ -149,10 +152,15 @@ async fn results_outlive_the_raw_events_and_the_users(store: Store) {
     let [before, late, too_late] = [1001, 1002, 1003].map(|count| visits(&store, count, 300));
     instance.send(&before).await;
     instance.engine.stop_experiment("tester", "trial").await.unwrap();
+    let stopped = store.now();
     store.pass_hours(100);
-    instance.send(&[late.clone(), visits(&store, 1004, 300)].concat()).await;
-    events.extend([before, late].concat());
-    assert_eq!(found(&instance).await, naive(&events, started));
+    let after = visits(&store, 1004, 300);
+    instance.send(&[late.clone(), after.clone()].concat()).await;
+    // A return after the stop still comes off its order.
+    let mut booked = Reference::of(&[events, before, late, after].concat()).booked();
+    booked.retain(|it| it.at <= stopped);
+    let expected = of_booked(&booked, started);
+    assert_eq!(found(&instance).await, expected);
 
     let users = async || store.count("experiment_users").await;
     tend(&instance).await;
@@ -160,7 +168,7 @@ async fn results_outlive_the_raw_events_and_the_users(store: Store) {
     store.pass_hours(24 * i64::from(Retention::default().experiment_data));
     tend(&instance).await;
     instance.send(&too_late).await;
-    assert_eq!((users().await, found(&store.open().await).await), (0, naive(&events, started)));
+    assert_eq!((users().await, found(&store.open().await).await), (0, expected));
     assert!(instance.engine.results("trial").await.unwrap().is_final);
 }
 

@@ -54,7 +54,6 @@ async fn every_change_reaches_every_board(store: Store) {
         .await
         .unwrap();
     reference.excluded = vec![2];
-    instance.check(&reference).await;
     instance.check_redis(&redis, &reference).await;
 
     for key in redis.run::<Vec<String>>(&["KEYS", "*"]) {

@@ -253,7 +253,9 @@ async fn the_grid_compares_each_segments_own_boards() {
             row.1[grid.audiences.iter().position(|it| *it == query.segment.audience).unwrap()];
         assert_eq!(cell.change, Change::between(&top(&Formula::DEFAULT), &top(&draft)), "{key}");
         let alone = BoardSpec { segment: query.segment, ..spec.clone() };
-        assert_eq!(cell.events, all.events(&alone).await.unwrap());
+        let live = BoardSpec { formula: Formula::DEFAULT, ..alone.clone() };
+        let events = all.events(&alone).await.unwrap().max(all.events(&live).await.unwrap());
+        assert_eq!(cell.events, events);
         marks.insert(cell.has_little_data());
     }
     assert_eq!(marks.len(), 2, "some segments have little data, and some have enough");
