@@ -35,7 +35,12 @@ impl Categories {
         }
         let path = |entry: &String| {
             let entry = entry.trim_end_matches([',', '|']).replace("\\,", ",");
-            let levels = entry.split(if self == Self::Slashed { '/' } else { '>' }).map(str::trim);
+            let between = match self {
+                Self::Slashed => "/",
+                _ if entry.contains('<') => " > ",
+                _ => ">",
+            };
+            let levels = entry.split(between).map(str::trim);
             let levels = levels.filter(|level| !level.is_empty() && *level != "Default Category");
             levels.collect::<Vec<_>>().join(" > ")
         };
@@ -53,6 +58,7 @@ mod tests {
         check(Unknown, "Shoes>Boots, Sale|New", &["Shoes > Boots", "Sale", "New"]);
         check(Unknown, "Food, Drink & Tobacco > Tea", &["Food, Drink & Tobacco > Tea"]);
         check(List, "Pots\\, pans, Home & Garden", &["Pots, pans", "Home & Garden"]);
+        check(Unknown, "Toys > <b>New</b>", &["Toys > <b>New</b>"]);
         check(One, "Pots, pans", &["Pots, pans"]);
         check(Slashed, "Default Category/Gear/Bags,Default Category", &["Gear > Bags"]);
     }
