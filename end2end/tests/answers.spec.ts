@@ -86,9 +86,9 @@ test("a product is hidden from its row, can still be found, and is shown again",
   await answers.open(page, server, "/why?q=sofa");
   await page.getByRole("region", { name: "Why" }).getByRole("link", { name: "Corner sofa" }).click();
   await expect(page.getByText("This product is hidden")).toBeVisible();
-  await find.button(page, "Show again").click();
+  await find.button(page, "Show again").dblclick({ delay: 80 });
   await expect(answers.figure(page, "Rank in the draft")).toHaveText("2");
-  await find.button(page, "Hide from every ranking").click();
+  await find.button(page, "Hide from every ranking").dblclick({ delay: 80 });
   await find.button(page, "Hide it").click();
   await expect(page.getByText("This product is hidden")).toBeVisible();
 });

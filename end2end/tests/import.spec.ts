@@ -42,7 +42,7 @@ test("real orders go from an empty store to their top ten, and postage is hidden
   await expect(list(page, "Column StockCode")).toHaveValue("product_id");
   await expect(samples(page).first()).toContainText("WHITE HANGING HEART");
   await expect(outcome(page)).toContainText("1 December 2010 to 31 August 2011", { timeout: 60_000 });
-  await find.button(page, "Import").click();
+  await find.button(page, "Import").dblclick({ delay: 80 });
 
   await expect(report(page)).toContainText("Line 299985: the price is negative", { timeout: 60_000 });
   await expect(report(page)).toContainText("1,797 rows ignored");
@@ -112,7 +112,7 @@ test("an overlap is asked about, tried on the top 20, cancelled, imported and un
   await expect(page.getByRole("alert")).toContainText("already imported");
   await page.getByRole("link", { name: "Choose another file" }).click();
   await page.getByRole("row", { name: "export.csv" }).getByRole("button", { name: "Undo" }).click();
-  await find.button(page, "Yes, take it out").click();
+  await find.button(page, "Yes, take it out").dblclick({ delay: 80 });
   await expect(page.getByRole("row", { name: "export.csv" })).toBeHidden();
   await act.open(page, server, reported);
   await check.order(page, ORDER.log);
@@ -148,7 +148,7 @@ test("where orders name variants of what is viewed, they can be linked", async (
   await choose(page, "date,event,sku,name,price\n2024-03-05,view,1,Mug,\n2024-03-05,order,1-red,Mug,5\n");
   await find.button(page, "Import").click();
   await check.order(page, ["1-red", "1"]);
-  await find.button(page, "Link them as variants").click();
+  await find.button(page, "Link them as variants").dblclick({ delay: 80 });
   await check.order(page, ["1"]);
 });
 

@@ -23,11 +23,11 @@ test("a signal that is declared in Settings gets a slider, which can take points
   await openShop(server);
   await act.open(page, server, "/settings");
   await page.getByLabel("Own signals").fill("price");
-  await find.button(page, "Save").click();
+  await find.button(page, "Save").dblclick({ delay: 80 });
   await expect(page.getByText(/means nothing else/)).toBeVisible();
   await page.getByLabel("Own signals").fill("complaint");
   await page.getByLabel("Currency").fill("eur");
-  await find.button(page, "Save").click();
+  await find.button(page, "Save").dblclick({ delay: 80 });
   await expect(page.getByLabel("Currency")).toHaveValue("EUR");
 
   await send(server, 2, { type: "complaint", product_id: "lamp" });
