@@ -6,6 +6,8 @@ use axum::{body::Bytes, http::HeaderValue};
 use engine::{Engine, Error, RankingPage, Served};
 use jiff::Timestamp;
 
+use crate::auth::Reader;
+
 /// Finished pages. The key holds the position of the last decision, so that a publish or a hide on
 /// any instance ends every earlier page at once. A catalog change ends the pages of its product.
 #[derive(Clone)]
@@ -18,6 +20,7 @@ pub struct PageKey {
     pub board: (String, Option<String>, scoring::Moment, engine::Segment),
     /// The arm, and never the user: all users of one arm share its pages.
     pub served: Served,
+    pub reader: Reader,
     pub page: usize,
     pub size: usize,
 }
@@ -66,8 +69,8 @@ impl PageCache {
 }
 
 impl Rendered {
-    pub fn new(page: RankingPage) -> Self {
-        let json = |page: &RankingPage| serde_json::to_vec(page).expect("a page is plain data");
+    pub fn new(page: RankingPage, reader: Reader) -> Self {
+        let json = |page: &RankingPage| reader.json(page);
         let (body, basis) = (json(&page).into(), page.basis.clone());
         // Weak, because pages that differ only in `as_of` share it.
         let content = xxhash_rust::xxh3::xxh3_64(&json(&RankingPage {

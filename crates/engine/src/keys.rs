@@ -1,4 +1,4 @@
-//! Access keys, invitations and browser sessions. The store holds only their hashes.
+//! Access keys, invitations and browser sessions. The store holds only the hashes of secret ones.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,7 @@ use store::{documents::Record, random_token, sessions};
 use crate::{
     error::{Error, Result},
     log::{Engine, Write},
-    settings::{Action, Key, Role, Settings, collections},
+    settings::{Action, Key, PublicKey, Role, Settings, collections},
 };
 
 /// A token that stands in for a key for a while.
@@ -51,7 +51,12 @@ impl Settings {
         self.documents(collections::KEYS)
     }
 
-    /// The same of the invitations that nobody has accepted, expired ones too.
+    /// The storefront keys, each with its name.
+    pub fn public_keys(&self) -> impl Iterator<Item = (&str, &PublicKey)> {
+        self.keys.values().filter_map(|key| Some((key.name.as_str(), key.public.as_ref()?)))
+    }
+
+    /// The invitations that nobody has accepted, expired ones too, each with who made it.
     pub fn invitations(&self) -> Result<Vec<(&str, Invitation, &Record)>> {
         self.documents(collections::INVITATIONS)
     }
@@ -79,16 +84,39 @@ impl Engine {
 
     /// Makes a key, and returns it for the only time.
     pub async fn add_key(&self, author: &str, name: &str, role: Role) -> Result<String> {
+        self.add_key_for(author, name, role, Vec::new()).await
+    }
+
+    /// The same, with the sites whose pages may use it if it is a storefront key.
+    pub async fn add_key_for(
+        &self,
+        author: &str,
+        name: &str,
+        role: Role,
+        origins: Vec<String>,
+    ) -> Result<String> {
+        if role != Role::Storefront && !origins.is_empty() {
+            return Err(Error::invalid("origin", "goes with the storefront role only"));
+        }
         let mut write = self.write().await?;
-        let secret = self.put_key(&mut write, author, name, role)?;
+        let secret = self.put_key(&mut write, author, name, role, origins)?;
         write.commit().await.map(|()| secret)
     }
 
     /// The key takes the place of any invitation under its name.
-    fn put_key(&self, write: &mut Write, author: &str, name: &str, role: Role) -> Result<String> {
+    fn put_key(
+        &self,
+        write: &mut Write,
+        author: &str,
+        name: &str,
+        role: Role,
+        origins: Vec<String>,
+    ) -> Result<String> {
         let name = free_name(&write.settings, name)?;
-        let secret = format!("rl_{}", random_token());
-        let key = Key { name: name.to_owned(), role, hash: self.hash_secret(&secret) };
+        let is_public = role == Role::Storefront;
+        let secret = format!("{}{}", if is_public { "rl_public_" } else { "rl_" }, random_token());
+        let public = is_public.then(|| PublicKey { text: secret.clone(), origins });
+        let key = Key { name: name.to_owned(), role, hash: self.hash_secret(&secret), public };
         if write.settings.record(collections::INVITATIONS, name).is_some() {
             write.delete(collections::INVITATIONS, name);
         }
@@ -145,7 +173,8 @@ impl Engine {
         let Some((invitation, author)) = self.find_invitation(&write.settings, token)? else {
             return Ok(None);
         };
-        let secret = self.put_key(&mut write, &author, &invitation.name, invitation.role)?;
+        let secret =
+            self.put_key(&mut write, &author, &invitation.name, invitation.role, Vec::new())?;
         write.commit().await.map(|()| Some(secret))
     }
 

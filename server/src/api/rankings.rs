@@ -9,7 +9,7 @@ use axum::{
 use engine::{
     BoardQuery, Engine, Error, MAX_PAGE_SIZE, Place, RankingPage, Served, Visitor, identifier,
 };
-use scoring::{AgeBand, Audience, Day, Gender, Period};
+use scoring::{AgeBand, Audience, Day, Gender, Moment, Period};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
@@ -19,6 +19,7 @@ use super::{
     extract::{Body, Params, PathId, WhichRanking},
 };
 use crate::{
+    auth::Reader,
     context::Context,
     metrics::Source,
     page_cache::{PageKey, Rendered},
@@ -65,14 +66,17 @@ pub struct Paging {
 
 impl Filters {
     /// The board that is asked for, in the experiment's arm that this visitor gets.
-    fn query(self, engine: &Engine) -> engine::Result<BoardQuery> {
+    fn query(self, engine: &Engine, reader: Reader) -> Result<BoardQuery, Problem> {
         let Self { ranking, date, period, hour, category, gender, age, preview, .. } = self;
         let selection = Selection { date, period, hour, category, gender, age };
+        reader.refuse(preview.is_some(), "previews")?;
+        let now = engine.this_hour();
         let (draft, previewed) = preview.map(|id| engine.read_preview_id(&id)).transpose()?.unzip();
         let moment = match previewed.flatten() {
             Some(moment) if (date, period, hour) == (None, None, None) => moment,
-            _ => selection.moment(engine.this_hour())?,
+            _ => selection.moment(now)?,
         };
+        reader.refuse(moment != Moment::new(moment.period(), now), "other dates or hours")?;
         let (ranking, segment) = (WhichRanking { ranking }.name(), selection.segment()?);
         // As on an event, a gender or an age that is not recognised is unknown.
         let shopper = Audience {
@@ -94,6 +98,7 @@ pub async fn page(
     State(context): State<Context>,
     Params(filters): Params<Filters>,
     Params(paging): Params<Paging>,
+    reader: Reader,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
     let (page, size) = (paging.page.unwrap_or(1), paging.size.unwrap_or(20));
@@ -101,7 +106,7 @@ pub async fn page(
         return Err(Error::invalid("size", format!("must be from 1 to {MAX_PAGE_SIZE}")).into());
     }
     let preview = filters.preview.clone();
-    let query = filters.query(&context.engine)?;
+    let query = filters.query(&context.engine, reader)?;
     let served = Served::new(query.arm.as_ref());
     let board = (query.ranking.clone(), preview, query.moment, query.segment.clone());
     let mut source = Source::Cache;
@@ -109,9 +114,9 @@ pub async fn page(
     let render = move || async move {
         let page = rankings.page(&query, page, size).await?;
         *found_in = if page.from_redis { Source::Redis } else { Source::Store };
-        Ok(Rendered::new(page))
+        Ok(Rendered::new(page, reader))
     };
-    let key = PageKey { decided: context.engine.decided(), board, served, page, size };
+    let key = PageKey { decided: context.engine.decided(), board, served, reader, page, size };
     let Rendered { body, etag, .. } = context.cache.get(&context.engine, key, render).await?;
     context.metrics.count_page(source);
 
@@ -149,7 +154,7 @@ pub async fn place(
     PathId(id): PathId<String>,
     Params(filters): Params<Filters>,
 ) -> Result<Json<OnePlace>, Problem> {
-    let query = filters.query(&context.engine)?;
+    let query = filters.query(&context.engine, Reader::Trusted)?;
     let place = context.rankings.places(&query, &[&id]).await?.remove(0);
     Ok(Json(OnePlace { place, served: Served::new(query.arm.as_ref()) }))
 }
@@ -210,7 +215,7 @@ async fn places_of(
             Error::invalid(field, format!("must name 1 to {MAX_PAGE_SIZE} products")).into()
         );
     }
-    let query = filters.query(&context.engine)?;
+    let query = filters.query(&context.engine, Reader::Trusted)?;
     Ok(Json(Places {
         items: context.rankings.places(&query, ids).await?,
         served: Served::new(query.arm.as_ref()),

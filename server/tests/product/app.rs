@@ -110,6 +110,7 @@ impl App {
         let mut command = self.command(&["serve", "--addr", &address]);
         let process =
             Process::spawn(command.args(arguments).stderr(fs::File::create(&log).unwrap()));
+        _ = rustls::crypto::ring::default_provider().install_default();
         let client =
             reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).no_proxy();
         let api = Api {

@@ -38,6 +38,8 @@ pub(crate) struct Published {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
+    /// Public: current rankings without their scores, and what shoppers do short of ordering.
+    Storefront,
     /// Rankings.
     Read,
     /// Events and products.
@@ -51,10 +53,12 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [Self; 5] = [Self::Read, Self::Ingest, Self::Viewer, Self::Editor, Self::Admin];
+    pub const ALL: [Self; 6] =
+        [Self::Storefront, Self::Read, Self::Ingest, Self::Viewer, Self::Editor, Self::Admin];
 
     pub fn name(self) -> &'static str {
         match self {
+            Self::Storefront => "storefront",
             Self::Read => "read",
             Self::Ingest => "ingest",
             Self::Viewer => "viewer",
@@ -68,7 +72,7 @@ impl Role {
             Self::Admin => true,
             Self::Editor => needed != Self::Admin,
             Self::Viewer => matches!(needed, Self::Viewer | Self::Read),
-            Self::Read | Self::Ingest => needed == self,
+            Self::Storefront | Self::Read | Self::Ingest => needed == self,
         }
     }
 }
@@ -78,6 +82,17 @@ pub struct Key {
     pub name: String,
     pub role: Role,
     pub hash: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub public: Option<PublicKey>,
+}
+
+/// What only a storefront key has.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PublicKey {
+    /// The key itself, which is in every page of the shop anyway.
+    pub text: String,
+    /// The sites whose pages may use it, as browsers write them.
+    pub origins: Vec<String>,
 }
 
 /// An import that counts.
