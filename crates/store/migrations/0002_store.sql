@@ -109,7 +109,8 @@ DROP TABLE event_id_pages;
 DROP TABLE event_id_runs;
 
 -- What ingest recalls of the events up to a position: a filter that says "maybe", and sorted pages
--- of hashes. Day -1 has event ids; any other has how often each shopper did what on that day.
+-- of hashes. Day -1 has event ids, and day -2 the keys and ids of order lines. Any other has how
+-- often each shopper did what on that day.
 CREATE TABLE runs (
     id BIGINT PRIMARY KEY,
     day BIGINT NOT NULL,
@@ -129,7 +130,8 @@ CREATE TABLE run_pages (
 );
 
 -- The live orders to which a cancel may be traced. The keys are hashes of the shopper and product,
--- and of the order's id, or 0 for none. A row is kept for 90 days from since.
+-- and of the order's id, or 0 for none. A row is kept for 90 days from since. The runs are its
+-- index, since one on a hash would rewrite a page for each order.
 CREATE TABLE order_lines (
     id BIGINT PRIMARY KEY,
     shopper_key BIGINT NOT NULL,
@@ -138,8 +140,6 @@ CREATE TABLE order_lines (
     data BYTEA NOT NULL,
     checksum BIGINT NOT NULL
 );
-CREATE INDEX order_lines_by_shopper ON order_lines (shopper_key) WHERE shopper_key <> 0;
-CREATE INDEX order_lines_by_order ON order_lines (order_key) WHERE order_key <> 0;
 
 -- The same of cancels, each with where it is booked. One goes no later than its order.
 CREATE TABLE cancel_lines (

@@ -109,6 +109,7 @@ impl Connection {
         rows: Vec<Vec<Value>>,
         conflict: &str,
     ) -> Result<()> {
+        let is_sqlite = self.is_sqlite();
         let mut rows = rows.into_iter().peekable();
         while rows.peek().is_some() {
             let (mut tuples, mut values, mut bytes) = (Vec::new(), Vec::new(), 0);
@@ -123,7 +124,8 @@ impl Connection {
                     }
                     bytes += value.size();
                     values.push(value);
-                    format!("${}", values.len())
+                    // SQLite finds a numbered parameter by searching through all of them.
+                    if is_sqlite { "?".to_owned() } else { format!("${}", values.len()) }
                 };
                 tuples.push(row.into_iter().map(place).collect::<Vec<_>>().join(","));
             }

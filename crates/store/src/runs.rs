@@ -23,6 +23,8 @@ pub(crate) const PAGES: Table = Table {
 
 /// The `day` of the runs that hold event ids.
 pub const EVENT_IDS: i64 = -1;
+/// The `day` of those that lead from a key to its order lines.
+pub const ORDER_KEYS: i64 = -2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Run {
@@ -68,12 +70,20 @@ pub async fn pages(connection: &mut Connection, run: Run, pages: &[i64]) -> Resu
     Ok(rows.into_iter().map(|(.., records): (i64, i64, _)| records).collect())
 }
 
+/// For each kind of run, the time before which one was sealed that is no longer needed.
+#[derive(Clone, Copy)]
+pub struct Expiry {
+    pub event_ids: i64,
+    pub order_keys: i64,
+    pub shoppers: i64,
+}
+
 /// Deletes a run that is past its time, and returns whether there was one. Shoppers' runs also stay
 /// for as long as their raw events, which a void may take back.
-pub async fn prune(store: &Store, ids_before: i64, shoppers_before: i64) -> Result<bool> {
+pub async fn prune(store: &Store, expiry: Expiry) -> Result<bool> {
     let sql = "DELETE FROM runs WHERE id = (SELECT id FROM runs WHERE day = -1 AND sealed_at < $1
-               OR day >= 0 AND sealed_at < $2
+               OR day = -2 AND sealed_at < $2 OR day >= 0 AND sealed_at < $3
                AND NOT EXISTS (SELECT 1 FROM events WHERE events.position <= runs.position)
                ORDER BY position LIMIT 1)";
-    Ok(store.change(sql, values![ids_before, shoppers_before]).await? > 0)
+    Ok(store.change(sql, values![expiry.event_ids, expiry.order_keys, expiry.shoppers]).await? > 0)
 }

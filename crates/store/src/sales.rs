@@ -55,35 +55,6 @@ impl Lines {
         Ok(())
     }
 
-    /// The rows with any of these keys, by id.
-    pub async fn find(
-        self,
-        connection: &mut Connection,
-        shopper_keys: &[i64],
-        order_keys: &[i64],
-    ) -> Result<Vec<Row>> {
-        let mut rows = Vec::new();
-        for (column, keys) in [("shopper_key", shopper_keys), ("order_key", order_keys)] {
-            for some in keys.chunks(2000) {
-                let clause = format!("WHERE {column} <> 0 AND {column} IN ({})", list(some));
-                rows.extend(self.select(connection, clause).await?);
-            }
-        }
-        rows.sort_unstable_by_key(|row| row.id);
-        rows.dedup_by_key(|row| row.id);
-        Ok(rows)
-    }
-
-    pub async fn between(
-        self,
-        connection: &mut Connection,
-        shopper_keys: RangeInclusive<i64>,
-    ) -> Result<Vec<Row>> {
-        let (first, last) = shopper_keys.into_inner();
-        let clause = format!("WHERE shopper_key <> 0 AND shopper_key BETWEEN {first} AND {last}");
-        self.select(connection, clause).await
-    }
-
     async fn select(self, connection: &mut Connection, clause: String) -> Result<Vec<Row>> {
         let row = |(id, shopper_key, order_key, since, data)| Row {
             id,
@@ -94,6 +65,49 @@ impl Lines {
         };
         Ok(self.table().select(connection, clause, values![]).await?.into_iter().map(row).collect())
     }
+}
+
+/// The order lines with these ids, of those that there still are.
+pub async fn orders(connection: &mut Connection, ids: &[i64]) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for some in ids.chunks(2000) {
+        let clause = format!("WHERE id IN ({}) ORDER BY id", list(some));
+        rows.extend(Lines::Orders.select(connection, clause).await?);
+    }
+    Ok(rows)
+}
+
+/// The id and both keys of each order line from the id `first` on.
+pub async fn order_keys(connection: &mut Connection, first: i64) -> Result<Vec<(i64, i64, i64)>> {
+    let sql = "SELECT id, shopper_key, order_key FROM order_lines WHERE id >= $1";
+    connection.rows(sql, values![first]).await
+}
+
+/// The cancels with any of these keys, by id.
+pub async fn cancels(
+    connection: &mut Connection,
+    shopper_keys: &[i64],
+    order_keys: &[i64],
+) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for (column, keys) in [("shopper_key", shopper_keys), ("order_key", order_keys)] {
+        for some in keys.chunks(2000) {
+            let clause = format!("WHERE {column} <> 0 AND {column} IN ({})", list(some));
+            rows.extend(Lines::Cancels.select(connection, clause).await?);
+        }
+    }
+    rows.sort_unstable_by_key(|row| row.id);
+    rows.dedup_by_key(|row| row.id);
+    Ok(rows)
+}
+
+pub async fn cancels_between(
+    connection: &mut Connection,
+    shopper_keys: RangeInclusive<i64>,
+) -> Result<Vec<Row>> {
+    let (first, last) = shopper_keys.into_inner();
+    let clause = format!("WHERE shopper_key <> 0 AND shopper_key BETWEEN {first} AND {last}");
+    Lines::Cancels.select(connection, clause).await
 }
 
 /// Deletes some rows from `before`, and returns whether there were any.

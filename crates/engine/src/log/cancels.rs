@@ -8,12 +8,12 @@ use scoring::{EventType, ProductKey};
 use serde::{Deserialize, Serialize};
 use store::{
     Connection, codec,
-    sales::{Lines, Row},
+    sales::{self, Lines, Row},
 };
 
 use crate::{
     error::Result,
-    log::{Effect, Event, OrderLink, Sale, WHOLE_ORDER, Write, id_hash, trace},
+    log::{Effect, Event, OrderLink, Recall, Sale, WHOLE_ORDER, Write, id_hash, trace},
 };
 
 /// The low bits of a shopper's key tell the product, so that all of one shopper's are neighbours.
@@ -31,6 +31,11 @@ struct Line {
     bookings: Vec<Event>,
 }
 
+/// A commit numbers its lines from here.
+pub(super) fn first_line_id(position: i64) -> i64 {
+    position << 20
+}
+
 fn shopper_key(user: &str, product: ProductKey) -> i64 {
     match id_hash(user) as i64 {
         0 => 0,
@@ -40,7 +45,7 @@ fn shopper_key(user: &str, product: ProductKey) -> i64 {
 
 impl Event {
     fn with(&self, effect: Effect) -> Self {
-        Self { id: None, effect, ..self.clone() }
+        Self { id: None, repeat: None, effect, ..self.clone() }
     }
 
     fn sale(&self) -> Sale {
@@ -92,18 +97,40 @@ impl Line {
     }
 }
 
-/// The stored lines that share a shopper and product, or an order, with any of `events`.
-async fn related<'a>(
-    connection: &mut Connection,
-    lines: Lines,
-    events: impl Iterator<Item = &'a Event> + Clone,
-) -> Result<Vec<Line>> {
+/// The keys by which lines are related to any of `events`: shopper and product, and order.
+fn keys_of<'a>(events: impl Iterator<Item = &'a Event> + Clone) -> [Vec<i64>; 2] {
     let keys = |key: fn(&Event) -> i64| {
         Vec::from_iter(events.clone().map(key).filter(|&key| key != 0).collect::<BTreeSet<_>>())
     };
-    let (shoppers, orders) =
-        (keys(|it| shopper_key(&it.user, it.product)), keys(|it| it.link().id as i64));
-    Line::read(lines.find(connection, &shoppers, &orders).await?)
+    [keys(|it| shopper_key(&it.user, it.product)), keys(|it| it.link().id as i64)]
+}
+
+async fn related_cancels(connection: &mut Connection, keys: [Vec<i64>; 2]) -> Result<Vec<Line>> {
+    Line::read(sales::cancels(connection, &keys[0], &keys[1]).await?)
+}
+
+impl Recall {
+    async fn related_orders(
+        &mut self,
+        connection: &mut Connection,
+        [shoppers, orders]: [Vec<i64>; 2],
+    ) -> Result<Vec<Line>> {
+        let keys: Vec<u64> = shoppers.iter().chain(&orders).map(|&key| key as u64).collect();
+        let ids = self.orders_with(connection, &keys).await?;
+        let mut rows = sales::orders(connection, &ids).await?;
+        // An erasure changes a line's key, and leaves the old one in its run.
+        rows.retain(|row| {
+            shoppers.binary_search(&row.shopper_key).is_ok()
+                || orders.binary_search(&row.order_key).is_ok()
+        });
+        Line::read(rows)
+    }
+
+    async fn put_orders(&mut self, connection: &mut Connection, lines: &[Line]) -> Result<()> {
+        let rows: Vec<Row> = lines.iter().map(Line::row).collect();
+        rows.iter().for_each(|row| self.note_order(row.id, [row.shopper_key, row.order_key]));
+        Ok(Lines::Orders.put(connection, rows).await?)
+    }
 }
 
 /// Takes one line out of `lines` for each of `events`.
@@ -121,9 +148,10 @@ impl Write<'_> {
     /// The corrections that go with `events`, once they are in this commit.
     pub(super) async fn book_cancels(&mut self, events: &[Event]) -> Result<Vec<Event>> {
         let (since, connection) = (self.now.as_millisecond(), &mut *self.transaction);
+        let recall = &mut *self.recall;
         let (mut corrections, mut added, mut removed) = (Vec::new(), Vec::new(), Vec::new());
         let sales = events.iter().filter(|it| it.activity.kind().is_sale() && it.sign() != 0);
-        for (id, event) in (self.position << 20..).zip(sales) {
+        for (id, event) in (first_line_id(self.position)..).zip(sales) {
             let mut line =
                 Line { id, since, event: event.with(Effect::Counts), bookings: Vec::new() };
             if let Some((at, hour)) = event.link().placed {
@@ -140,10 +168,10 @@ impl Write<'_> {
         }
         let is_order = |event: &Event| event.activity.kind() == EventType::Order;
         let changed = added.iter().map(|line| &line.event).chain(&removed);
-        let mut cancels = related(connection, Lines::Cancels, changed).await?;
+        let mut cancels = related_cancels(connection, keys_of(changed)).await?;
 
-        let mut orders =
-            related(connection, Lines::Orders, removed.iter().filter(|it| is_order(it))).await?;
+        let keys = keys_of(removed.iter().filter(|it| is_order(it)));
+        let mut orders = recall.related_orders(connection, keys).await?;
         let gone: Vec<_> = take_out(&mut orders, &removed).iter().map(|line| line.id).collect();
         Lines::Orders.delete(connection, &gone).await?;
         let mut gone = take_out(&mut cancels, &removed);
@@ -153,9 +181,9 @@ impl Write<'_> {
             .await?;
 
         cancels.extend(added.extract_if(.., |line| !is_order(&line.event)));
-        Lines::Orders.put(connection, added.iter().map(Line::row).collect()).await?;
-        let orders =
-            related(connection, Lines::Orders, cancels.iter().map(|line| &line.event)).await?;
+        recall.put_orders(connection, &added).await?;
+        let keys = keys_of(cancels.iter().map(|line| &line.event));
+        let orders = recall.related_orders(connection, keys).await?;
         let sales = |lines: &[Line]| lines.iter().map(|line| line.event.sale()).collect::<Vec<_>>();
         let (traced, mut rows) = (trace(&sales(&orders), &sales(&cancels)), Vec::new());
         for (mut cancel, bookings) in cancels.into_iter().zip(traced) {
@@ -164,7 +192,7 @@ impl Write<'_> {
             let book =
                 |(place, activity): (usize, _)| Event { activity, ..orders[place].event.booking() };
             let moves = cancel.rebook(bookings.into_iter().map(book).collect());
-            if !moves.is_empty() || cancel.id >> 20 == self.position {
+            if !moves.is_empty() || cancel.id >= first_line_id(self.position) {
                 rows.push(cancel.row());
             }
             corrections.extend(moves);
@@ -174,29 +202,31 @@ impl Write<'_> {
         Ok(corrections)
     }
 
-    /// Gives a shopper's orders and cancels up to `position` another id.
-    pub async fn rename_lines(
+    /// Gives a shopper's orders and cancels up to `position` another id. Returns whether any order
+    /// was among them.
+    pub(super) async fn rename_lines(
         &mut self,
         user_id: &str,
         stand_in: &str,
         position: i64,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let (first, connection) = (shopper_key(user_id, 0), &mut *self.transaction);
-        let mut orders =
-            Line::read(Lines::Orders.between(connection, first..=first | PRODUCT_BITS).await?)?;
-        let mut cancels =
-            Line::read(Lines::Cancels.between(connection, first..=first | PRODUCT_BITS).await?)?;
+        let last = first | PRODUCT_BITS;
+        let ids = self.recall.orders_between(connection, first as u64..=last as u64).await?;
+        let mut orders = Line::read(sales::orders(connection, &ids).await?)?;
+        orders.retain(|line| line.event.user == user_id && line.id < first_line_id(position + 1));
+        let mut cancels = Line::read(sales::cancels_between(connection, first..=last).await?)?;
         cancels
-            .extend(related(connection, Lines::Cancels, orders.iter().map(|it| &it.event)).await?);
+            .extend(related_cancels(connection, keys_of(orders.iter().map(|it| &it.event))).await?);
         cancels.sort_by_key(|line| line.id);
         cancels.dedup_by_key(|line| line.id);
-        for (table, lines) in [(Lines::Orders, &mut orders), (Lines::Cancels, &mut cancels)] {
-            for Line { id, event, bookings, .. } in lines.iter_mut() {
-                let events = bookings.iter_mut().chain((*id >> 20 <= position).then_some(event));
-                events.filter(|it| it.user == user_id).for_each(|it| it.user = stand_in.into());
-            }
-            table.put(connection, lines.iter().map(Line::row).collect()).await?;
+        for Line { id, event, bookings, .. } in orders.iter_mut().chain(&mut cancels) {
+            let is_earlier = *id < first_line_id(position + 1);
+            let events = bookings.iter_mut().chain(is_earlier.then_some(event));
+            events.filter(|it| it.user == user_id).for_each(|it| it.user = stand_in.into());
         }
-        Ok(())
+        Lines::Cancels.put(connection, cancels.iter().map(Line::row).collect()).await?;
+        self.recall.put_orders(connection, &orders).await?;
+        Ok(!orders.is_empty())
     }
 }

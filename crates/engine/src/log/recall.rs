@@ -1,8 +1,11 @@
-//! What a new event is compared with: earlier event ids, and how often each shopper did what on each
-//! day. The recent part is in memory and rebuilt from the log, and the rest is in runs, so both
-//! survive any crash.
+//! What a new event is compared with: earlier event ids, how often each shopper did what on each
+//! day, and where each order line is. The recent part is in memory and rebuilt from the store, and
+//! the rest is in runs, so both survive any crash.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::RangeInclusive,
+};
 
 use foldhash::HashSet;
 use hashbrown::HashTable;
@@ -11,13 +14,14 @@ use scoring::{Audience, Day};
 use store::{
     Connection,
     events::Batches,
-    runs::{self, EVENT_IDS, Run},
+    runs::{self, EVENT_IDS, ORDER_KEYS, Run},
+    sales,
 };
 
 use super::runs::{Record, Runs, key_of};
 use crate::{
     error::Result,
-    log::{Bucket, Event, Repeat, Write, next_commits},
+    log::{Bucket, Event, Repeat, Write, cancels::first_line_id, next_commits},
 };
 
 /// The recent part becomes runs after this many events, whose ids its table holds without growing,
@@ -31,6 +35,8 @@ pub(crate) struct Recall {
     ids: HashSet<Record>,
     /// By day. A likeness that is here at all is here in full, whatever the runs say.
     counts: BTreeMap<Day, HashTable<Count>>,
+    /// A key of an order line in the high half, and the line's id in the low one.
+    order_keys: BTreeSet<u128>,
     /// How many events the recent part covers, and when the first arrived, in milliseconds.
     events: usize,
     oldest: Option<i64>,
@@ -78,6 +84,44 @@ impl Recall {
         self.ids.remove(&identity);
     }
 
+    /// Notes an order line that is about to be stored.
+    pub(super) fn note_order(&mut self, id: i64, keys: [i64; 2]) {
+        let keys = keys.into_iter().filter(|&key| key != 0);
+        self.order_keys.extend(keys.map(|key| u128::from(key as u64) << 64 | id as u128));
+    }
+
+    /// The ids of the order lines that have had any of `keys`.
+    pub(super) async fn orders_with(
+        &mut self,
+        connection: &mut Connection,
+        keys: &[u64],
+    ) -> Result<Vec<i64>> {
+        let older = self.runs.find_all(connection, ORDER_KEYS, keys).await?;
+        Ok(self.order_ids(keys.iter().map(|&key| key..=key), older))
+    }
+
+    pub(super) async fn orders_between(
+        &self,
+        connection: &mut Connection,
+        keys: RangeInclusive<u64>,
+    ) -> Result<Vec<i64>> {
+        let older = self.runs.find_between(connection, ORDER_KEYS, keys.clone()).await?;
+        Ok(self.order_ids([keys].into_iter(), older))
+    }
+
+    fn order_ids(
+        &self,
+        keys: impl Iterator<Item = RangeInclusive<u64>>,
+        older: Vec<Record>,
+    ) -> Vec<i64> {
+        let recent = keys.flat_map(|keys| {
+            let first = u128::from(*keys.start()) << 64;
+            self.order_keys.range(first..=u128::from(*keys.end()) << 64 | u128::from(u64::MAX))
+        });
+        let all = recent.copied().chain(older.into_iter().map(u128::from_be_bytes));
+        Vec::from_iter(all.map(|record| record as i64).collect::<BTreeSet<_>>())
+    }
+
     /// Whether the present write must commit for its sake.
     pub fn is_ahead(&self) -> bool {
         self.is_ahead
@@ -120,6 +164,8 @@ impl Recall {
     /// Turns the recent part, which covers the log up to `position`, into runs.
     async fn seal(&mut self, connection: &mut Connection, position: i64, now: i64) -> Result<()> {
         self.runs.add(connection, EVENT_IDS, (position, now), self.ids.drain().collect()).await?;
+        let orders = std::mem::take(&mut self.order_keys).into_iter().map(u128::to_be_bytes);
+        self.runs.add(connection, ORDER_KEYS, (position, now), orders.collect()).await?;
         for (day, counts) in std::mem::take(&mut self.counts) {
             let records = counts.into_iter().map(Count::record).collect();
             self.runs.add(connection, day.0.into(), (position, now), records).await?;
@@ -139,7 +185,7 @@ impl Recall {
 
 /// Whether events that need this run are still to be expected.
 fn is_in_use(run: Run, now: i64) -> bool {
-    run.day == EVENT_IDS || run.day >= now / 86_400_000 - 2
+    [EVENT_IDS, ORDER_KEYS].contains(&run.day) || run.day >= now / 86_400_000 - 2
 }
 
 /// An event is a repeat if others like it count without it.
@@ -172,6 +218,12 @@ impl Write<'_> {
                 *recall = Recall { runs: std::mem::take(&mut recall.runs), ..Recall::default() };
                 recall.runs.list(connection, |run| is_in_use(run, now)).await?;
             }
+        }
+        if batches.after < head.position {
+            let lines = sales::order_keys(connection, first_line_id(batches.after + 1)).await?;
+            lines
+                .into_iter()
+                .for_each(|(id, shopper, order)| recall.note_order(id, [shopper, order]));
         }
         let mut sealed = head.ids_sealed;
         while let Some(commits) = next_commits(connection, &mut batches).await? {
@@ -208,6 +260,12 @@ impl Write<'_> {
         recall.is_ahead = true;
         recall.compare(&mut self.transaction, events).await?;
         recall.note(events.len(), now);
+        Ok(())
+    }
+
+    /// Follows all that this commit adds to the recent part.
+    pub(super) async fn seal_if_due(&mut self) -> Result<()> {
+        let (recall, now) = (&mut *self.recall, self.now.as_millisecond());
         let is_old = recall.oldest.is_some_and(|oldest| now - oldest > RUN_AGE.as_millis() as i64);
         if recall.events >= RUN_EVENTS || is_old {
             recall.seal(&mut self.transaction, self.position, now).await?;
@@ -215,12 +273,22 @@ impl Write<'_> {
         Ok(())
     }
 
-    /// Counts events that the log gets only by being rewritten, which no other process would learn of.
-    pub async fn recount(&mut self, events: &mut [Event]) -> Result<()> {
+    /// Gives a shopper's order lines and counts another id. `events` take the old counts back and add
+    /// the new. No other process would learn of that from the log, so all of it is sealed.
+    pub async fn rename_recalled(
+        &mut self,
+        (user_id, stand_in): (&str, &str),
+        position: i64,
+        events: &mut [Event],
+    ) -> Result<()> {
         self.catch_up_recall().await?;
-        let recall = &mut *self.recall;
-        recall.is_ahead = true;
-        recall.compare(&mut self.transaction, events).await?;
-        recall.seal(&mut self.transaction, self.position, self.now.as_millisecond()).await
+        let has_lines = self.rename_lines(user_id, stand_in, position).await?;
+        if has_lines || events.iter().any(|event| event.repeat.is_some()) {
+            let recall = &mut *self.recall;
+            recall.is_ahead = true;
+            recall.compare(&mut self.transaction, events).await?;
+            recall.seal(&mut self.transaction, self.position, self.now.as_millisecond()).await?;
+        }
+        Ok(())
     }
 }

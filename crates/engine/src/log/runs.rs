@@ -1,6 +1,6 @@
 //! Records of earlier events, in sorted runs in the store, each behind a filter in memory.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use foldhash::HashSet;
 use store::{
@@ -54,31 +54,71 @@ impl Runs {
         mut keys: Vec<u64>,
     ) -> Result<Vec<Record>> {
         let mut found = Vec::new();
-        let wanted =
-            self.0.iter_mut().rev().filter(|(run, _)| run.day == day && run.sealed_at >= since);
-        for (&run, filter) in wanted.collect::<Vec<_>>() {
-            if filter.is_none()
-                && !keys.is_empty()
-                && let Some(data) = runs::filter(connection, run).await?
-            {
-                let (descriptor, fingerprints) = codec::FILTER.decode(&data)?;
-                *filter = Some(BinaryFuse16 { descriptor, fingerprints });
+        for run in self.of_day(day).into_iter().rev().filter(|run| run.sealed_at >= since) {
+            let records = self.find_in(connection, run, &keys).await?;
+            if !records.is_empty() {
+                let answered: HashSet<u64> = records.iter().map(key_of).collect();
+                keys.retain(|key| !answered.contains(key));
+                found.extend(records);
             }
-            let Some(filter) = filter else { continue };
-            let likely: HashSet<u64> =
-                keys.iter().copied().filter(|key| filter.contains(key)).collect();
-            if likely.is_empty() {
-                continue;
-            }
-            let pages: HashSet<i64> = likely.iter().map(|&key| page_of(key, run.pages)).collect();
-            let pages = runs::pages(connection, run, &Vec::from_iter(pages)).await?;
-            let held = pages.iter().flat_map(|page| page.as_chunks().0);
-            let before = found.len();
-            found.extend(held.filter(|record| likely.contains(&key_of(record))));
-            let answered: HashSet<u64> = found[before..].iter().map(key_of).collect();
-            keys.retain(|key| !answered.contains(key));
         }
         Ok(found)
+    }
+
+    /// The records of `keys` in all runs of `day`.
+    pub async fn find_all(
+        &mut self,
+        connection: &mut Connection,
+        day: i64,
+        keys: &[u64],
+    ) -> Result<Vec<Record>> {
+        let mut found = Vec::new();
+        for run in self.of_day(day) {
+            found.extend(self.find_in(connection, run, keys).await?);
+        }
+        Ok(found)
+    }
+
+    /// The same for a narrow range of keys. No filter can tell, so it reads a page of each run.
+    pub async fn find_between(
+        &self,
+        connection: &mut Connection,
+        day: i64,
+        keys: RangeInclusive<u64>,
+    ) -> Result<Vec<Record>> {
+        let mut found = Vec::new();
+        for run in self.of_day(day) {
+            let pages = page_of(*keys.start(), run.pages)..=page_of(*keys.end(), run.pages);
+            found.extend(read(connection, run, pages, |key| keys.contains(&key)).await?);
+        }
+        Ok(found)
+    }
+
+    fn of_day(&self, day: i64) -> Vec<Run> {
+        self.0.keys().copied().filter(|run| run.day == day).collect()
+    }
+
+    async fn find_in(
+        &mut self,
+        connection: &mut Connection,
+        run: Run,
+        keys: &[u64],
+    ) -> Result<Vec<Record>> {
+        let filter = self.0.entry(run).or_default();
+        if filter.is_none()
+            && !keys.is_empty()
+            && let Some(data) = runs::filter(connection, run).await?
+        {
+            let (descriptor, fingerprints) = codec::FILTER.decode(&data)?;
+            *filter = Some(BinaryFuse16 { descriptor, fingerprints });
+        }
+        let is_likely = |key: &u64| filter.as_ref().is_some_and(|filter| filter.contains(key));
+        let likely: HashSet<u64> = keys.iter().copied().filter(is_likely).collect();
+        if likely.is_empty() {
+            return Ok(Vec::new());
+        }
+        let pages: HashSet<i64> = likely.iter().map(|&key| page_of(key, run.pages)).collect();
+        read(connection, run, pages, |key| likely.contains(&key)).await
     }
 
     pub async fn add(
@@ -109,4 +149,15 @@ impl Runs {
         self.0.insert(run, Some(filter));
         Ok(())
     }
+}
+
+async fn read(
+    connection: &mut Connection,
+    run: Run,
+    pages: impl IntoIterator<Item = i64>,
+    is_wanted: impl Fn(u64) -> bool,
+) -> Result<Vec<Record>> {
+    let pages = runs::pages(connection, run, &Vec::from_iter(pages)).await?;
+    let held = pages.iter().flat_map(|page| page.as_chunks().0);
+    Ok(held.copied().filter(|record| is_wanted(key_of(record))).collect())
 }

@@ -167,6 +167,7 @@ impl Write<'_> {
             Box::pin(self.find_repeats(&mut new_events)).await?;
             let corrections = Box::pin(self.book_cancels(&new_events)).await?;
             new_events.extend(corrections);
+            Box::pin(self.seal_if_due()).await?;
         }
         let (engine, connection) = (self.engine, &mut *self.transaction);
         let (position, received_at) = (self.position, self.now.as_millisecond());

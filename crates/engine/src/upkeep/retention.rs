@@ -85,7 +85,12 @@ impl Engine {
         log::forget_old_commits(store).await?;
         // A little at a time, so that ingest never waits long.
         while events::prune(store, ago(retention.raw_events)).await? {}
-        while runs::prune(store, ago(retention.event_ids), ago(SHOPPER_DAYS)).await? {}
+        let expiry = runs::Expiry {
+            event_ids: ago(retention.event_ids),
+            order_keys: ago(ORDER_DAYS),
+            shoppers: ago(SHOPPER_DAYS),
+        };
+        while runs::prune(store, expiry).await? {}
         while sales::prune(store, ago(ORDER_DAYS)).await? {}
         while blocks::prune(store, ago(0)).await? {}
         Ok(())

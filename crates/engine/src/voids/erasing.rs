@@ -82,10 +82,7 @@ pub(super) async fn rename(
         }
         events::replace(write.side_sql(), encode_commit(&commit)).await?;
     }
-    if after.iter().any(|event| event.repeat.is_some()) {
-        write.recount(&mut [before, after].concat()).await?;
-    }
-    write.rename_lines(user_id, stand_in, position).await?;
+    write.rename_recalled((user_id, stand_in), position, &mut [before, after].concat()).await?;
     for experiment in write.settings.clone().experiments.iter() {
         experiments::forget_user(write.side_sql(), experiment.id, experiment.user_key(user_id))
             .await?;
