@@ -15,6 +15,7 @@ pub mod publish;
 pub mod ranking;
 #[cfg(feature = "ssr")]
 pub mod report;
+pub mod rules;
 #[cfg(feature = "ssr")]
 pub mod saved;
 pub mod saved_menu;
@@ -56,6 +57,7 @@ const TABS: &[Group] = &[
         at("compare", "Formulas", || sheet::tab("compare", Follows::Drag, own::none)),
         at("scale", "Scale", || sheet::tab("scale", Follows::Drag, own::none)),
     ] },
+    Group { label: "Rules", destinations: &[at("rules", "Rules", rules::tab)] },
     Group { label: "Check", destinations: &[
         at("report", "Report", || sheet::tab("report", Follows::Release, saving::report_form)),
         at("backtest", "Backtest", || sheet::tab("backtest", Follows::Release, own::none)),
@@ -83,6 +85,7 @@ const fn at(segment: &'static str, label: &'static str, view: fn() -> AnyView) -
 pub(crate) fn page(above_tab: fn() -> AnyView, first_import: fn() -> AnyView) -> AnyView {
     let draft = Draft::new();
     provide_context(draft);
+    let rule_form = rules::provide_form();
     let nothing = |_| ().into_any();
     let ignored =
         |problem: &String| format!("Part of this link was ignored. {}", format::sentence(problem));
@@ -103,6 +106,7 @@ pub(crate) fn page(above_tab: fn() -> AnyView, first_import: fn() -> AnyView) ->
                 {above_tab()}
                 <Outlet />
             </div>
+            {rule_form}
             {draft.overview.view_or(move |overview| first_steps(overview, first_import), nothing)}
         </div>
     }
@@ -130,7 +134,7 @@ fn Tabs() -> impl IntoView {
     // The first tab is one view: Why opens beside the ranking.
     view! {
         <nav class="tabs" aria-label="Tabs">{TABS.iter().map(tab).collect_view()}</nav>
-        {TABS[1..].iter().map(views).collect_view()}
+        {TABS[1..].iter().filter(|tab| tab.destinations.len() > 1).map(views).collect_view()}
     }
     .into_any()
 }

@@ -1,5 +1,6 @@
 //! The JSON API: one module a resource, each route behind its role.
 
+mod board;
 mod events;
 mod experiments;
 mod extract;
@@ -9,6 +10,7 @@ mod operations;
 mod previews;
 mod products;
 mod rankings;
+mod rerank;
 mod segments;
 mod shop;
 mod suspects;
@@ -48,6 +50,7 @@ pub fn router(context: &Context) -> Router {
     for (duty, role, routes) in [
         (Duty::Api, Role::Read, routes!(rankings::page)),
         (Duty::Api, Role::Read, routes!(rankings::place)),
+        (Duty::Api, Role::Read, routes!(rerank::rerank)),
         (Duty::Api, Role::Read, routes!(rankings::places, rankings::many_places)),
         (Duty::Ingest, Role::Ingest, routes!(events::post)),
         (Duty::Ingest, Role::Ingest, routes!(products::put)),

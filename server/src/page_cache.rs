@@ -3,8 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{body::Bytes, http::HeaderValue};
-use engine::{Engine, Error, RankingPage, Served};
+use engine::{BoardQuery, Cursor, Engine, Error, RankingPage, Segment, Served};
 use jiff::Timestamp;
+use scoring::Moment;
 
 use crate::auth::Reader;
 
@@ -15,14 +16,54 @@ pub struct PageCache(Option<moka::future::Cache<PageKey, Rendered>>);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct PageKey {
-    pub decided: i64,
-    /// Everything in a [`engine::BoardQuery`], with the draft as its preview id.
-    pub board: (String, Option<String>, scoring::Moment, engine::Segment),
+    decided: i64,
+    ranking: String,
+    /// Stands for the draft.
+    preview: Option<String>,
+    moment: Moment,
+    segment: Segment,
+    /// As JSON; empty for none.
+    filter: String,
+    fill: bool,
     /// The arm, and never the user: all users of one arm share its pages.
-    pub served: Served,
-    pub reader: Reader,
-    pub page: usize,
-    pub size: usize,
+    served: Served,
+    reader: Reader,
+    cursor: Cursor,
+    size: usize,
+}
+
+impl PageKey {
+    pub fn new(
+        engine: &Engine,
+        query: &BoardQuery,
+        preview: Option<String>,
+        reader: Reader,
+        cursor: Cursor,
+        size: usize,
+    ) -> Self {
+        let filter = Some(&query.filter).filter(|filter| !filter.is_empty());
+        Self {
+            decided: engine.decided(),
+            ranking: query.ranking.clone(),
+            preview,
+            moment: query.moment,
+            segment: query.segment.clone(),
+            filter: filter
+                .and_then(|filter| serde_json::to_string(filter).ok())
+                .unwrap_or_default(),
+            fill: query.fill,
+            served: Served::new(query.arm.as_ref()),
+            reader,
+            cursor,
+            size,
+        }
+    }
+
+    fn bytes_in_memory(&self) -> usize {
+        let texts = [self.preview.as_ref(), self.segment.category.as_ref(), Some(&self.filter)];
+        512 + texts.into_iter().flatten().map(String::len).sum::<usize>()
+            + 4 * self.cursor.passed().min(1000)
+    }
 }
 
 #[derive(Clone)]
@@ -37,8 +78,7 @@ impl PageCache {
         let cache = moka::future::Cache::builder()
             .max_capacity(32 << 20)
             .weigher(|key: &PageKey, page: &Rendered| {
-                (512 + page.body.len() + key.board.3.category.as_ref().map_or(0, String::len))
-                    as u32
+                (key.bytes_in_memory() + page.body.len()) as u32
             })
             .time_to_live(lifetime);
         Self((!lifetime.is_zero()).then(|| cache.build()))

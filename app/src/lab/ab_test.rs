@@ -96,8 +96,10 @@ fn form(overview: Memo<Arc<Overview>>) -> AnyView {
 
     let formula = move |arm: ArmFields| -> Formula {
         let (source, live) = (arm.source.get(), overview.read().live.clone());
-        let preset =
-            presets().into_iter().find(|preset| preset.name == source).map(|preset| preset.formula);
+        let preset = presets()
+            .into_iter()
+            .find(|preset| preset.name == source)
+            .map(|preset| preset.with_rules_of(&live));
         preset
             .or(draft.url.read().selection.formula.clone().filter(|_| source == "draft"))
             .unwrap_or(live)

@@ -1,7 +1,8 @@
 //! The left side of the Lab: every field of the formula.
 
 use scoring::{
-    CARRY, FIELDS, Formula, Grain, Mode, Period, Preset, Signal as Kind, Switch, presets,
+    CARRY, FIELDS, Field, Formula, Grain, Mode, Period, Preset, RISE, Signal as Kind, Switch,
+    presets,
 };
 
 use super::{
@@ -28,21 +29,25 @@ pub fn controls(overview: Memo<Arc<Overview>>, is_open: RwSignal<bool>) -> AnyVi
     };
     let alone = move || overview.read().signals.values().filter(|present| **present).count() == 1;
     let signals = Memo::new(move |_| Vec::from_iter(overview.read().signals.signals()));
+    let draft = use_draft();
+    let is_rising = Memo::new(move |_| draft.formula().is_rising());
     view! {
         <fieldset class="controls" disabled=move || !hydrated.get()>
             <Status overview is_open />
-            <ModeChoice />
+            <RankBy is_rising />
+            <ModeChoice is_rising />
             <div class="control-group">
                 <h3>"Weights"</h3>
                 <For each=move || signals.get() key=Clone::clone children=weight />
-                <p class="hint holds-key" hidden=alone>"The range in which the top 10 holds"</p>
+                <p class="hint holds-key" hidden=move || alone() || is_rising.get()>"The range in which the top 10 holds"</p>
                 <p class="hint" hidden=move || !alone()>
-                    "A lone signal’s weight cannot change the order. Try the mode or carry-over."
+                    "A lone signal’s weight cannot change the order."
+                    {move || (!is_rising.get()).then_some(" Try the mode or carry-over.")}
                 </p>
             </div>
-            <CarryOver />
+            <CarryOver is_rising />
             <Presets />
-            <Switches />
+            <Switches is_rising />
         </fieldset>
     }
     .into_any()
@@ -93,7 +98,26 @@ fn Status(overview: Memo<Arc<Overview>>, is_open: RwSignal<bool>) -> impl IntoVi
 }
 
 #[component]
-fn ModeChoice() -> impl IntoView {
+fn RankBy(is_rising: Memo<bool>) -> impl IntoView {
+    let draft = use_draft();
+    view! {
+        <div class="control-group">
+            <Segmented
+                label="Rank by"
+                options=vec!["By score".to_owned(), "By rise".to_owned()]
+                chosen=Signal::derive(move || Some(usize::from(is_rising.get())))
+                on_choose=move |place: usize| draft.update_formula(|formula| (RISE.set)(formula, place == 1))
+            />
+            <p class="hint" hidden=move || !is_rising.get()>
+                "What is taking off: products with far more shoppers than their own past predicts."
+            </p>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn ModeChoice(is_rising: Memo<bool>) -> impl IntoView {
     let draft = use_draft();
     let meaning = move || match draft.formula() {
         Formula { mode: Mode::Linear, .. } => "Its amount, so revenue decides.",
@@ -102,7 +126,7 @@ fn ModeChoice() -> impl IntoView {
         Formula { .. } => "One point, whatever its price.",
     };
     view! {
-        <div class="control-group">
+        <div class="control-group" hidden=is_rising>
             <h3>"What an order is worth"</h3>
             <Segmented
                 label="Mode"
@@ -117,7 +141,7 @@ fn ModeChoice() -> impl IntoView {
 }
 
 #[component]
-fn CarryOver() -> impl IntoView {
+fn CarryOver(is_rising: Memo<bool>) -> impl IntoView {
     let draft = use_draft();
     let meaning = move || {
         let carry = draft.formula().carry;
@@ -135,19 +159,20 @@ fn CarryOver() -> impl IntoView {
             Period::Week | Period::Month => format!("It has no effect on a {period} ranking."),
         }
     };
-    view! { <div class="control-group"><Slider knob=Knob::Share(CARRY) /><p class="hint lines">{meaning}</p></div> }.into_any()
+    view! { <div class="control-group" hidden=is_rising><Slider knob=Knob::Share(CARRY) /><p class="hint lines">{meaning}</p></div> }.into_any()
 }
 
 #[component]
 fn Presets() -> impl IntoView {
     let draft = use_draft();
-    let button = move |Preset { name, formula }: Preset| {
-        let preset = StoredValue::new(formula);
+    let button = move |preset: Preset| {
+        let (name, preset) = (preset.name, StoredValue::new(preset));
+        let applied = move |formula: &Formula| preset.read_value().with_rules_of(formula);
         view! {
             <button
                 class="chip"
-                aria-pressed=move || (draft.formula() == preset.get_value()).to_string()
-                on:click=move |_| draft.update_formula(|formula| *formula = preset.get_value())
+                aria-pressed=move || (draft.formula() == applied(&draft.formula())).to_string()
+                on:click=move |_| draft.update_formula(|formula| *formula = applied(formula))
             >
                 {name}
             </button>
@@ -163,9 +188,9 @@ fn Presets() -> impl IntoView {
 }
 
 #[component]
-fn Switches() -> impl IntoView {
+fn Switches(is_rising: Memo<bool>) -> impl IntoView {
     let draft = use_draft();
-    let rule = move |&Switch { label, get, set, .. }: &Switch| {
+    let checkbox = move |&Switch { label, get, set, .. }: &Switch| {
         view! {
             <Checkbox
                 label
@@ -174,6 +199,15 @@ fn Switches() -> impl IntoView {
             />
         }
     };
-    let rules = FIELDS.iter().flat_map(|field| field.switches()).map(rule).collect_view();
-    view! { <div class="control-group switches"><h3>"What counts"</h3>{rules}</div> }.into_any()
+    // A rise counts each shopper once and takes nothing back, whatever the other switches say.
+    let is_offered = move |field: &&Field| match field {
+        Field::Word(word) if is_rising.get() => word.name == "freshness",
+        Field::Word(word) => word.name != "rank_by",
+        _ => false,
+    };
+    let checkboxes = move || {
+        FIELDS.iter().filter(is_offered).flat_map(Field::switches).map(checkbox).collect_view()
+    };
+    view! { <div class="control-group switches"><h3>"What counts"</h3>{checkboxes}</div> }
+        .into_any()
 }

@@ -1,6 +1,6 @@
 //! The draft that the controls change and the tabs show. The address bar is its only store.
 
-use scoring::{Formula, Period};
+use scoring::{Formula, Period, Rule, Scope};
 
 use super::{
     LabUrl, Selection,
@@ -27,6 +27,7 @@ pub struct Draft {
     /// The formula under a slider that has not been released.
     gliding: RwSignal<Option<Formula>>,
     address: Address,
+    actions: Actions,
 }
 
 /// The draft of the Lab that this view is in.
@@ -60,6 +61,7 @@ impl Draft {
             problems,
             gliding,
             address,
+            actions: use_actions(),
         }
     }
 
@@ -101,6 +103,61 @@ impl Draft {
         let mut formula = untrack(|| self.formula());
         change(&mut formula);
         self.update(|url| url.selection.formula = Some(formula));
+    }
+
+    /// Adds, changes or removes a rule. It is named by what it says, since the list on show may be
+    /// a moment behind the draft.
+    pub(super) fn replace_rule(self, old: Option<&Rule>, new: Option<Rule>) {
+        self.update_rules(|rules| {
+            let place = rules.iter().position(|rule| Some(rule) == old);
+            let range = place.map_or(rules.len()..rules.len(), |place| place..place + 1);
+            rules.splice(range, new);
+        });
+    }
+
+    /// Pins a product on the chosen segment, ahead of any other pin at that position. A pin that it
+    /// has there already is moved.
+    pub(super) fn pin(self, id: &str, position: u32) {
+        let (on, position) = (self.scope(), position.clamp(1, Rule::LAST_POSITION.into()) as u16);
+        let as_of = self.url.read_untracked().selection.as_of;
+        self.update_rules(|rules| {
+            let is_shown = |rule: &Rule| match as_of {
+                Some(time) => rule.holds_at(time),
+                None => rule.from.is_none() && rule.until.is_none(),
+            };
+            let is_own = |rule: &Rule| {
+                rule.product_id.as_deref() == Some(id) && rule.on == on && is_shown(rule)
+            };
+            let own = rules.iter().position(is_own).map(|place| rules.remove(place));
+            let pin =
+                Rule { position: Some(position), ..own.unwrap_or(Rule { on, ..Rule::pin(1, id) }) };
+            let rival = rules.iter().position(|rule| rule.position == Some(position));
+            rules.insert(rival.unwrap_or(rules.len()), pin);
+        });
+    }
+
+    /// The chosen segment, as a rule that is made while looking at it is limited to it.
+    pub(super) fn scope(self) -> Scope {
+        let segment = self.url.read_untracked().selection.segment.clone();
+        Scope {
+            category: segment.category,
+            gender: segment.audience.gender,
+            age: segment.audience.age,
+        }
+    }
+
+    /// A change that would make the draft unsound is refused. A price is of a rule by its number, so
+    /// it is closed.
+    fn update_rules(self, change: impl FnOnce(&mut Vec<Rule>)) {
+        let mut formula = untrack(|| self.formula());
+        change(&mut formula.rules);
+        match formula.check() {
+            Err(error) => self.actions.refuse(error),
+            Ok(()) => self.update(|url| {
+                url.selection.formula = Some(formula);
+                url.extra.remove("price");
+            }),
+        }
     }
 
     /// Shows `formula` without a step in the history; `None` goes back to the address.

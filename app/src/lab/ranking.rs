@@ -5,7 +5,7 @@ mod shares;
 mod shelf;
 mod table;
 
-use scoring::{Formula, Moment};
+use scoring::Moment;
 
 use super::{
     Selection,
@@ -24,7 +24,7 @@ pub struct RankingQuestion {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Ranking {
-    pub formula: Formula,
+    pub is_rising: bool,
     pub moment: Moment,
     /// The time that the rows' counts cover, which is the day before under a nightly formula.
     pub counted: Moment,
@@ -56,6 +56,9 @@ pub struct Row {
     pub score: f64,
     /// What each signal adds to the score.
     pub parts: BySignal<f64>,
+    pub is_pinned: bool,
+    /// What boosts have multiplied the score by.
+    pub factor: f64,
     /// Views, likes, carts and orders.
     pub counts: BySignal<i64>,
     /// How many of each were taken back.
@@ -81,6 +84,12 @@ question!("ranking", RankingQuestion => Ranking);
 impl Row {
     pub fn title(&self) -> &str {
         self.name.as_deref().unwrap_or(&self.id)
+    }
+
+    /// What a rule has done to it, in a word.
+    fn mark(&self) -> Option<String> {
+        let boost = || (self.factor != 1.0).then(|| format!("×{}", format::number(self.factor)));
+        self.is_pinned.then(|| "Pinned".to_owned()).or_else(boost)
     }
 }
 
@@ -147,12 +156,19 @@ fn Board(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
         format!("Top {} for {}", ranking.top, format::moment(ranking.moment))
     });
     let summary = Signal::derive(move || ranking.read().summary());
-    let nothing = || {
-        view! {
-            <EmptyState title="Nothing scores here">
-                "No product has a score above zero. Try another date, a longer period, or more weight on a signal."
-            </EmptyState>
-        }
+    let is_rising = Memo::new(move |_| ranking.read().is_rising);
+    let nothing = move || {
+        let (title, advice) = match is_rising.get() {
+            true => (
+                "Nothing is rising here",
+                "No product has clearly more shoppers than its own past predicts. Try another date or a wider segment.",
+            ),
+            false => (
+                "Nothing scores here",
+                "No product has a score above zero. Try another date, a longer period, or more weight on a signal.",
+            ),
+        };
+        view! { <EmptyState title>{advice}</EmptyState> }
     };
     let (shown_as, show_as) = use_address().setting("show", "table".to_owned());
     let is_shelf = Memo::new(move |_| *shown_as.read() == "shelf");

@@ -1,6 +1,6 @@
 //! Which board the draft is tried on: the ranking, the segment, the period and the date.
 
-use scoring::{Day, Hour, Period};
+use scoring::{Day, Hour, Period, WallTime};
 
 use super::{Overview, segment_picker::segment_picker, use_draft};
 use crate::prelude::*;
@@ -22,6 +22,15 @@ pub fn toolbar(overview: Memo<Arc<Overview>>, shows_board: Memo<bool>) -> AnyVie
             url.selection.hour = None;
         });
     };
+    let judges_the_past =
+        move || ["/backtest", "/tune", "/carry-over"].contains(&path.read().as_str());
+    let as_of = move |time: WallTime| {
+        view! {
+            <button class="chip" aria-pressed="true" title="Judge the rules now" on:click=move |_| draft.update(|url| url.selection.as_of = None)>
+                {format!("Rules as of {} ✕", time.words())}
+            </button>
+        }
+    };
     view! {
         <fieldset class="toolbar" disabled=move || !hydrated.get()>
             {move || overview.read().generated.then(generated)}
@@ -31,6 +40,7 @@ pub fn toolbar(overview: Memo<Arc<Overview>>, shows_board: Memo<bool>) -> AnyVie
                 <PeriodChoice value=period on_choose=choose_period />
                 <DateChoice overview />
                 <Show when=move || period.get() == Period::Hour><HourChoice overview /></Show>
+                {move || draft.url.read().selection.as_of.filter(|_| !judges_the_past()).map(as_of)}
             </div>
         </fieldset>
     }

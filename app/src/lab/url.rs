@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, fmt::Display, ops::RangeInclusive, str::FromStr};
 
-use scoring::{Audience, Day, FIELDS, Field, Formula, Hour, Moment, Period, Segment, Signal};
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use scoring::{
+    Audience, Day, FIELDS, Field, Formula, Hour, Moment, Period, Rule, Segment, Signal, WallTime,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -31,6 +34,8 @@ pub struct Selection {
     pub segment: Segment,
     /// How many rows are shown.
     pub top: u16,
+    /// When rules are judged. `None` is now, or the end of a past board.
+    pub as_of: Option<WallTime>,
 }
 
 impl Default for Selection {
@@ -43,6 +48,7 @@ impl Default for Selection {
             hour: None,
             segment: Segment::default(),
             top: 20,
+            as_of: None,
         }
     }
 }
@@ -89,6 +95,7 @@ impl LabUrl {
                 audience: Audience { gender: reader.named("gender"), age: reader.named("age") },
             },
             top: reader.whole("top", Selection::TOP).unwrap_or(usual.top),
+            as_of: reader.named("as_of"),
         };
         (Self { selection, extra: reader.left }, reader.problems)
     }
@@ -142,6 +149,9 @@ impl LabUrl {
                 Field::Word(word) => {
                     put(word.name, unusual((word.write)(formula), (word.write)(&Formula::DEFAULT)))
                 }
+                Field::Rules => {
+                    put("rules", (!formula.rules.is_empty()).then(|| write_rules(&formula.rules)))
+                }
             }
         }
         put("date", selection.date.map(|date| date.to_string()));
@@ -151,6 +161,7 @@ impl LabUrl {
         put("gender", selection.segment.audience.gender.map(|gender| gender.to_string()));
         put("age", selection.segment.audience.age.map(|age| age.to_string()));
         put("top", unusual(selection.top, usual.top));
+        put("as_of", selection.as_of.map(|time| time.to_string()));
         query.extend_pairs(&self.extra).finish()
     }
 }
@@ -162,6 +173,15 @@ pub fn read_number(text: &str) -> Result<f64, String> {
     number.map(|number| number + 0.0).ok_or_else(|| {
         format!("“{}” is not a number; write it like 0.25 or 1e-7", shortened(text, 40))
     })
+}
+
+fn write_rules(rules: &[Rule]) -> String {
+    URL_SAFE_NO_PAD.encode(scoring::pack(&rules))
+}
+
+fn read_rules(text: &str) -> Result<Vec<Rule>, String> {
+    let rules = URL_SAFE_NO_PAD.decode(text).ok().and_then(|packed| scoring::unpack(&packed));
+    rules.ok_or_else(|| "they cannot be read, as if the link was cut short".to_owned())
 }
 
 /// Goes before the name of one of the shop's own signals.
@@ -228,6 +248,7 @@ impl Reader {
                 Field::Word(word) => {
                     _ = self.read(word.name, |text| (word.read)(&mut formula, text))
                 }
+                Field::Rules => formula.rules = self.read("rules", read_rules).unwrap_or_default(),
             }
         }
         self.problems.extend(formula.check().err().map(|error| error.to_string()));
@@ -275,6 +296,8 @@ mod tests {
         check("carry=-1", "carry must be from 0 to 1");
         check("subtract=refund", "\"refund\" is not an undo event");
         check("date=2026-02-30", "not a day of the calendar");
+        check("rules=i65WKqks", "rules: they cannot be read");
+        check("as_of=Saturday", "is not a time on the shop's clock");
         check("hour=24", "from 0 to 23");
         check("top=0", "from 1 to 200");
         check("age=old", "is not an age band");
@@ -288,10 +311,12 @@ mod tests {
             repeats in select(&scoring::Repeats::ALL[..]),
             [unlike, uncart, cancel, count_units] in any::<[bool; 4]>(),
             freshness in select(&Freshness::ALL[..]),
+            rank_by in select(&scoring::RankBy::ALL[..]),
+            rules in prop::collection::vec((1..=100_u16, ".{1,8}").prop_map(|(at, id)| Rule::pin(at, &id)), 0..3),
         ) -> Formula {
             let (mut weights, subtract) = (Weights::built_in(weights), Subtract { unlike, uncart, cancel });
             weights["share".parse().unwrap()] = share;
-            Formula { mode, weights, carry, subtract, count_units, freshness, repeats }
+            Formula { mode, weights, carry, subtract, count_units, freshness, repeats, rank_by, rules }
         }
     }
 
@@ -306,11 +331,11 @@ mod tests {
             (period, hour) in (select(&Period::ALL[..]), option::of(0..24_u8)),
             gender in option::of(select(&Gender::ALL[..])),
             age in option::of(select(&AgeBand::ALL[..])),
-            top in Selection::TOP,
+            (top, as_of) in (Selection::TOP, option::of((0..1_i64 << 32).prop_map(WallTime))),
             extra in prop::collection::btree_map("x.{0,4}", ".{0,8}", 0..3),
         ) {
             let segment = Segment { category, audience: Audience { gender, age } };
-            let selection = Selection { ranking, formula, date, period, hour, segment, top };
+            let selection = Selection { ranking, formula, date, period, hour, segment, top, as_of };
             let url = LabUrl { selection, extra };
             prop_assert_eq!(LabUrl::parse(&url.query()), (url, vec![]));
         }

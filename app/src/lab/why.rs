@@ -1,12 +1,16 @@
 //! Why one product ranks where it does, and what would move it.
 
+mod rise;
+mod steps;
+
 use scoring::{
-    Formula, Freshness, Grain, Moment, Signal as Kind,
+    Formula, Freshness, Grain, Moment, Rise, Signal as Kind, Steps,
     analysis::{Flip, UsualOrder},
 };
 
 use super::{
     hide::{hide, show_again},
+    rules::doing::Absence,
     sheet::{Product, Reader, empty, notice, parts::*},
 };
 use crate::{
@@ -25,14 +29,6 @@ pub struct Matches {
     pub rows: Vec<(Product, Option<u32>, Option<Absence>)>,
 }
 
-/// Why a product cannot be on the board.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Absence {
-    Hidden,
-    Unavailable,
-    OtherCategory,
-}
-
 #[derive(Clone)]
 pub struct Explanation {
     pub product: Product,
@@ -43,9 +39,15 @@ pub struct Explanation {
     /// The board's newest day or hour.
     pub newest: Moment,
     pub absence: Option<Absence>,
+    pub steps: Steps,
+    /// Whether pins or caps apply to the board.
+    pub is_arranged: bool,
+    /// On a board that ranks by it.
+    pub rise: Option<Rise>,
     pub rank: Option<u32>,
     pub live_rank: Option<u32>,
     pub on_board: usize,
+    /// Before any boost.
     pub score: f64,
     /// The signals that the shop has.
     pub signals: Vec<Kind>,
@@ -94,6 +96,7 @@ impl Matches {
                 (Some(_), _) => text(rank(*place)),
                 (None, Some(Absence::Hidden)) => quiet("Hidden"),
                 (None, Some(Absence::Unavailable)) => quiet("Unavailable"),
+                (None, Some(Absence::Excluded(_))) => quiet("Excluded"),
                 (None, _) => quiet("Not on the board"),
             };
             vec![product(found, Some(reader.url.explaining(&found.id))), place]
@@ -129,6 +132,11 @@ impl Explanation {
         }));
         sections.extend(self.absence.map(|absence| {
             let words = match absence {
+                Absence::Excluded(place) => &format!(
+                    "Rule {} keeps this product off the board: {}.",
+                    place + 1,
+                    self.formula.rules[place].words()
+                ),
                 Absence::Hidden => {
                     "This product is hidden, so it is on no board, whatever it scores."
                 }
@@ -141,9 +149,16 @@ impl Explanation {
             };
             notice(Tone::Warning, words)
         }));
-        sections.extend([self.headline(), side_by_side(vec![self.by_signal(), self.over_time()])]);
+        sections.push(self.headline());
+        sections.extend(self.through_the_rules());
+        if let Some(rise) = &self.rise {
+            sections.extend([self.rise(rise), self.over_time(), self.shoppers()]);
+            return sections;
+        }
+        sections.push(side_by_side(vec![self.by_signal(), self.over_time()]));
         sections.extend((!self.variants.is_empty()).then(|| self.by_variant()));
-        if self.absence.is_none() && self.rank != Some(1) {
+        if self.absence.is_none() && self.steps.boosted != Some(1) && self.steps.pinned_by.is_none()
+        {
             let flips = self
                 .neighbour
                 .as_ref()
@@ -163,7 +178,7 @@ impl Explanation {
         view! {
             <div class="sheet-heading">
                 <div><h2>{self.product.title()}</h2><p class="muted">{self.product.details()}</p></div>
-                {button}
+                <div class="actions"><button class="button" data-rule-for=id>"Pin, boost or exclude…"</button>{button}</div>
             </div>
         }
         .into_any()
@@ -194,12 +209,35 @@ impl Explanation {
             None => "not on the board".to_owned(),
         };
         let label = self.under.as_ref().map(|name| format!("Rank under {name}"));
+        let [score, last] = match &self.rise {
+            Some(rise) => [
+                (
+                    "Rise",
+                    format::number(self.steps.factor * rise.value),
+                    format::moment(self.moment),
+                ),
+                ("Noise", format::number(rise.noise), "points, by chance and drift".to_owned()),
+            ],
+            None => [
+                (
+                    "Score",
+                    format::number(self.steps.factor * self.score),
+                    format::moment(self.moment),
+                ),
+                (self.times().1, share, "of its score".to_owned()),
+            ],
+        };
         figures(vec![
             (label.as_deref().unwrap_or("Rank in the draft"), rank(self.rank), among),
             ("Live rank", rank(self.live_rank), "under the published formula".to_owned()),
-            ("Score", format::number(self.score), format::moment(self.moment)),
-            (self.times().1, share, "of its score".to_owned()),
+            score,
+            last,
         ])
+    }
+
+    /// For a sentence about ranks that pins and caps have no part in.
+    fn by_score(&self) -> &'static str {
+        if self.is_arranged { " by score, before pins and caps" } else { "" }
     }
 
     fn by_signal(&self) -> AnyView {
@@ -236,7 +274,10 @@ impl Explanation {
         ];
         card(
             "Score by signal",
-            "Each weight times what shoppers did.",
+            format!(
+                "Each weight times what shoppers did{}.",
+                if self.steps.factor == 1.0 { "" } else { ", before its boost" }
+            ),
             vec![table("Score by signal", &headings, rows)],
         )
     }
@@ -353,7 +394,7 @@ impl Explanation {
             Grain::Day => format!("on {}", format::day(self.newest.day())),
         };
         card(
-            format!("What would take it to {goal}"),
+            format!("What would take it to {goal}{}", self.by_score()),
             format!("More events {when}, with all else as it is."),
             body,
         )
@@ -389,7 +430,11 @@ impl Explanation {
             &["Weight of", ">Now", ">Passes at", ">Rank then"],
             self.signals.iter().map(row),
         );
-        let hint = format!("{} is one place ahead. Choose a weight to try it.", neighbour.title());
+        let hint = format!(
+            "{} is one place ahead{}. Choose a weight to try it.",
+            neighbour.title(),
+            self.by_score()
+        );
         card("The weight at which it passes its neighbour", hint, vec![table])
     }
 

@@ -180,15 +180,20 @@ pub fn moment(moment: Moment) -> String {
     }
 }
 
-/// `LOG · view 0.1 · like 0.2 · cart 0.3 · order 0.7 · carry-over 0.1`, and any unusual rules.
+/// `LOG · view 0.1 · like 0.2 · cart 0.3 · order 0.7 · carry-over 0.1`, and all that is unusual.
 pub fn describe(formula: &Formula) -> String {
-    let mut words = vec![formula.mode.name().to_uppercase()];
+    let is_rising = formula.is_rising();
+    let mut words = vec![if is_rising { "rise" } else { formula.mode.name() }.to_uppercase()];
     let weights =
         formula.weights.iter().filter(|it| *it.1 != 0.0 || Signal::BUILT_IN.contains(&it.0));
     words.extend(weights.map(|(signal, weight)| format!("{signal} {}", exact(*weight))));
-    words.push(format!("carry-over {}", exact(formula.carry)));
-    let (mode, weights, carry) = (formula.mode, formula.weights.clone(), formula.carry);
-    words.extend(Formula { mode, weights, carry, ..Formula::DEFAULT }.changes_to(formula));
+    words.extend((!is_rising).then(|| format!("carry-over {}", exact(formula.carry))));
+    let Formula { mode, weights, carry, rank_by, rules, .. } = formula.clone();
+    let count = rules.len() as i64;
+    words.extend(
+        Formula { mode, weights, carry, rank_by, rules, ..Formula::DEFAULT }.changes_to(formula),
+    );
+    words.extend((count > 0).then(|| counted(count, "rule", "rules")));
     words.join(" · ")
 }
 

@@ -97,7 +97,7 @@ pub fn Select(
 
 #[component]
 pub fn Checkbox(
-    label: &'static str,
+    #[prop(into)] label: String,
     #[prop(into)] checked: Signal<bool>,
     #[prop(into)] on_toggle: Callback<bool>,
 ) -> impl IntoView {
@@ -131,6 +131,7 @@ pub fn Field(
                 type=kind
                 placeholder=placeholder
                 required=required
+                step=(kind == "number").then_some("any")
                 autocomplete="off"
                 value=value.get_untracked()
                 bind:value=value

@@ -2,6 +2,7 @@
 
 mod cheat;
 mod experiment;
+mod rankings;
 
 use std::{sync::Arc, time::Duration};
 
@@ -36,6 +37,7 @@ pub async fn open(options: Options) -> Result<Engine> {
     if next <= now {
         shop.import(&engine, next..=now, false).await?;
     }
+    rankings::start(&engine, &shop).await?;
     experiment::start(&engine, &shop).await?;
     cheat::start(&engine, &shop).await?;
     Ok(engine)

@@ -14,7 +14,7 @@ use scoring::{
 
 pub use self::{
     backtest::{MAX_TOP, Trial},
-    tune::Tuning,
+    tune::{NOT_A_RISE, Tuning},
 };
 use crate::{
     error::Result,
@@ -46,9 +46,20 @@ impl Engine {
 }
 
 impl Study {
+    /// One with no totals yet.
+    fn new_history(&self) -> History {
+        History {
+            blocks: Default::default(),
+            products: self.products.clone(),
+            facts: Arc::new(self.snapshot.catalog.clone()),
+            segment: self.segment.clone(),
+            now: self.engine.wall_time(),
+        }
+    }
+
     /// All that the board of `moment` can read, whatever its formula.
     pub async fn history(&self, moment: Moment) -> Result<History> {
-        let mut history = History { products: self.products.clone(), ..History::default() };
+        let mut history = self.new_history();
         self.slide(&mut history, moment.grain(), moment.index(), moment.index()).await?;
         Ok(history)
     }
@@ -130,7 +141,7 @@ impl Study {
         indexes: &[i32],
         visit: impl Fn(&History, i32) -> T + Clone + Send + 'static,
     ) -> Result<Vec<T>> {
-        let mut history = History { products: self.products.clone(), ..History::default() };
+        let mut history = self.new_history();
         let mut results = Vec::with_capacity(indexes.len());
         let mut rest = indexes;
         while let Some(&first) = rest.first() {

@@ -1,21 +1,25 @@
 //! Products as of one snapshot: ids, details, prices, categories and who is off the boards.
 
 mod categories;
+mod conditions;
+mod facts;
 mod families;
 mod fields;
 mod ids;
 mod patch;
 mod search;
+mod values;
 
 use std::{collections::BTreeSet, sync::Arc};
 
 use parking_lot::RwLock;
 use rayon::prelude::*;
-use scoring::{ProductKey, Products};
+use scoring::{ProductKey, ProductSet, Products};
+use store::catalog::{Level, Row};
 
-use self::categories::Categories;
-pub use self::{ids::*, patch::*};
-use crate::{error::Result, work::new_stamp};
+use self::{categories::Categories, facts::Answers};
+pub use self::{ids::*, patch::*, values::*};
+use crate::{clock::Zone, error::Result, work::new_stamp};
 
 /// Records are shared between snapshots in pages of this many.
 const PAGE: usize = 256;
@@ -35,7 +39,17 @@ pub struct Catalog {
     /// The parent that each product names, or its own key. Those past the end name none.
     named_parents: Arc<Vec<ProductKey>>,
     hidden: Arc<BTreeSet<ProductKey>>,
+    /// Those that a catalog file or the API has named.
+    listed: Arc<ProductSet>,
     pub(crate) stamps: Stamps,
+    /// For each page, a stamp that changes with anything that its products show.
+    edits: Arc<Vec<u64>>,
+    /// The newest of those.
+    pub(crate) last_edit: u64,
+    /// Release times are read in it.
+    zone: Zone,
+    /// Shared with the snapshots before and after.
+    answers: Arc<Answers>,
 }
 
 /// Each changes whenever its part of the catalog does.
@@ -67,7 +81,12 @@ impl Catalog {
             categories: Categories::default(),
             named_parents: Arc::default(),
             hidden: Arc::default(),
+            listed: Arc::default(),
             stamps: Stamps::default(),
+            edits: Arc::default(),
+            last_edit: new_stamp(),
+            zone: Zone::default(),
+            answers: Arc::default(),
         }
     }
 
@@ -117,6 +136,19 @@ impl Catalog {
         shown(patch.applied_to(self.details(product))) != shown(self.details(product))
     }
 
+    pub(crate) fn use_zone(&mut self, zone: &Zone) {
+        if zone.name() != self.zone.name() {
+            (self.zone, self.answers) = (zone.clone(), Arc::default());
+        }
+    }
+
+    fn note_edit(&mut self, product: ProductKey) {
+        let (page, edits) = (product as usize / PAGE, Arc::make_mut(&mut self.edits));
+        edits.resize(edits.len().max(page + 1), 0);
+        self.last_edit = new_stamp();
+        edits[page] = self.last_edit;
+    }
+
     /// Takes in the products that were added to the shared ids, up to `count` in all.
     pub(crate) fn grow(&mut self, count: usize) {
         if count <= self.len() {
@@ -149,11 +181,16 @@ impl Catalog {
     }
 
     /// Applies stored patches. [`Self::settle`] must follow.
-    pub(crate) fn patch(&mut self, encoded: &[u8], changed: &mut Changed) -> Result<()> {
+    pub(crate) fn patch(&mut self, (layer, encoded): &Row, changed: &mut Changed) -> Result<()> {
         let mut record = Vec::new();
         let pages = self.len().div_ceil(PAGE);
         Arc::make_mut(&mut self.records).resize(pages, Arc::new(vec![Box::default(); PAGE]));
         for (product, patch) in read_patches(encoded)? {
+            self.note_edit(product);
+            self.note_edit(self.parent(product));
+            if layer.level == Level::Sets && !self.listed.contains(product) {
+                Arc::make_mut(&mut self.listed).set(product, true);
+            }
             let at = product as usize;
             let page = &mut Arc::make_mut(&mut self.records)[at / PAGE];
             let before = std::mem::take(&mut Arc::make_mut(page)[at % PAGE]);

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 use parking_lot::Mutex;
-use scoring::Hour;
+use scoring::{Hour, WallTime};
 
 use crate::error::{Error, Result};
 
@@ -70,8 +70,40 @@ impl Zone {
         Hour(seconds.div_euclid(3600) as i32)
     }
 
+    /// It never runs backwards: through an hour that daylight saving repeats it stands still, so
+    /// that no rule starts or ends twice.
+    pub fn wall_time(&self, time: Timestamp) -> WallTime {
+        const SECOND: SignedDuration = SignedDuration::from_secs(1);
+        let change = self.0.preceding(time.saturating_add(SECOND).unwrap_or(time)).next();
+        let before_change = change.and_then(|it| it.timestamp().checked_sub(SECOND).ok());
+        let on_wall = |time| WallTime::from_datetime(self.0.to_datetime(time));
+        on_wall(time).max(on_wall(before_change.unwrap_or(time)))
+    }
+
     /// The first instant of `hour`, or of the next one if daylight saving skips it.
     pub fn start_of(&self, hour: Hour) -> Timestamp {
         self.0.to_timestamp(hour.datetime()).unwrap_or(Timestamp::MAX)
+    }
+}
+
+impl Default for Zone {
+    fn default() -> Self {
+        Self(TimeZone::UTC)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_wall_time_stands_still_through_a_repeated_hour() {
+        let zone = Zone::named("Europe/London").unwrap();
+        let at = |clock| zone.wall_time(format!("2026-10-25T{clock}Z").parse().unwrap()).clock();
+        let times = ["00:30:00", "00:59:59.5", "01:00:00", "01:30:00", "02:00:00"].map(at);
+        assert_eq!(
+            times.map(Option::unwrap),
+            ["01:30", "01:59:59", "01:59:59", "01:59:59", "02:00"]
+        );
     }
 }

@@ -22,7 +22,7 @@ mod write;
 use std::{ops::Deref, path::PathBuf, sync::Arc};
 
 use parking_lot::{Mutex, RwLock};
-use scoring::{Day, Hour};
+use scoring::{Day, Hour, WallTime};
 use store::Location;
 use tokio::{
     sync::{Semaphore, watch},
@@ -132,6 +132,11 @@ impl Engine {
 
     pub fn this_hour(&self) -> Hour {
         self.zone().hour_of(self.clock.now())
+    }
+
+    /// The time now, on the shop's clock.
+    pub fn wall_time(&self) -> WallTime {
+        self.zone().wall_time(self.clock.now())
     }
 
     pub fn today(&self) -> Day {

@@ -12,5 +12,6 @@ pub(crate) mod projector;
 pub(crate) mod schedule;
 pub(crate) mod segment_mirror;
 mod segment_projector;
+mod written;
 
 pub use self::{client::*, layout::*, private::*};

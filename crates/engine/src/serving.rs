@@ -1,10 +1,17 @@
 //! Answers from Redis and the store together: rankings, previews, segments and health.
 
+mod cursor;
+mod fill;
 mod forecast;
 mod grid;
 mod health;
+mod pages;
+mod places;
 mod previews;
 mod rankings;
 mod segments;
 
-pub use self::{forecast::*, grid::*, health::*, previews::*, rankings::*, segments::*};
+pub use self::{
+    cursor::*, forecast::*, grid::*, health::*, pages::*, places::*, previews::*, rankings::*,
+    segments::*,
+};

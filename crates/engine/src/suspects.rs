@@ -6,7 +6,7 @@ mod survey;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use scoring::{Block, BlockBuilder, Board, BoardSpec, Pipeline, ProductKey, Term, Window};
+use scoring::{Block, BlockBuilder, Board, BoardSpec, ProductKey, RankBy, Term, Window};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -58,7 +58,8 @@ impl Engine {
         formula: scoring::Formula,
         moment: scoring::Moment,
     ) -> Result<Suspects> {
-        let spec = BoardSpec::whole(formula, moment);
+        // Its reasons are about a score, and a rise cannot be worked out for one product alone.
+        let spec = self.whole_spec(scoring::Formula { rank_by: RankBy::Score, ..formula }, moment);
         let board = self.board(&snapshot, &spec).await?;
         let (board, top) = compute(move || {
             let top: Vec<ProductKey> =
@@ -166,8 +167,7 @@ impl Judge {
             Some(Arc::new(totals.finish()))
         });
         let terms: Vec<Term> = Window::terms(&window, |_| blocks.next().flatten());
-        let pipeline = Pipeline { formula: &self.spec.formula, products };
-        pipeline.scores(&terms, vec![product])[0].score.max(0.0)
+        self.snapshot.catalog.pipeline(&self.spec).scores(&terms, vec![product])[0].score.max(0.0)
     }
 
     fn totals(&self, events: Vec<&Event>) -> Vec<(Bucket, Block)> {

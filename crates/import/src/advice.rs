@@ -5,8 +5,7 @@ mod variants;
 use std::sync::Arc;
 
 use engine::{
-    BoardSpec, Catalog, DEFAULT_RANKING, Engine, Result, Segment, Snapshot, analysis::Trial,
-    compute,
+    Catalog, DEFAULT_RANKING, Engine, Result, Segment, Snapshot, analysis::Trial, compute,
 };
 use import_model::{Advice, Product, Report};
 use rayon::prelude::*;
@@ -77,11 +76,7 @@ async fn fees(engine: &Engine, snapshot: &Snapshot, last: Day) -> Result<Option<
         (by_orders(Mode::Count), Period::Month),
         (by_orders(Mode::Linear), Period::Month),
     ] {
-        let spec = BoardSpec {
-            formula,
-            moment: Moment::new(period, last.at(0)),
-            segment: Segment::default(),
-        };
+        let spec = engine.whole_spec(formula, Moment::new(period, last.at(0)));
         let board = engine.board(snapshot, &spec).await?;
         for entry in compute(move || board.top(50)).await {
             let product = product(snapshot, entry.product);

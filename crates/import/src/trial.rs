@@ -1,6 +1,6 @@
 //! What a staged import would do to the top of the ranking, on the latest day and on its own.
 
-use engine::{BoardSpec, Bucket, DEFAULT_RANKING, Engine, Result, Snapshot, compute};
+use engine::{Bucket, DEFAULT_RANKING, Engine, Result, Snapshot, compute};
 use import_model::{Product, Trial, TrialRow};
 use scoring::{Day, Moment, ProductKey, Signal};
 
@@ -55,7 +55,7 @@ async fn top(
     days: [Day; 2],
 ) -> Result<Vec<TrialRow>> {
     let formula = &before.settings.live(DEFAULT_RANKING)?.formula;
-    let spec = |day| BoardSpec::whole(formula.clone(), Moment::of_day(day));
+    let spec = |day| engine.whole_spec(formula.clone(), Moment::of_day(day));
     let old = engine.board(before, &spec(days[0])).await?;
     let new = engine.board(after, &spec(days[1])).await?;
     let top = Trial::TOP as usize;

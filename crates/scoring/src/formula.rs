@@ -1,11 +1,15 @@
-//! The formula that a product manager tunes, and its presets.
+//! The formula that a product manager tunes.
 
+mod condition;
 mod fields;
+mod packed;
+mod presets;
+mod rule;
 mod weights;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::{fields::*, weights::*};
+pub use self::{condition::*, fields::*, packed::*, presets::*, rule::*, weights::*};
 use crate::{
     names::named_enum,
     signals::{Signal, SignalName},
@@ -29,6 +33,14 @@ pub struct Formula {
     pub count_units: bool,
     pub freshness: Freshness,
     pub repeats: Repeats,
+    pub rank_by: RankBy,
+    /// Pins, boosts, exclusions and caps; at most 200.
+    pub rules: Vec<Rule>,
+}
+
+named_enum! {
+    /// `rise` is how far a product's recent shoppers exceed what its own past predicts.
+    RankBy, "a way to rank" { Score = "score", Rise = "rise" }
 }
 
 named_enum! {
@@ -66,6 +78,17 @@ pub struct FormulaError {
     pub problem: String,
 }
 
+impl FormulaError {
+    fn new(field: &str, problem: impl Into<String>) -> Self {
+        Self { field: field.to_owned(), problem: problem.into() }
+    }
+
+    /// The same of a part of the field `parent`.
+    fn inside(self, parent: &str) -> Self {
+        Self { field: format!("{parent}.{}", self.field), ..self }
+    }
+}
+
 impl Formula {
     pub const DEFAULT: Self = Self {
         mode: Mode::Log,
@@ -75,6 +98,8 @@ impl Formula {
         count_units: false,
         freshness: Freshness::Live,
         repeats: Repeats::Once,
+        rank_by: RankBy::Score,
+        rules: Vec::new(),
     };
 
     /// Checks it for a shop with these signals of its own.
@@ -101,6 +126,7 @@ impl Formula {
         if !self.weights.values().any(|weight| *weight > 0.0) {
             return wrong("weights".to_owned(), "must have at least one above zero".to_owned());
         }
+        check_rules(&self.rules)?;
         FIELDS.iter().try_for_each(|field| match field {
             Field::Share(share) => within(share.name.to_owned(), (share.get)(self), 0.0, 1.0),
             _ => Ok(()),
@@ -110,6 +136,10 @@ impl Formula {
     /// Checks all that does not depend on the shop.
     pub fn check(&self) -> Result<(), FormulaError> {
         self.validate(&Vec::from_iter(self.weights.signals().filter_map(Signal::own)))
+    }
+
+    pub fn is_rising(&self) -> bool {
+        self.rank_by == RankBy::Rise
     }
 
     /// The same formula with a weight, if only of zero, for each of a shop's own signals. A board
@@ -138,32 +168,4 @@ impl From<Subtract> for Vec<Undo> {
         let chosen = [subtract.unlike, subtract.uncart, subtract.cancel];
         Undo::ALL.into_iter().filter(|undo| chosen[*undo as usize]).collect()
     }
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Preset {
-    pub name: &'static str,
-    pub formula: Formula,
-}
-
-pub fn presets() -> [Preset; 4] {
-    let real_time = Formula {
-        weights: Weights::built_in([0.2, 0.3, 0.0, 0.5]),
-        subtract: Subtract { unlike: false, ..Formula::DEFAULT.subtract },
-        ..Formula::DEFAULT
-    };
-    let nightly = Formula {
-        mode: Mode::Count,
-        weights: Weights::built_in([0.1, 0.2, 0.0, 0.6]),
-        carry: 0.3,
-        count_units: true,
-        freshness: Freshness::Daily,
-        ..Formula::DEFAULT
-    };
-    [
-        Preset { name: "Default", formula: Formula::DEFAULT },
-        Preset { name: "Steady", formula: Formula { carry: 0.8, ..Formula::DEFAULT } },
-        Preset { name: "Real-time", formula: real_time },
-        Preset { name: "Nightly batch", formula: nightly },
-    ]
 }

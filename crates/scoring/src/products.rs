@@ -54,9 +54,49 @@ impl ProductSet {
         self.0[word] = self.0[word] & !(1 << bit) | u32::from(is_in) << bit;
     }
 
+    /// In key order.
+    pub fn iter(&self) -> impl Iterator<Item = ProductKey> {
+        let words = self.0.iter().zip((0..).step_by(32));
+        words.flat_map(|(&word, first)| ones(word.into()).map(move |bit| first + bit as ProductKey))
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.combine(other, |ours, theirs| ours | theirs);
+    }
+
+    /// The others of `count` products.
+    pub(crate) fn complement(&self, count: usize) -> Self {
+        let mut others = Self((0..count.div_ceil(32)).map(|word| !self.word(word)).collect());
+        if let Some(last) = others.0.last_mut() {
+            *last &= u32::MAX >> (count.next_multiple_of(32) - count);
+        }
+        others
+    }
+
+    /// Those that are in one of the two, and not in both.
+    pub(crate) fn differing(mut self, other: &Self) -> Self {
+        self.combine(other, |ours, theirs| ours ^ theirs);
+        self
+    }
+
+    fn combine(&mut self, other: &Self, combine: impl Fn(u32, u32) -> u32) {
+        self.0.resize(self.0.len().max(other.0.len()), 0);
+        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours = combine(*ours, *theirs));
+    }
+
+    /// Sets the `word`-th 32 products at once.
+    pub fn set_word(&mut self, word: usize, bits: u32) {
+        self.0.resize(self.0.len().max(word + 1), 0);
+        self.0[word] = bits;
+    }
+
     /// The bits of the `word`-th 32 products.
     #[inline(always)]
-    pub(crate) fn word(&self, word: usize) -> u32 {
+    pub fn word(&self, word: usize) -> u32 {
         self.0.get(word).copied().unwrap_or(0)
     }
 }

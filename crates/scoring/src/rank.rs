@@ -1,17 +1,23 @@
 //! From totals to a board.
 
+mod arrange;
 mod board;
 mod contenders;
+mod explain;
 mod fold;
 mod frame;
 mod movement;
 mod netting;
+mod order;
 mod pipeline;
+mod rise;
 mod round;
+mod rulebook;
 mod segment;
+mod sorted;
 mod window;
 
 pub use self::{
-    board::*, contenders::*, fold::*, frame::*, movement::*, pipeline::*, round::*, segment::*,
-    window::*,
+    board::*, contenders::*, explain::*, fold::*, frame::*, movement::*, order::Entry, pipeline::*,
+    rise::*, round::*, rulebook::*, segment::*, sorted::Sorted, window::*,
 };

@@ -1,10 +1,13 @@
 //! Days and hours on the shop's wall clock. Time zones end before this crate begins.
 
+mod wall_time;
+
 use std::{fmt, ops, str::FromStr};
 
 use jiff::{SignedDuration, civil};
 use serde::{Deserialize, Serialize};
 
+pub use self::wall_time::*;
 use crate::names::named_enum;
 
 named_enum! {
@@ -69,6 +72,11 @@ impl Moment {
     /// The hour of the day, for an hour board.
     pub fn hour(self) -> Option<u8> {
         (self.period == Period::Hour).then(|| self.start().of_day())
+    }
+
+    /// When its rules are judged: `now`, or for a past board its last second.
+    pub fn judged_at(self, now: WallTime) -> WallTime {
+        now.min(WallTime(3600 * i64::from(self.shifted(1).start().0) - 1))
     }
 
     /// The same board some days (or hours) later.

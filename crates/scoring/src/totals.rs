@@ -82,7 +82,7 @@ impl Block {
 
     /// The sum of `metric` over all products.
     pub fn total(&self, metric: Metric) -> i64 {
-        self.values(metric).fold(0, |sum, (_, value)| sum.saturating_add(value))
+        self.table(metric.signal).column(metric).sum()
     }
 
     pub fn summary(&self) -> BlockSummary {

@@ -31,7 +31,7 @@ pub async fn list(State(context): State<Context>) -> Json<Experiments> {
 pub async fn start(
     State(context): State<Context>,
     Extension(caller): Extension<Caller>,
-    Body(plan): Body<Plan>,
+    Body(plan): Body<Plan, { super::extract::FORMULA_BODY }>,
 ) -> Result<Json<Experiment>, Problem> {
     Ok(Json(context.engine.start_experiment(&caller.name, plan).await?))
 }

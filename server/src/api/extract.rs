@@ -24,6 +24,8 @@ use crate::{
 /// The limit on a body of events or products, and on any other.
 const LARGE_BODY: usize = 16 << 20;
 const SMALL_BODY: usize = 64 << 10;
+/// For formulas, with all the rules that they may have.
+pub const FORMULA_BODY: usize = 1 << 20;
 /// How long a body may take in all, and between two of its pieces.
 const BODY_PATIENCE: Duration = Duration::from_secs(60);
 pub const BODY_STALL: Duration = Duration::from_secs(10);
@@ -139,10 +141,13 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
-        let params = serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs));
-        Ok(Self(params.map_err(|error| at_field("query", &error))?))
+        Ok(Self(from_query(parts.uri.query().unwrap_or_default())?))
     }
+}
+
+pub fn from_query<T: DeserializeOwned>(query: &str) -> engine::Result<T> {
+    let pairs = serde_urlencoded::Deserializer::new(form_urlencoded::parse(query.as_bytes()));
+    serde_path_to_error::deserialize(pairs).map_err(|error| at_field("query", &error))
 }
 
 /// The last part of the path.

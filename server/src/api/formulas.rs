@@ -61,7 +61,10 @@ pub async fn publish(
     State(context): State<Context>,
     Extension(caller): Extension<Caller>,
     Params(which): Params<WhichRanking>,
-    Body(NewFormula { formula, base_version, note, ranking }): Body<NewFormula>,
+    Body(NewFormula { formula, base_version, note, ranking }): Body<
+        NewFormula,
+        { super::extract::FORMULA_BODY },
+    >,
 ) -> Result<Json<Published>, Problem> {
     if ranking
         .as_ref()

@@ -1,7 +1,7 @@
 //! `POST /api/v1/previews`: the Lab's re-scoring, for programs.
 
 use axum::{Json, extract::State};
-use engine::{BoardSpec, DEFAULT_RANKING, PreviewRequest};
+use engine::{DEFAULT_RANKING, Error, PreviewRequest, Previewed};
 use scoring::{Day, Formula, Period};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -25,6 +25,9 @@ pub struct NewPreview {
     age: Option<String>,
     /// How deep to compare: 100 by default, 1,000 at most.
     top: Option<usize>,
+    /// When scheduled rules are judged: in shop time, or with an offset. By default now, or at the
+    /// end of a past board.
+    at: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -50,6 +53,9 @@ struct Movement {
     score: f64,
     /// Under the live formula; null off the board.
     previous_rank: Option<u32>,
+    /// Left out unless a rule of the draft put it here.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pinned: bool,
 }
 
 /// Compare a draft formula with the live one
@@ -57,16 +63,21 @@ struct Movement {
     request_body = NewPreview, responses((status = 200, body = Preview)))]
 pub async fn create(
     State(context): State<Context>,
-    Body(new): Body<NewPreview>,
+    Body(new): Body<NewPreview, { super::extract::FORMULA_BODY }>,
 ) -> Result<Json<Preview>, Problem> {
-    let NewPreview { formula, ranking, date, period, hour, category, gender, age, top } = new;
+    let NewPreview { formula, ranking, date, period, hour, category, gender, age, top, at } = new;
     let (engine, selection) =
         (&context.engine, Selection { date, period, hour, category, gender, age });
     let moment = selection.moment(engine.latest_hour(&*engine.snapshot().await?))?;
+    let read =
+        |text: String| text.parse().map(|it| engine.zone().wall_time(it)).or_else(|_| text.parse());
+    let at = at.map(read).transpose().map_err(|error| Error::invalid("at", error))?;
+    let mut spec = engine.spec(formula.clone(), moment, selection.segment()?);
+    spec.at = at.unwrap_or(spec.at);
     let request = PreviewRequest {
         scratch: None,
         ranking: ranking.unwrap_or_else(|| DEFAULT_RANKING.to_owned()),
-        spec: BoardSpec { formula: formula.clone(), moment, segment: selection.segment()? },
+        spec,
         top: top.unwrap_or(100),
     };
     let preview = context.lab.preview(request).await?;
@@ -75,9 +86,10 @@ pub async fn create(
         rank: movement.rank,
         score: movement.score,
         previous_rank: movement.previous_rank,
+        pinned: preview.draft.is_pinned(movement.product),
     });
     Ok(Json(Preview {
-        id: engine.preview_id(&formula, date.map(|_| moment)),
+        id: engine.preview_id(&Previewed { formula, moment: date.map(|_| moment), at }),
         warning: preview.redis_problem.as_ref().map(ToString::to_string),
         date: moment.day(),
         movements: movements.collect(),

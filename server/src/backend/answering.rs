@@ -15,7 +15,7 @@ use futures::{
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
-const MAX_VIEWS: usize = 16;
+const MAX_VIEWS: usize = 32;
 const PULSE: Duration = Duration::from_secs(1);
 /// Without new data, views are refreshed every so many pulses, for the clock and the state of Redis.
 const IDLE_PULSES: u32 = 5;

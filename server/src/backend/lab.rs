@@ -8,6 +8,8 @@ mod overview;
 pub(super) mod publish;
 mod ranking;
 mod report;
+mod rule_price;
+mod rules;
 mod saved;
 mod scale;
 mod segments;
@@ -18,7 +20,7 @@ mod why;
 use app::lab::{
     LabUrl,
     hide::Hide,
-    sheet::{Sheet, SheetQuestion},
+    sheet::{Sheet, SheetQuestion, empty},
 };
 pub use downloads::routes;
 use engine::{Error, Result};
@@ -33,6 +35,10 @@ pub fn register(handlers: &mut Handlers) {
     handlers.following(overview::provenance);
     handlers.once(overview::little_data);
     handlers.following(ranking::ranking);
+    handlers.following(rules::doings);
+    handlers.once(rules::values);
+    handlers.once(rules::attributes);
+    handlers.once(rules::matches);
     handlers.following(scale::holding);
     handlers.following(publish::review);
     handlers.following(saved::drafts);
@@ -47,6 +53,11 @@ async fn draw_sheet(site: Site, question: SheetQuestion, show: Show<Sheet>) -> R
     let case = &Case::open(&site, LabUrl::parse(&question.query).0).await?;
     let show: Show<Sheet> = Box::new(move |sheet| show(Sheet { is_partial: true, ..sheet }));
     match question.tab.as_str() {
+        "scale" | "carry-over" if case.spec.formula.is_rising() => {
+            let advice = "A rise counts shoppers against a product’s own past, so it has no scale and no carry-over. Rank by Score to see this.";
+            Ok(case.sheet(|_| vec![empty("The draft ranks by rise", advice)]))
+        }
+        "rule-price" => rule_price::sheet(case).await,
         "compare" => compare::sheet(case).await,
         "scale" => scale::sheet(case).await,
         "why" => why::sheet(case, show).await,

@@ -1,6 +1,10 @@
 //! `rank`: prints a board from the store, with no server and no Redis.
 
-use std::{io::Write, num::NonZeroUsize, path::PathBuf};
+use std::{
+    io::{BufWriter, Write, stdout},
+    num::NonZeroUsize,
+    path::PathBuf,
+};
 
 use anyhow::Result;
 use engine::{BoardQuery, DEFAULT_RANKING, Item, Rankings};
@@ -21,11 +25,23 @@ pub struct Arguments {
     /// A JSON file with the formula [default: the live one]
     #[arg(long, value_name = "FILE")]
     formula: Option<PathBuf>,
-    /// How many products
-    #[arg(long, default_value = "20")]
-    top: NonZeroUsize,
-    #[arg(long, default_value = "table")]
-    format: Format,
+    /// How many products, or `all` for the whole board with each product's popularity
+    #[arg(long, default_value = "20", value_parser = read_top)]
+    top: Top,
+    /// [default: table, or csv with `--top all`]
+    #[arg(long)]
+    format: Option<Format>,
+}
+
+/// `None` is all.
+#[derive(Clone, Copy)]
+struct Top(Option<NonZeroUsize>);
+
+fn read_top(text: &str) -> Result<Top, &'static str> {
+    match text {
+        "all" => Ok(Top(None)),
+        number => number.parse().map(|top| Top(Some(top))).or(Err("use a number from 1, or all")),
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -33,6 +49,7 @@ enum Format {
     Table,
     Csv,
     Json,
+    Jsonl,
 }
 
 pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
@@ -40,14 +57,13 @@ pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
     let engine = global.open().await?;
     let snapshot = engine.snapshot().await?;
     let moment = arguments.selection.moment(engine.latest_hour(&snapshot))?;
-    let query = BoardQuery {
-        ranking: arguments.ranking,
-        draft,
-        arm: None,
-        moment,
-        segment: arguments.selection.segment()?,
+    let segment = arguments.selection.segment()?;
+    let query = BoardQuery { draft, segment, ..BoardQuery::live(&arguments.ranking, moment) };
+    let (rankings, Top(top)) = (Rankings::from_store(engine), arguments.top);
+    let page = match top {
+        Some(top) => rankings.page(&query, 1, top.get()).await?,
+        None => rankings.whole(&query).await?,
     };
-    let page = Rankings::from_store(engine).page(&query, 1, arguments.top.get()).await?;
 
     match snapshot.days() {
         None => eprintln!(
@@ -62,9 +78,16 @@ pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
         Some(_) if snapshot.settings.is_generated() => eprintln!("This is generated data."),
         Some(_) => {}
     }
-    match arguments.format {
+    match arguments.format.unwrap_or(if top.is_some() { Format::Table } else { Format::Csv }) {
         Format::Json => print_json(&page),
-        Format::Csv => Ok(std::io::stdout().write_all(&csv(&page.items)?)?),
+        Format::Jsonl => {
+            let mut out = BufWriter::new(stdout());
+            for item in &page.items {
+                writeln!(out, "{}", serde_json::to_string(item)?)?;
+            }
+            Ok(out.flush()?)
+        }
+        Format::Csv => Ok(stdout().write_all(&csv(page.items, top.is_none())?)?),
         Format::Table => {
             eprintln!("{} board of {}: {} products", page.period, page.date, page.total);
             let row = |item: Item| {
@@ -89,22 +112,14 @@ fn score(score: f64) -> String {
     if score < 0.001 { format!("{score:.4e}") } else { format!("{score:.4}") }
 }
 
-fn csv(items: &[Item]) -> Result<Vec<u8>> {
+fn csv(items: Vec<Item>, has_popularity: bool) -> Result<Vec<u8>> {
+    const COLUMNS: &str =
+        "rank previous_rank product_id score name brand category price image_url url";
     let mut csv = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
-    csv.write_record([
-        "rank",
-        "previous_rank",
-        "product_id",
-        "score",
-        "name",
-        "brand",
-        "category",
-        "price",
-        "image_url",
-        "url",
-    ])?;
+    csv.write_record(COLUMNS.split(' ').chain(has_popularity.then_some("popularity")))?;
     for item in items {
-        let mut item = item.clone();
+        // Every row has the same columns.
+        let mut item = Item { pinned: false, ..item };
         let texts = [
             &mut item.name,
             &mut item.brand,

@@ -20,7 +20,8 @@ use tokio::time::{MissedTickBehavior, interval, timeout};
 
 use crate::backend::{self, Site};
 
-const MAX_QUESTION_BYTES: usize = 16 << 10;
+/// Room for a draft with all the rules that it may have.
+const MAX_QUESTION_BYTES: usize = 4 * scoring::Rule::MAX_BYTES;
 /// A page that takes no message for this long loses its socket.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -33,7 +34,7 @@ pub async fn open(site: Site, upgrade: WebSocketUpgrade) -> Response {
     upgrade
         .max_message_size(MAX_QUESTION_BYTES)
         .max_frame_size(MAX_QUESTION_BYTES)
-        .read_buffer_size(MAX_QUESTION_BYTES)
+        .read_buffer_size(16 << 10)
         .on_upgrade(async move |socket| {
             converse(socket, site).await;
             drop(permit);

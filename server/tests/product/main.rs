@@ -12,5 +12,6 @@ mod real_orders;
 #[path = "../../../crates/engine/tests/engine/reference.rs"]
 mod reference;
 mod refusals;
+mod shelves;
 mod stores;
 mod structure;

@@ -1,9 +1,17 @@
 //! The board as shoppers see it: a grid of pictures and prices, the draft's beside the live one.
 
-use leptos::html::Li;
+use leptos::{
+    ev::{DragEvent, KeyboardEvent},
+    html::Li,
+};
+
+use scoring::Rule;
 
 use super::{Ranking, Row, within};
 use crate::{lab::use_draft, prelude::*};
+
+/// The id of the product that is being dragged.
+type Dragged = StoredValue<Option<String>>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
@@ -20,18 +28,20 @@ impl Side {
 #[component]
 pub fn Shelves(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
     let has_no_pictures = move || ranking.read().rows.iter().all(|row| row.image_url.is_none());
+    let dragged = StoredValue::new(None);
     view! {
         <div class="shelves">
-            <Shelf ranking side=Side::Draft />
-            <Shelf ranking side=Side::Live />
+            <Shelf ranking side=Side::Draft dragged />
+            <Shelf ranking side=Side::Live dragged />
         </div>
+        <p class="hint pinning">"To pin a product, drag it to a place on the draft, or focus it there and press Shift with ← or →."</p>
         <p class="hint" hidden=move || !has_no_pictures()>"These products have no pictures. Import a catalog with their image addresses."</p>
     }
     .into_any()
 }
 
 #[component]
-fn Shelf(ranking: Memo<Arc<Ranking>>, side: Side) -> impl IntoView {
+fn Shelf(ranking: Memo<Arc<Ranking>>, side: Side, dragged: Dragged) -> impl IntoView {
     let rows = Memo::new(move |_| {
         let ranking = ranking.read();
         let shown = ranking.rows.iter().filter(|row| within(side.rank(row), ranking.top));
@@ -48,14 +58,20 @@ fn Shelf(ranking: Memo<Arc<Ranking>>, side: Side) -> impl IntoView {
             <h3>{title}</h3>
             <p class="muted" hidden=move || !rows.read().is_empty()>"Nothing scores, so this shelf is empty."</p>
             <ol aria-label=label>
-                {sliding_rows(rows, |row| &row.id, move |row, element| tile(row, element, side, ranking))}
+                {sliding_rows(rows, |row| &row.id, move |row, element| tile(row, element, side, ranking, dragged))}
             </ol>
         </div>
     }
     .into_any()
 }
 
-fn tile(row: Memo<Row>, element: NodeRef<Li>, side: Side, ranking: Memo<Arc<Ranking>>) -> AnyView {
+fn tile(
+    row: Memo<Row>,
+    element: NodeRef<Li>,
+    side: Side,
+    ranking: Memo<Arc<Ranking>>,
+    dragged: Dragged,
+) -> AnyView {
     let (id, url) = (move || row.read_untracked().id.clone(), use_draft().url);
     let title = Memo::new(move |_| row.read().title().to_owned());
     let image = Memo::new(move |_| row.read().image_url.clone());
@@ -73,9 +89,40 @@ fn tile(row: Memo<Row>, element: NodeRef<Li>, side: Side, ranking: Memo<Arc<Rank
     });
     let mark = |Movement { class, mark, words }| view! { <span role="img" class=class title=words>{mark}</span> };
     let price = move || row.read().price.map(|price| format::money(price, ranking.read().currency));
+    let draft = use_draft();
+    let place = move || row.read_untracked().rank.filter(|_| side == Side::Draft);
+    let can_take = move || {
+        place().filter(|&rank| dragged.read_value().is_some() && rank <= Rule::LAST_POSITION.into())
+    };
+    let on_drop = move |event: DragEvent| {
+        if let Some((rank, moved)) = can_take().zip(dragged.get_value()).filter(|it| it.1 != id()) {
+            draft.pin(&moved, rank);
+        }
+        event.prevent_default();
+    };
+    let on_key = move |event: KeyboardEvent| {
+        let step = match event.key().as_str() {
+            "ArrowLeft" => -1,
+            "ArrowRight" => 1,
+            _ => return,
+        };
+        if let Some(rank) = place().filter(|_| event.shift_key()) {
+            event.prevent_default();
+            draft.pin(&id(), rank.saturating_add_signed(step).min(ranking.read_untracked().top));
+        }
+    };
+    let ruled = move || row.read().mark().filter(|_| side == Side::Draft);
     view! {
-        <li node_ref=element data-product=id()>
-            <a href=move || url.read().explaining(&id()) title=title>
+        <li
+            node_ref=element
+            data-product=id()
+            on:dragstart=move |_| dragged.set_value(Some(id()))
+            on:dragend=move |_| dragged.set_value(None)
+            on:dragover=move |event: DragEvent| can_take().into_iter().for_each(|_| event.prevent_default())
+            on:drop=on_drop
+            on:keydown=on_key
+        >
+            <a href=move || url.read().explaining(&id()) title=title data-mark=ruled>
                 <div class="picture" data-initial=move || title.read().chars().next().map(String::from)>
                     {move || image.get().map(picture)}
                     <b>{move || format::rank(side.rank(&row.read()))}</b>

@@ -4,7 +4,11 @@ use scoring::Signal as Kind;
 
 use super::{Ranking, Row};
 use crate::{
-    lab::{hide::hide, use_draft},
+    lab::{
+        hide::hide,
+        rules::{RuleForm, use_rule_form},
+        use_draft,
+    },
     prelude::*,
 };
 
@@ -17,6 +21,7 @@ struct Columns {
     /// The length of the longest bar.
     longest: Memo<f64>,
     actions: Actions,
+    rule_form: RuleForm,
 }
 
 fn bar_length(row: &Row) -> f64 {
@@ -40,6 +45,7 @@ pub fn RankingTable(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
             ranking.read().rows.iter().map(bar_length).fold(f64::MIN_POSITIVE, f64::max)
         }),
         actions: use_actions(),
+        rule_form: use_rule_form(),
     };
     let rows = move |part: fn(&Ranking) -> &[Row]| {
         let rows = Memo::new(move |_| part(&ranking.read()).to_vec());
@@ -55,7 +61,7 @@ pub fn RankingTable(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
                     <th scope="col" class="num rank">"Rank"</th>
                     <th scope="col" class="move">"vs live"</th>
                     <th scope="col" class="product">"Product"</th>
-                    <th scope="col" class="num score">"Score"</th>
+                    <th scope="col" class="num score">{move || if ranking.read().is_rising { "Rise" } else { "Score" }}</th>
                     {move || columns.signals.get().into_iter().map(heading).collect_view()}
                     <th scope="col" class="num count revenue">"Revenue"<small>{move || ranking.read().currency.map(|it| format!(" {it}"))}</small></th>
                 </tr>
@@ -86,7 +92,7 @@ fn product_row(row: Memo<Row>, element: NodeRef<leptos::html::Tr>, columns: Colu
     let is_explained = move || url.read().extra.get("product") == Some(&id());
     let hide_button = move || {
         let ask = move |_| columns.actions.run(hide(&id(), &title.get_untracked()));
-        view! { <button class="button hide" on:click=ask>"Hide"</button> }
+        view! { <button class="button" on:click=ask>"Hide"</button> }
     };
     let part = move |signal: Kind| {
         let width = move || row.read().parts[signal].max(0.0) / columns.longest.get() * 100.0;
@@ -118,8 +124,11 @@ fn product_row(row: Memo<Row>, element: NodeRef<leptos::html::Tr>, columns: Colu
             <th scope="row" class="product">
                 {move || image.get().map(|url| view! { <img src=url alt="" loading="lazy" referrerpolicy="no-referrer" /> })}
                 <span><a href=explanation title=title>{title}</a></span>
-                <small>{text(details)}</small>
-                {columns.actions.can_edit.then(hide_button)}
+                <small data-mark=move || row.read().mark()>{text(details)}</small>
+                <div class="row-buttons">
+                    <button class="button" title="Pin, boost or exclude" on:click=move |_| columns.rule_form.open_for(&id(), row.read_untracked().rank)>"Rule…"</button>
+                    {columns.actions.can_edit.then(hide_button)}
+                </div>
             </th>
             <td class="num score" title=text(parts_in_words)>
                 <span>{text(|row| format::number(row.score))}</span>

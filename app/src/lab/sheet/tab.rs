@@ -6,7 +6,12 @@ use super::{
     Sheet, SheetQuestion,
     controls::{Shown, choice},
 };
-use crate::{lab::use_draft, prelude::*, socket::Connection, ui::events::around_target};
+use crate::{
+    lab::{rules::use_rule_form, use_draft},
+    prelude::*,
+    socket::Connection,
+    ui::events::around_target,
+};
 
 /// Which formula a sheet is about.
 #[derive(Clone, Copy)]
@@ -43,11 +48,15 @@ pub fn tab(name: &'static str, follows: Follows, own_controls: fn(Shown) -> AnyV
         SheetQuestion { tab: name.to_owned(), query: url.query() }
     }));
     let is_busy = move || live.is_busy() || live.get().is_some_and(|sheet| sheet.is_partial);
+    let rule_form = use_rule_form();
     let act = move |click: MouseEvent| {
-        let json =
-            around_target(&click, "[data-action]").and_then(|it| it.get_attribute("data-action"));
-        if let Some(action) = json.and_then(|json| serde_json::from_str::<Action>(&json).ok()) {
+        let data = |name| around_target(&click, &format!("[{name}]"))?.get_attribute(name);
+        if let Some(action) =
+            data("data-action").and_then(|it| serde_json::from_str::<Action>(&it).ok())
+        {
             actions.run(action);
+        } else if let Some(id) = data("data-rule-for") {
+            rule_form.open_for(&id, None);
         }
     };
 

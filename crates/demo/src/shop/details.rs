@@ -90,7 +90,7 @@ impl GeneratedShop {
             let paths = [path.as_str()].into_iter().chain((place % 9 == 4).then_some("Sale"));
             details.categories = Some(category_lines(paths));
             details.image_url = picture(department.name, key);
-            details.released_at = Some((opening - (key * 37 % 700) as i32).to_string());
+            details.released_at = Some((opening + 55 - (key * 37 % 700) as i32).to_string());
             details.attributes = vec![
                 (
                     "colour".to_owned(),

@@ -1,6 +1,6 @@
 //! The demo's cheating seller, who buys a burst of views from made-up shopper ids once a day.
 
-use engine::{Batch, BoardSpec, Engine, Ingest, Result, Retention};
+use engine::{Batch, Engine, Ingest, Result, Retention};
 use jiff::SignedDuration;
 use scoring::{Activity, Audience, EventType, Formula, Moment, Signal};
 
@@ -17,8 +17,9 @@ const GOAL: usize = 12;
 pub async fn start(engine: &Engine, shop: &GeneratedShop) -> Result<()> {
     let (snapshot, today, now) =
         (engine.exact_snapshot().await?, engine.today(), engine.clock.now());
-    let board =
-        engine.board(&snapshot, &BoardSpec::whole(Formula::DEFAULT, Moment::of_day(today))).await?;
+    let board = engine
+        .board(&snapshot, &engine.whole_spec(Formula::DEFAULT, Moment::of_day(today)))
+        .await?;
     let views =
         board.top(GOAL).last().map_or(0.0, |it| it.score / Formula::DEFAULT.weights[Signal::View]);
     let (views, product) = ((views as i32).max(200), shop.at_place(PLACE));

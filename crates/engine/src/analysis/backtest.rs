@@ -151,7 +151,7 @@ impl Study {
         formulas: [Formula; N],
         trial: Trial,
     ) -> Result<Vec<Option<[JudgedDay; N]>>> {
-        let mut past = History { products: self.products.clone(), ..History::default() };
+        let mut past = self.new_history();
         let mut judged = Vec::new();
         for &day in days {
             // The day's own block stays out: it holds what has not happened yet.

@@ -14,6 +14,8 @@ use crate::{
     work::compute,
 };
 
+pub const NOT_A_RISE: &str = "This ranking goes by rise, which looks for what is taking off. Tuning looks for what will sell most, so it needs a ranking by score.";
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tuning {
     /// The best on the days of the search. It is a recommendation only if [`Self::is_better`].
@@ -54,6 +56,9 @@ impl Study {
         mut progress: impl FnMut(f64),
     ) -> Result<Tuning> {
         trial.validate()?;
+        if live.is_rising() {
+            return Err(Error::NotFound(NOT_A_RISE.to_owned()));
+        }
         let live = live.listing(&self.snapshot.settings.shop.signals);
         let (_, plan) =
             self.tuning_plan(&live, trial).map_err(|error| Error::NotFound(error.to_string()))?;

@@ -76,10 +76,18 @@ impl Catalog {
 
     /// The products in a category or below it, in key order.
     pub fn in_category(&self, path: &str) -> Vec<ProductKey> {
+        let is_in = self.category_test(|level| level == path);
+        (0..self.len() as ProductKey).filter(|&product| is_in(product)).collect()
+    }
+
+    /// Tells whether a product is in or below any of the categories that are `meant`.
+    pub(super) fn category_test<Meant: Fn(&str) -> bool>(
+        &self,
+        meant: Meant,
+    ) -> impl Fn(ProductKey) -> bool + use<'_, Meant> {
         let Categories { lists, of_product } = &self.categories;
-        let has_it = lists.iter().map(|paths| levels(paths).any(|level| level == path));
+        let has_it = lists.iter().map(|paths| levels(paths).any(&meant));
         let has_it: Vec<bool> = [false].into_iter().chain(has_it).collect();
-        let products = (0..).zip(of_product.iter());
-        products.filter(|(_, list)| has_it[**list as usize]).map(|(product, _)| product).collect()
+        move |product| of_product.get(product as usize).is_some_and(|&list| has_it[list as usize])
     }
 }

@@ -64,6 +64,7 @@ impl Catalog {
         relatives.iter_mut().for_each(|product| *product = self.parent(*product));
         relatives.sort_unstable();
         relatives.dedup();
+        products.iter().chain(&relatives).for_each(|&product| self.note_edit(product));
         let reading =
             Self { products: Default::default(), categories: Default::default(), ..self.clone() };
         let families = self.products.families.clone();

@@ -1,8 +1,11 @@
 //! What an open store keeps in memory between boards, and how much of it.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicUsize};
 
-use scoring::{Block, Column, Contenders, Folded, Grain, Measure, ProductKey, Segment};
+use scoring::{
+    Audience, Block, Column, Contenders, Folded, Grain, Measure, ProductKey, Segment, Signal,
+    Sorted, Trends,
+};
 
 use crate::{
     log::{Bucket, Snapshot},
@@ -15,17 +18,25 @@ pub(crate) struct Caches {
     pub columns: Memo<ColumnKey, Column>,
     /// A window without its newest day, kept while that day is taking events.
     pub pasts: Memo<ColumnKey, Folded>,
-    pub contenders: Memo<Vec<ColumnKey>, Option<Arc<Contenders>>>,
+    /// By columns, and a stamp of the boosts.
+    pub contenders: Memo<(Vec<ColumnKey>, u64), Option<Arc<Contenders>>>,
+    /// By columns, and a stamp of the weights and boosts.
+    pub sorted: Memo<(Vec<ColumnKey>, u64), Sorted>,
+    /// How much searching each board has cost that is not sorted.
+    pub searches: Memo<(Vec<ColumnKey>, u64), AtomicUsize>,
+    pub trends: Memo<(Vec<Signal>, WindowKey, Audience), Trends>,
     pub categories: Memo<String, Vec<ProductKey>>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct ColumnKey {
     pub measure: Measure,
-    /// Grain, end, length and the bits of the carry.
-    pub window: (Grain, i32, i32, u64),
+    pub window: WindowKey,
     pub segment: Segment,
 }
+
+/// Grain, end, length, how much of that is recent, and the bits of the carry.
+pub(crate) type WindowKey = (Grain, i32, i32, i32, u64);
 
 impl Default for Caches {
     fn default() -> Self {
@@ -34,6 +45,9 @@ impl Default for Caches {
             columns: Memo::new(Column::bytes_in_memory),
             pasts: Memo::new(|folded| 8 * folded.values.len()),
             contenders: Memo::new(|few| few.as_deref().map_or(0, Contenders::bytes_in_memory)),
+            sorted: Memo::new(Sorted::bytes_in_memory),
+            searches: Memo::new(|_| 0),
+            trends: Memo::new(Trends::bytes_in_memory),
             categories: Memo::new(|products| 4 * products.len()),
         }
     }
@@ -44,6 +58,8 @@ pub(crate) const BLOCK_BYTES: usize = 190;
 pub(crate) const COLUMN_BYTES: usize = 135;
 pub(crate) const PAST_BYTES: usize = 70;
 pub(crate) const CONTENDER_BYTES: usize = 20;
+pub(crate) const SORTED_BYTES: usize = 50;
+pub(crate) const TREND_BYTES: usize = 30;
 pub(crate) const CATEGORY_BYTES: usize = 8;
 
 /// A cache's size: so many bytes a product, and on a small store what 400,000 products would get.

@@ -42,7 +42,9 @@ impl Tally {
         times: i64,
     ) {
         let Some(repeats) = kind.repeats() else { return };
-        self.builder(bucket).add(product, repeats.signal.total(Total::WithShopper), times);
+        if !kind.is_sale() {
+            self.builder(bucket).add(product, repeats.signal.total(Total::WithShopper), times);
+        }
         if bits == 0 {
             return;
         }

@@ -69,7 +69,9 @@ impl Shoppers {
                 _ if shopper | order != 0 => self.orders.push(sale),
                 _ => {}
             }
-        } else if shopper != 0
+        }
+        if shopper != 0
+            && kind.repeats().is_some()
             && let Some(kind) = self.kinds.iter().position(|known| *known == kind)
         {
             let (hour, audience) = (bucket.hour.unwrap_or(24), bucket.audience.code());

@@ -178,8 +178,9 @@ impl Snapshot {
             next.catalog.clear_details();
         }
         let mut changed = Changed::default();
-        for (_, patches) in &changes.patches {
-            next.catalog.patch(patches, &mut changed)?;
+        next.settings.zone.iter().for_each(|zone| next.catalog.use_zone(zone));
+        for row in &changes.patches {
+            next.catalog.patch(row, &mut changed)?;
         }
         if changes.all_patches || !Arc::ptr_eq(&next.settings.hidden, &self.settings.hidden) {
             next.catalog.hide(next.settings.hidden.keys().map(String::as_str), &mut changed);

@@ -1,31 +1,44 @@
 //! Feeds the pipeline: loads a window's blocks, and keeps the columns that are folded from them.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
+};
 
 use futures::future::try_join_all;
 use scoring::{
-    Audience, Board, BoardSpec, Column, Contenders, Entry, Folded, Frame, Measure, Members,
-    Pipeline, Segment, Signal, Window,
+    Audience, Board, BoardSpec, Column, Contenders, Folded, Formula, Frame, Measure, Members,
+    Moment, Pipeline, Segment, Signal, Sorted, Trends, Window,
 };
 
 use crate::{
     error::Result,
     log::{
         Bucket, CATEGORY_BYTES, COLUMN_BYTES, CONTENDER_BYTES, ColumnKey, Engine, PAST_BYTES,
-        Snapshot, budget,
+        SORTED_BYTES, Snapshot, TREND_BYTES, WindowKey, budget,
     },
     work::{compute, stamp_of},
 };
 
+/// Sorting a whole board costs about as much as so many searches of it.
+const SEARCHES_A_SORT: usize = 16;
+
 impl ColumnKey {
+    fn all(spec: &BoardSpec) -> Vec<Self> {
+        spec.formula.weights.signals().map(|signal| Self::new(spec, signal)).collect()
+    }
+
     fn new(spec: &BoardSpec, signal: Signal) -> Self {
-        let window = spec.window();
         Self {
             measure: Measure::new(&spec.formula, signal),
-            window: (window.grain, window.end, window.length, window.carry.to_bits()),
+            window: window_key(&spec.window()),
             segment: spec.segment.clone(),
         }
     }
+}
+
+fn window_key(window: &Window) -> WindowKey {
+    (window.grain, window.end, window.length, window.recent, window.carry.to_bits())
 }
 
 pub(crate) fn buckets(window: &Window, audience: Audience) -> impl Iterator<Item = Bucket> {
@@ -33,13 +46,33 @@ pub(crate) fn buckets(window: &Window, audience: Audience) -> impl Iterator<Item
     window.indexes().map(move |index| Bucket::at(grain, index).of(audience))
 }
 
-fn pipeline<'a>(snapshot: &'a Snapshot, spec: &'a BoardSpec) -> Pipeline<'a> {
-    Pipeline { formula: &spec.formula, products: snapshot.catalog.products() }
-}
-
 impl Engine {
+    /// A board as it is now, or as it ended.
+    pub fn spec(&self, formula: Formula, moment: Moment, segment: Segment) -> BoardSpec {
+        BoardSpec::new(formula, moment, segment, self.wall_time())
+    }
+
+    /// The same for everyone and every product.
+    pub fn whole_spec(&self, formula: Formula, moment: Moment) -> BoardSpec {
+        self.spec(formula, moment, Segment::default())
+    }
+
     pub async fn board(&self, snapshot: &Snapshot, spec: &BoardSpec) -> Result<Board> {
-        Ok(pipeline(snapshot, spec).board_of(self.frame(snapshot, spec).await?))
+        snapshot.settings.check_formula(&spec.formula)?;
+        let members = match &spec.segment.category {
+            Some(name) => Some(self.category(snapshot, name).await?),
+            None => None,
+        };
+        let frame = match spec.formula.is_rising() {
+            true => Box::pin(self.rising_frame(snapshot, spec, members)).await?,
+            false => self.frame(snapshot, spec, members).await?,
+        };
+        if spec.formula.rules.is_empty() && spec.filter.is_empty() {
+            return Ok(snapshot.catalog.pipeline(spec).board_of(frame));
+        }
+        // A new condition has the whole catalog read.
+        let (catalog, spec) = (snapshot.catalog.clone(), spec.clone());
+        Ok(compute(move || catalog.pipeline(&spec).board_of(frame)).await)
     }
 
     /// The same board, for a caller who will soon ask again with other weights.
@@ -48,35 +81,93 @@ impl Engine {
         snapshot: &Snapshot,
         spec: &BoardSpec,
     ) -> Result<Board> {
-        let frame = self.frame(snapshot, spec).await?;
-        let key =
-            spec.formula.weights.signals().map(|signal| ColumnKey::new(spec, signal)).collect();
-        let whole = frame.clone();
-        let find = async { Ok(compute(move || Contenders::of(&whole).map(Arc::new)).await) };
+        let board = self.board(snapshot, spec).await?;
+        if spec.formula.is_rising() {
+            return Ok(board);
+        }
+        let frame = board.frame();
+        let key = (ColumnKey::all(spec), stamp_of(frame.boosts().identity()));
+        let find = async {
+            let whole = frame.clone();
+            Ok(compute(move || Contenders::of(&whole).map(Arc::new)).await)
+        };
         let (stamp, budget) = (stamp_of(frame.identity()), budget(snapshot, CONTENDER_BYTES));
         let few = self.caches.contenders.get(key, stamp, budget, find).await?;
-        Ok(pipeline(snapshot, spec).board_of(frame.with(Option::clone(&few))))
+        Ok(board.with(Option::clone(&few)))
     }
 
-    /// Runs the pipeline past the cache of columns, for what nobody will ask for again.
-    pub(crate) async fn rank_once(
+    /// The same board, for a reader of about so many `products`. Once readers have spent as much on
+    /// searching it as sorting it would take, it is sorted for those who follow.
+    pub(crate) async fn board_to_read(
         &self,
         snapshot: &Snapshot,
         spec: &BoardSpec,
-        read: impl FnOnce(Pipeline, &[scoring::Term]) -> Vec<Entry> + Send + 'static,
-    ) -> Result<Vec<Entry>> {
-        let terms = self.terms(snapshot, &spec.window(), spec.segment.audience).await?;
-        let (formula, products) = (spec.formula.clone(), snapshot.catalog.products().clone());
-        Ok(compute(move || read(Pipeline { formula: &formula, products: &products }, &terms)).await)
+        products: usize,
+    ) -> Result<Board> {
+        let board = self.board(snapshot, spec).await?;
+        if spec.formula.is_rising() || spec.segment.category.is_some() {
+            return Ok(board);
+        }
+        let weights: Vec<u64> = spec.formula.weights.values().map(|it| it.to_bits()).collect();
+        let key = (ColumnKey::all(spec), stamp_of((weights, board.frame().boosts().identity())));
+        let (caches, stamp) = (&self.caches, stamp_of(board.frame().identity()));
+        if let Some(sorted) = caches.sorted.known(&key, stamp) {
+            return Ok(board.with_sorted(sorted));
+        }
+        let searches = caches
+            .searches
+            .get(key.clone(), stamp, 1 << 20, async { Ok(AtomicUsize::new(0)) })
+            .await?;
+        if searches.fetch_add(1 + products / 100, Ordering::Relaxed) >= SEARCHES_A_SORT {
+            searches.store(0, Ordering::Relaxed);
+            let (engine, board, budget) =
+                (self.clone(), board.clone(), budget(snapshot, SORTED_BYTES));
+            let sort = async { Ok(compute(move || Sorted::of(&board)).await) };
+            tokio::spawn(async move { engine.caches.sorted.get(key, stamp, budget, sort).await });
+        }
+        Ok(board)
     }
 
-    async fn frame(&self, snapshot: &Snapshot, spec: &BoardSpec) -> Result<Frame> {
-        snapshot.settings.check_formula(&spec.formula)?;
+    /// Runs the pipeline past the cache of columns, for what nobody will ask for again.
+    pub async fn rank_once<T: Send + 'static>(
+        &self,
+        snapshot: &Snapshot,
+        spec: &BoardSpec,
+        read: impl FnOnce(Pipeline, &[scoring::Term]) -> T + Send + 'static,
+    ) -> Result<T> {
+        let terms = self.terms(snapshot, &spec.window(), spec.segment.audience).await?;
+        let (catalog, spec) = (snapshot.catalog.clone(), spec.clone());
+        Ok(compute(move || read(catalog.pipeline(&spec), &terms)).await)
+    }
+
+    async fn rising_frame(
+        &self,
+        snapshot: &Snapshot,
+        spec: &BoardSpec,
+        members: Option<Members>,
+    ) -> Result<Frame> {
+        let (window, audience, weights) =
+            (spec.window(), spec.segment.audience, spec.formula.weights.clone());
+        let signals: Vec<Signal> = weights.signals().collect();
+        let key = (signals.clone(), window_key(&window), audience);
+        let stamp = stamp_of((
+            snapshot.stamp(buckets(&window, audience)),
+            snapshot.catalog.stamps.families,
+        ));
+        let find = self
+            .rank_once(snapshot, spec, move |it, terms| Trends::new(&signals, terms, it.products));
+        let trends =
+            self.caches.trends.get(key, stamp, budget(snapshot, TREND_BYTES), find).await?;
+        Ok(compute(move || trends.frame(&weights, members)).await)
+    }
+
+    async fn frame(
+        &self,
+        snapshot: &Snapshot,
+        spec: &BoardSpec,
+        selection: Option<Members>,
+    ) -> Result<Frame> {
         let (window, catalog) = (spec.window(), &snapshot.catalog);
-        let selection = match &spec.segment.category {
-            Some(name) => Some(self.category(snapshot, name).await?),
-            None => None,
-        };
         let data = snapshot.stamp(buckets(&window, spec.segment.audience));
         let signals: Vec<Signal> = spec.formula.weights.signals().collect();
         let column = async |signal| {

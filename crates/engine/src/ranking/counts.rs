@@ -72,7 +72,7 @@ impl Engine {
         let members = self.members(snapshot, spec.segment.category.as_slice()).await?.pop();
         Ok(compute(move || {
             let members: Option<scoring::ProductSet> =
-                members.map(|it| it.iter().copied().collect());
+                members.map(|(_, it)| it.iter().copied().collect());
             let is_member =
                 |product| members.as_ref().is_none_or(|it| it.contains(catalog.parent(product)));
             let mut found = Provenance::default();
@@ -99,7 +99,7 @@ impl Engine {
     }
 
     async fn own_period(&self, snapshot: &Snapshot, spec: &BoardSpec) -> Result<Vec<Term>> {
-        let window = Window::new(&Formula { carry: 0.0, ..spec.formula.clone() }, spec.moment);
+        let window = Window::own_period(&spec.formula, spec.moment);
         self.terms(snapshot, &window, spec.segment.audience).await
     }
 }

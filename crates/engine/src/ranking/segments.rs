@@ -13,15 +13,15 @@ use crate::{
 const MAX_CATEGORY_BYTES: usize = 200;
 
 impl Engine {
-    /// The products of each named category.
+    /// Each named category with its products.
     pub(crate) async fn members(
         &self,
         snapshot: &Snapshot,
         categories: &[String],
-    ) -> Result<Vec<Members>> {
+    ) -> Result<Vec<(String, Members)>> {
         let mut members = Vec::new();
         for name in categories {
-            members.push(self.category(snapshot, name).await?);
+            members.push((name.clone(), self.category(snapshot, name).await?));
         }
         Ok(members)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scoring::{Audience, Formula, Moment, Period, Pipeline, Segment, SegmentPlan, Window};
+use scoring::{Audience, BoardSpec, Period, Segment, SegmentPlan, Window};
 
 use super::{schedule::Target, segment_mirror::Cut};
 
@@ -72,34 +72,29 @@ impl Layout {
             .collect()
     }
 
-    /// One shelf's boards, by the suffix of their keys.
+    /// The boards of one audience's `spec`, by the suffix of their keys.
     pub async fn cut(
         &self,
         engine: &Engine,
         snapshot: &Snapshot,
-        formula: &Formula,
-        moment: Moment,
-        audience: Audience,
+        spec: &BoardSpec,
     ) -> Result<BTreeMap<String, Cut>> {
-        let terms =
-            engine.terms_in_passing(snapshot, &Window::new(formula, moment), audience).await?;
+        let audience = spec.segment.audience;
+        let terms = engine.terms_in_passing(snapshot, &spec.window(), audience).await?;
         let members = engine.members(snapshot, &self.categories).await?;
         let names =
             [None].into_iter().chain(self.categories.iter().map(|name| Some(name.as_str())));
         let suffixes: Vec<String> = names.map(segment_mirror::suffix).collect();
-        let formula = formula.clone();
-        let (products, depth) = (snapshot.catalog.products().clone(), self.depth);
+        let (catalog, spec, depth) = (snapshot.catalog.clone(), spec.clone(), self.depth);
         Ok(compute(move || {
             // Everyone's board of all products is the whole board, which has a key of its own.
-            (suffixes.into_iter().zip(
-                Pipeline { formula: &formula, products: &products }
-                    .with_categories(&terms, &members),
-            ))
-            .skip(usize::from(audience == Audience::ALL))
-            .map(|(suffix, board)| {
-                (suffix, Cut { entries: board.top(depth), total: board.count() })
-            })
-            .collect()
+            (suffixes.into_iter().zip(catalog.pipeline(&spec).with_categories(&terms, &members)))
+                .skip(usize::from(audience == Audience::ALL))
+                .map(|(suffix, board)| {
+                    let entries = board.as_sorted_set(board.top(depth));
+                    (suffix, Cut { entries, total: board.count() })
+                })
+                .collect()
         })
         .await)
     }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use jiff::SignedDuration;
 use redis::{Pipeline, Script, Value};
-use scoring::{Entry, Formula};
+use scoring::{BoardSpec, Entry};
 use store::random_token;
 
 use super::projector::Projector;
@@ -149,12 +149,11 @@ pub(super) fn marker_key(redis: &Redis, key: &str) -> String {
     }
 }
 
-/// Names a formula in a marker, the same in every process.
-pub(crate) fn formula_mark(formula: &Formula) -> String {
-    format!(
-        "{:016x}",
-        xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(formula).expect("a formula is plain data"))
-    )
+/// Names a formula as it is in force, the same in every process. A rule that starts or ends changes it.
+pub(crate) fn formula_mark(BoardSpec { formula, at, .. }: &BoardSpec) -> String {
+    let json =
+        serde_json::to_vec(&(formula, formula.next_edge(*at))).expect("a formula is plain data");
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&json))
 }
 
 /// Whether the key holds something that no Ranking Lab wrote.
@@ -231,17 +230,19 @@ impl Mirror {
     pub async fn update(
         &mut self,
         snapshot: &Snapshot,
+        spec: &BoardSpec,
         scores: &[Entry],
         lifetime: SignedDuration,
     ) -> Result<(), Fault> {
-        let (formula, before) = self.holds.clone().ok_or(Fault::Changed)?;
+        let before = self.holds.clone().ok_or(Fault::Changed)?;
+        let after = (formula_mark(spec), snapshot.position);
         let mut rest = scores;
         loop {
             let some = rest.split_off(..CHUNK.min(rest.len())).unwrap_or_default();
-            let position = if rest.is_empty() { snapshot.position } else { before };
+            let (formula, position) = if rest.is_empty() { &after } else { &before };
             let (on, off): (Vec<&Entry>, Vec<&Entry>) =
                 some.iter().partition(|entry| entry.score > 0.0);
-            self.write(&UPDATE, &formula, position, lifetime, |call| {
+            self.write(&UPDATE, formula, *position, lifetime, |call| {
                 snapshot.catalog.with_ids(|ids| {
                     call.arg(2 * on.len());
                     on.iter()
@@ -261,7 +262,7 @@ impl Mirror {
     pub async fn replace(
         &mut self,
         snapshot: &Snapshot,
-        formula: &Formula,
+        spec: &BoardSpec,
         entries: &[Entry],
         lifetime: SignedDuration,
     ) -> Result<(), Fault> {
@@ -283,7 +284,7 @@ impl Mirror {
             }
             let add_own =
                 |call: &mut redis::ScriptInvocation| _ = call.key(&staging).arg(entries.len());
-            self.write(&SWAP, &formula_mark(formula), snapshot.position, lifetime, add_own).await
+            self.write(&SWAP, &formula_mark(spec), snapshot.position, lifetime, add_own).await
         };
         let outcome = build.await;
         if outcome.is_err() {
@@ -332,7 +333,7 @@ pub(crate) async fn read(
     engine: &Engine,
     redis: &Redis,
     key: &str,
-    formula: &Formula,
+    spec: &BoardSpec,
     reads: impl FnOnce(&mut Pipeline),
 ) -> Result<Option<(Marker, Vec<Value>)>, RedisProblem> {
     let mut pipeline = redis::pipe();
@@ -352,7 +353,7 @@ pub(crate) async fn read(
     let size = answers.next().and_then(|it| redis::from_redis_value::<usize>(it).ok());
     Ok(marker
         .filter(|(store, mark, _, count)| {
-            *store == engine.store.id && *mark == formula_mark(formula) && size == Some(*count)
+            *store == engine.store.id && *mark == formula_mark(spec) && size == Some(*count)
         })
         .map(|(_, _, position, count)| (Marker { position, count }, answers.collect())))
 }

@@ -9,6 +9,7 @@ use std::{
     time::Duration,
 };
 
+use scoring::{BoardSpec, Entry, Pipeline, Term};
 use tokio::{
     sync::{Semaphore, watch},
     time::{Instant, sleep, timeout},
@@ -21,6 +22,7 @@ use super::{
     index::Index,
     mirror::{Fault, Mirror, formula_mark},
     schedule::Target,
+    written::Written,
 };
 use crate::{
     error::Result,
@@ -30,8 +32,7 @@ use crate::{
 
 /// Changes go out together at most this often.
 pub(super) const ROUND: Duration = Duration::from_millis(250);
-/// More changed products a second than this is a flood. It is a rate, not a count: a rest makes
-/// the next round larger, which must not earn another.
+/// More events a second than this is a flood.
 const FLOOD: f64 = 35_000.0;
 /// A quiet board is checked this often, which is how a flush is noticed.
 const CHECK_EVERY: Duration = Duration::from_millis(500);
@@ -57,6 +58,10 @@ struct Kept {
     target: Target,
     mirror: Mirror,
     is_claimed: bool,
+    /// `None` once it may differ from what Redis has.
+    written: Option<Written>,
+    /// The catalog's last edit and size, as they were written.
+    catalog: (u64, usize),
     audit: Audit,
     audited: Instant,
 }
@@ -153,19 +158,25 @@ impl Projector {
             target,
             mirror,
             is_claimed: false,
+            written: None,
+            catalog: (0, 0),
             audit: Audit::default(),
             audited: last_round,
         };
         let mut losses = Losses::default();
+        let mut events = self.engine.feeds().events;
         loop {
             let (started, snapshot) = (Instant::now(), snapshots.borrow_and_update().clone());
             let gathered = (started - std::mem::replace(&mut last_round, started)).max(ROUND);
+            let earlier = std::mem::replace(&mut events, self.engine.feeds().events);
             match self.sync(&mut board, snapshot).await {
-                Ok(changed) => {
+                Ok(()) => {
                     self.note(&board.target.key, None);
                     // Under more load than it is meant for, it leaves most of the machine to ingest.
-                    if changed as f64 > FLOOD * gathered.as_secs_f64() {
-                        sleep((2 * started.elapsed()).min(Duration::from_secs(2))).await;
+                    if (events - earlier) as f64 > FLOOD * gathered.as_secs_f64() {
+                        sleep((3 * started.elapsed()).min(Duration::from_secs(4))).await;
+                    } else if board.written.as_ref().is_some_and(|it| it.formula.is_rising()) {
+                        sleep((3 * started.elapsed()).min(CHECK_EVERY)).await;
                     }
                     _ = timeout(CHECK_EVERY, snapshots.changed()).await;
                 }
@@ -181,9 +192,8 @@ impl Projector {
         }
     }
 
-    /// Brings a board up to date. Returns how many scores it changed in place.
-    async fn sync(&self, board: &mut Kept, mut snapshot: Arc<Snapshot>) -> Result<usize, Fault> {
-        let Kept { target, mirror, is_claimed, audit, audited } = board;
+    async fn sync(&self, board: &mut Kept, mut snapshot: Arc<Snapshot>) -> Result<(), Fault> {
+        let Kept { target, mirror, is_claimed, written, catalog, audit, audited } = board;
         let (engine, redis, key) = (&self.engine, &self.redis, &target.key);
         let lifetime = || target.expires.duration_since(engine.clock.now());
         if !*is_claimed {
@@ -200,20 +210,15 @@ impl Projector {
         if mirror.holds().is_some_and(|(_, position)| position > snapshot.position) {
             snapshot = engine.exact_snapshot().await?;
         }
-        let spec = target.spec(&snapshot.settings)?;
-        let changed = (mirror.holds())
-            .filter(|&(formula, _)| formula == formula_mark(&spec.formula))
-            .and_then(|(_, position)| snapshot.changed_since(position, &spec.window()));
-        if let Some(products) = changed {
-            let scores = match products.is_empty() {
-                true => Vec::new(),
-                false => {
-                    engine
-                        .rank_once(&snapshot, &spec, |it, terms| it.scores(terms, products))
-                        .await?
-                }
-            };
-            mirror.update(&snapshot, &scores, lifetime()).await?;
+        let spec = target.spec(engine, &snapshot.settings)?;
+        let is_edited = *catalog != (snapshot.catalog.last_edit, snapshot.catalog.len());
+        let known = written.take().filter(|written| written.formula == spec.formula);
+        if let Some((known, scores)) =
+            self.changes(&snapshot, &spec, mirror, known, is_edited).await?
+        {
+            mirror.update(&snapshot, &spec, &scores, lifetime()).await?;
+            (*written, *catalog) =
+                (Some(known), (snapshot.catalog.last_edit, snapshot.catalog.len()));
             audit.note(&scores);
             if audited.elapsed() >= AUDIT_EVERY {
                 let share = AUDIT_MEMBERS / self.boards.load(Ordering::Relaxed).max(1);
@@ -223,7 +228,7 @@ impl Projector {
                     return Err(mirror.distrust().await);
                 }
             }
-            return Ok(scores.len());
+            return Ok(());
         }
 
         drop(snapshot);
@@ -233,11 +238,43 @@ impl Projector {
         }
         let _building = self.building.acquire().await;
         let snapshot = engine.exact_snapshot().await?;
-        let spec = target.spec(&snapshot.settings)?;
-        let entries =
-            engine.rank_once(&snapshot, &spec, |it, terms| it.board(terms).top(usize::MAX)).await?;
-        mirror.replace(&snapshot, &spec.formula, &entries, lifetime()).await?;
+        let spec = target.spec(engine, &snapshot.settings)?;
+        let (known, entries) = engine.rank_once(&snapshot, &spec, Written::build).await?;
+        mirror.replace(&snapshot, &spec, &entries, lifetime()).await?;
+        (*written, *catalog) = (Some(known), (snapshot.catalog.last_edit, snapshot.catalog.len()));
         *audit = Audit::of(&entries);
-        Ok(0)
+        Ok(())
+    }
+
+    /// The members to write in place, or `None` if the board must be built anew.
+    async fn changes(
+        &self,
+        snapshot: &Snapshot,
+        spec: &BoardSpec,
+        mirror: &Mirror,
+        known: Option<Written>,
+        is_edited: bool,
+    ) -> Result<Option<(Written, Vec<Entry>)>> {
+        let Some((mark, position)) = mirror.holds() else { return Ok(None) };
+        let is_same = mark == formula_mark(spec);
+        let has_rules = !spec.formula.rules.is_empty();
+        let known =
+            known.or_else(|| (is_same && !has_rules).then(|| Written::plain(&spec.formula)));
+        let Some((mut known, changed)) =
+            known.zip(snapshot.changed_since(position, &spec.window()))
+        else {
+            return Ok(None);
+        };
+        if is_same && changed.is_empty() && !(has_rules && is_edited) {
+            return Ok(Some((known, Vec::new())));
+        } else if spec.formula.is_rising() {
+            // Every event moves the shop's pace, and so every rise. Such a board is short.
+            return Ok(None);
+        }
+        let advance = move |pipeline: Pipeline, terms: &[Term]| {
+            let scores = known.advance(pipeline, terms, changed);
+            Some((known, scores))
+        };
+        self.engine.rank_once(snapshot, spec, advance).await
     }
 }

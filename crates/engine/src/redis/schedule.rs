@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use scoring::{BoardSpec, Day, Formula, Hour, Moment, Period};
 
-use crate::{clock::Zone, error::Result, experiments::ServedArm, settings::Settings};
+use crate::{clock::Zone, error::Result, experiments::ServedArm, log::Engine, settings::Settings};
 
 /// A board is built this long before its time, and all but day boards stay this long after it.
 const MARGIN: SignedDuration = SignedDuration::from_mins(10);
@@ -22,9 +22,9 @@ pub(crate) struct Target {
 }
 
 impl Target {
-    pub fn spec(&self, settings: &Settings) -> Result<BoardSpec> {
+    pub fn spec(&self, engine: &Engine, settings: &Settings) -> Result<BoardSpec> {
         let formula = self.arm.as_ref().unwrap_or(&settings.live(&self.ranking)?.formula);
-        Ok(BoardSpec::whole(formula.clone(), self.moment))
+        Ok(engine.whole_spec(formula.clone(), self.moment))
     }
 
     pub fn is_today(&self, today: Day) -> bool {

@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use jiff::SignedDuration;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use redis::{Pipeline, Script, Value, from_redis_value};
-use scoring::{AgeBand, Audience, BoardSpec, Entry, Formula, Gender};
+use scoring::{AgeBand, Audience, BoardSpec, Entry, Gender};
 
 use super::{
     audit::{Members, read_members},
@@ -121,7 +121,7 @@ impl SegmentMirror {
     pub async fn replace(
         &mut self,
         snapshot: &Snapshot,
-        formula: &Formula,
+        spec: &BoardSpec,
         mut cuts: BTreeMap<String, Cut>,
         lifetime: SignedDuration,
     ) -> Result<(), Fault> {
@@ -131,7 +131,7 @@ impl SegmentMirror {
         cuts.retain(|suffix, cut| self.boards.get(suffix) != Some(&Some(Content::of(cut))));
 
         // While boards of two formulas stand side by side, the marker vouches for neither.
-        let held = self.mirror.holds.clone().filter(|held| held.0 == formula_mark(formula));
+        let held = self.mirror.holds.clone().filter(|held| held.0 == formula_mark(spec));
         let ((mark, position), key) = (held.unwrap_or_default(), self.mirror.key.clone());
         let takes_over = self.mirror.redis.takes_over;
         let mut cuts = cuts.into_iter().peekable();
@@ -196,7 +196,7 @@ impl SegmentMirror {
     pub async fn vouch(
         &mut self,
         snapshot: &Snapshot,
-        formula: &Formula,
+        spec: &BoardSpec,
         lifetime: SignedDuration,
     ) -> Result<(), Fault> {
         let (key, boards) = (self.mirror.key.clone(), &self.boards);
@@ -205,9 +205,7 @@ impl SegmentMirror {
                 call.key(format!("{key}{suffix}")).arg(content.map_or(0, |content| content.size));
             }
         };
-        self.mirror
-            .write(&VOUCH, &formula_mark(formula), snapshot.position, lifetime, add_sizes)
-            .await
+        self.mirror.write(&VOUCH, &formula_mark(spec), snapshot.position, lifetime, add_sizes).await
     }
 }
 
@@ -239,8 +237,7 @@ pub(crate) async fn read(
         reads(pipeline, &board);
         pipeline.zcard(&board).hget(marker_key(redis, &key), format!("{FIELD}{suffix}"));
     };
-    let (shelf, mut answers) =
-        mirror::read(engine, redis, &key, &spec.formula, read_all).await.ok()??;
+    let (shelf, mut answers) = mirror::read(engine, redis, &key, spec, read_all).await.ok()??;
     let listed: String = from_redis_value(answers.pop()?).ok()?;
     let size: usize = from_redis_value(answers.pop()?).ok()?;
     let count = listed.strip_prefix(&format!("{size} "))?.parse().ok()?;

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use scoring::{Audience, Window};
+use scoring::Audience;
 use tokio::{
     sync::watch,
     time::{Instant, sleep},
@@ -76,8 +76,8 @@ impl Projector {
         let mut outcome = Ok(());
         for target in layout.targets.iter().filter(|_| !wanted.is_empty()) {
             // The whole board goes first. Keys that another store has taken get no segments either.
-            let Ok(spec) = target.spec(&latest().settings) else { continue };
-            if mirror::read(engine, redis, &target.key, &spec.formula, |_| {}).await?.is_none() {
+            let Ok(spec) = target.spec(engine, &latest().settings) else { continue };
+            if mirror::read(engine, redis, &target.key, &spec, |_| {}).await?.is_none() {
                 continue;
             }
             for &audience in &layout.audiences {
@@ -111,18 +111,22 @@ impl Projector {
         if written.is_none() {
             shelf.claim(self, lifetime()).await?;
         }
-        let formula = target.spec(&snapshot.settings)?.formula;
-        let (window, catalog) = (Window::new(&formula, target.moment), snapshot.catalog.stamps);
+        let mut spec = target.spec(engine, &snapshot.settings)?;
+        spec.segment.audience = audience;
+        let (window, catalog) = (spec.window(), &snapshot.catalog);
         let stamp = stamp_of((
             snapshot.stamp(window.indexes().map(|at| Bucket::at(window.grain, at).of(audience))),
-            catalog,
-            (formula_mark(&formula), layout.depth, &layout.categories),
+            (
+                catalog.stamps,
+                (!spec.formula.rules.is_empty()).then_some((catalog.last_edit, catalog.len())),
+            ),
+            (formula_mark(&spec), layout.depth, &layout.categories),
         ));
         if written != Some(stamp) {
-            let cuts = layout.cut(engine, snapshot, &formula, target.moment, audience).await?;
-            shelf.replace(snapshot, &formula, cuts, lifetime()).await?;
+            let cuts = layout.cut(engine, snapshot, &spec).await?;
+            shelf.replace(snapshot, &spec, cuts, lifetime()).await?;
         }
-        shelf.vouch(snapshot, &formula, lifetime()).await?;
+        shelf.vouch(snapshot, &spec, lifetime()).await?;
         let shelves = layout.targets.len() * layout.audiences.len();
         shelf.audit(snapshot, AUDIT_MEMBERS / 2 / shelves).await?;
         *kept = Some(stamp);

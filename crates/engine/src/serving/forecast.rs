@@ -66,9 +66,10 @@ impl Segments {
         let all_digits = self.redis.invoke(&probe).await.unwrap_or(false);
         let mut footprint = Footprint::default();
         for target in &layout.targets {
-            let formula = target.spec(&snapshot.settings)?.formula;
+            let mut spec = target.spec(engine, &snapshot.settings)?;
             for &audience in &layout.audiences {
-                let cuts = layout.cut(engine, &snapshot, &formula, target.moment, audience).await?;
+                spec.segment.audience = audience;
+                let cuts = layout.cut(engine, &snapshot, &spec).await?;
                 let (key, mut marker) =
                     (segment_mirror::key(&target.key, audience).len(), MARKER_BYTES);
                 for (suffix, cut) in cuts.iter().filter(|(_, cut)| cut.total > 0) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use scoring::{
-    Audience, BoardSpec, Change, Formula, Pipeline, ProductKey, Products, Term, Total, Window,
+    Audience, BoardSpec, Change, Formula, ProductKey, Products, Segment, Term, Total, Window,
 };
 
 use crate::{error::Result, serving::Segments, work::compute};
@@ -39,8 +39,9 @@ impl Segments {
     /// Compares the `top` of `draft`, whatever its segment, with that of `live` in every segment.
     pub async fn grid(&self, draft: &BoardSpec, live: Formula, top: usize) -> Result<Arc<Grid>> {
         self.engine.settings().check_formula(&draft.formula)?;
-        let key =
-            serde_json::to_vec(&(&draft.formula, &live, draft.moment, top)).expect("plain data");
+        let edges = [&draft.formula, &live].map(|formula| formula.next_edge(draft.at));
+        let key = serde_json::to_vec(&(&draft.formula, &live, draft.moment, edges, top))
+            .expect("plain data");
         self.grids.get(key, self.stamp(10), 4 << 20, self.compare(draft, live, top)).await
     }
 
@@ -57,18 +58,22 @@ impl Segments {
             let [window, live_window] = [formula, &live].map(|it| Window::new(it, draft.moment));
             let terms = engine.terms(&snapshot, &window, audience).await?;
             let live_terms = engine.terms(&snapshot, &live_window, audience).await?;
-            let (products, members) = (snapshot.catalog.products().clone(), members.clone());
-            let (formula, live) = (formula.clone(), live.clone());
+            let (catalog, members) = (snapshot.catalog.clone(), members.clone());
+            let [spec, live] = [formula, &live].map(|formula| BoardSpec {
+                formula: formula.clone(),
+                segment: Segment { category: None, audience },
+                ..draft.clone()
+            });
             let cells = compute(move || {
                 let behind = |terms: &[Term]| {
-                    let events = events_by_product(terms, &products);
-                    let of_categories = members.iter().map(|members| sum_over(&events, members));
+                    let events = events_by_product(terms, catalog.products());
+                    let of_categories =
+                        members.iter().map(|(_, members)| sum_over(&events, members));
                     [events.iter().sum()].into_iter().chain(of_categories).collect::<Vec<f64>>()
                 };
                 let events = behind(&terms).into_iter().zip(behind(&live_terms));
-                let pipeline = |formula| Pipeline { formula, products: &products };
-                (pipeline(&live).with_categories(&live_terms, &members))
-                    .zip(pipeline(&formula).with_categories(&terms, &members))
+                (catalog.pipeline(&live).with_categories(&live_terms, &members))
+                    .zip(catalog.pipeline(&spec).with_categories(&terms, &members))
                     .zip(events.map(|(draft, live)| draft.max(live)))
                     .map(|((live, draft), events)| Cell {
                         change: Change::between(&live.top(top), &draft.top(top)),
@@ -90,7 +95,7 @@ impl Segments {
         let category = engine.members(&snapshot, spec.segment.category.as_slice()).await?.pop();
         Ok(compute(move || {
             let events = events_by_product(&terms, snapshot.catalog.products());
-            category.map_or_else(|| events.iter().sum(), |members| sum_over(&events, &members))
+            category.map_or_else(|| events.iter().sum(), |(_, members)| sum_over(&events, &members))
         })
         .await)
     }

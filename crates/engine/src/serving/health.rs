@@ -48,10 +48,10 @@ impl Rankings {
         let targets = schedule::targets(&snapshot.settings, &zone, now, redis.prefix());
         let specs = targets
             .iter()
-            .map(|target| target.spec(&snapshot.settings))
+            .map(|target| target.spec(engine, &snapshot.settings))
             .collect::<Result<Vec<_>>>()?;
         let reads = (targets.iter().zip(&specs))
-            .map(|(target, spec)| mirror::read(engine, redis, &target.key, &spec.formula, |_| {}));
+            .map(|(target, spec)| mirror::read(engine, redis, &target.key, spec, |_| {}));
         let markers = try_join_all(reads.collect::<Vec<_>>()).await;
         let lags: Vec<Duration> = markers
             .iter()

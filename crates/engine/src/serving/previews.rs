@@ -7,7 +7,8 @@ use std::{
 
 use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
 use redis::Script;
-use scoring::{Board, BoardSpec, BySignal, Entry, Formula, Moment, Movement, Weights};
+use scoring::{Board, BoardSpec, BySignal, Entry, Formula, Moment, Movement, WallTime, Weights};
+use serde::{Deserialize, Serialize};
 use store::codec;
 use tokio::{
     sync::{Semaphore, oneshot},
@@ -117,7 +118,7 @@ impl Lab {
         }
         let depth = top.max(SCRATCH_DEPTH);
         let scratch = scratch.unwrap_or_else(|| {
-            let request = (mirror::formula_mark(&spec.formula), spec.moment, &spec.segment, depth);
+            let request = (mirror::formula_mark(&spec), spec.moment, &spec.segment, depth);
             format!("{:016x}", stamp_of(request))
         });
         check_name("scratch", &scratch)?;
@@ -133,8 +134,8 @@ impl Lab {
             )?;
             let (found, leaders) = oneshot::channel();
             let compare = compute(move || {
-                let leaders: Arc<[Entry]> = draft.top(depth).into();
-                _ = found.send(leaders.clone());
+                let leaders = draft.top(depth);
+                _ = found.send(draft.as_sorted_set(leaders.clone()));
                 let movements = scoring::movements(&draft, &leaders, &live, top);
                 let shares = scoring::shares(&draft, &leaders[..top.min(leaders.len())]);
                 (draft, live, movements, shares)
@@ -159,7 +160,7 @@ async fn write_scratch(
     redis: Redis,
     key: String,
     snapshot: Arc<Snapshot>,
-    leaders: oneshot::Receiver<Arc<[Entry]>>,
+    leaders: oneshot::Receiver<Vec<Entry>>,
 ) -> Option<RedisProblem> {
     let (leaders, mut write) = (leaders.await.ok()?, WRITE_SCRATCH.key(key));
     write
@@ -182,17 +183,25 @@ async fn write_scratch(
     }
 }
 
+/// What a preview's id holds.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Previewed {
+    pub formula: Formula,
+    /// The board that is served unless another is asked for.
+    pub moment: Option<Moment>,
+    /// When its rules are judged, if not now or at the board's end.
+    pub at: Option<WallTime>,
+}
+
 impl Engine {
-    /// An id under which the ranking API serves a draft, by default at `moment`. It holds the
-    /// draft itself, signed, so it works on every instance and without Redis.
-    pub fn preview_id(&self, formula: &Formula, moment: Option<Moment>) -> String {
-        // As JSON, so that the id outlasts a new field.
-        let formula = serde_json::to_string(formula).expect("a formula is plain data");
-        let draft = URL_SAFE_NO_PAD.encode(codec::PREVIEW.encode(&(formula, moment)));
+    /// An id under which the ranking API serves a draft. It holds the draft itself, signed, so it
+    /// works on every instance and without Redis.
+    pub fn preview_id(&self, previewed: &Previewed) -> String {
+        let draft = URL_SAFE_NO_PAD.encode(codec::PREVIEW.encode(&scoring::pack(previewed)));
         format!("{}{draft}", self.signature(&draft))
     }
 
-    pub fn read_preview_id(&self, id: &str) -> Result<(Formula, Option<Moment>)> {
+    pub fn read_preview_id(&self, id: &str) -> Result<Previewed> {
         let signed = id
             .split_at_checked(SIGNATURE_CHARS)
             .filter(|(signature, draft)| *signature == self.signature(draft));
@@ -205,14 +214,14 @@ impl Engine {
     }
 }
 
-fn read_draft(bytes: &[u8]) -> Option<(Formula, Option<Moment>)> {
-    if let Ok((formula, moment)) = codec::PREVIEW.decode(bytes) {
-        return Some((serde_json::from_str(formula).ok()?, moment));
+fn read_draft(bytes: &[u8]) -> Option<Previewed> {
+    if let Ok(packed) = codec::PREVIEW.decode(bytes) {
+        return scoring::unpack(packed);
     }
     let (mode, weights, carry, subtract, count_units, freshness, moment) =
         codec::FIRST_PREVIEW.decode(bytes).ok()?;
     let mut formula =
         Formula { mode, weights: Weights::built_in(weights), carry, subtract, ..Formula::DEFAULT };
     (formula.count_units, formula.freshness) = (count_units, freshness);
-    Some((formula, moment))
+    Some(Previewed { formula, moment, at: None })
 }

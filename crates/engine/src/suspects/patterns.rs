@@ -52,6 +52,7 @@ pub(super) fn find<'a>(
     let counts = |event: &&Event| {
         formula.repeats == Repeats::All
             || event.repeat.is_none()
+            || event.activity.kind().is_sale()
             || seen.insert((event.likeness(), event.hour.day()))
     };
     let counted: Vec<&Event> = events.iter().filter(counts).collect();

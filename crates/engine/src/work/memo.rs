@@ -65,6 +65,11 @@ impl<K: Hash + Eq + Clone, V> Memo<K, V> {
         self.get_boxed(key, stamp, budget, Box::pin(make))
     }
 
+    /// The value for `key` at `stamp`, if it is ready.
+    pub fn known(&self, key: &K, stamp: u64) -> Option<Arc<V>> {
+        self.inner.lock().slots.get(key).filter(|slot| slot.stamp == stamp)?.value.get().cloned()
+    }
+
     async fn get_boxed(
         &self,
         key: K,

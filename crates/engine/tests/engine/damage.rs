@@ -44,7 +44,7 @@ async fn boards(store: &Store) -> Result<Vec<Scores>> {
     let (rankings, mut boards) = (Rankings::new(engine.clone(), &Redis::absent()), Vec::new());
     for period in Period::ALL {
         let moment = scoring::Moment::new(period, engine.this_hour());
-        boards.push(scores(&rankings.page(&whole("all", moment), 1, 1000).await?));
+        boards.push(scores(&rankings.page(&BoardQuery::live("all", moment), 1, 1000).await?));
     }
     Ok(boards)
 }
@@ -95,7 +95,7 @@ async fn damage_is_named_in_health_and_is_not_backed_up() {
     let damage = "UPDATE block_data SET checksum = ~checksum";
     sqlx::query(damage).execute(&mut store.connect().await).await.unwrap();
     let instance = store.open().await;
-    let query = whole("all", instance.now(Period::Day));
+    let query = BoardQuery::live("all", instance.now(Period::Day));
     let error = instance.rankings.page(&query, 1, 20).await.unwrap_err().to_string();
     assert!(error.contains("fails its checksum (block_data"), "{error}");
     let problem = instance.rankings.health().await.unwrap().store_problem.unwrap();

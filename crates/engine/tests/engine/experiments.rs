@@ -202,13 +202,7 @@ async fn each_arm_has_live_boards_until_one_is_published() {
     let (instance, mut reference) = (store.serve(&redis).await, Reference::default());
     let (engine, today) = (&instance.engine, instance.now(Period::Day));
     engine.start_experiment("tester", plan()).await.unwrap();
-    let query = BoardQuery {
-        ranking: "all".to_owned(),
-        draft: None,
-        arm: None,
-        moment: today,
-        segment: Segment::default(),
-    };
+    let query = BoardQuery::live("all", today);
     for seed in 0..2 {
         let events = traffic(seed, 500, 100, store.now(), 30);
         instance.send(&events).await;

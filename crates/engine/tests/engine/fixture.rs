@@ -147,7 +147,7 @@ impl Instance {
 
     /// A whole board as the API gives it.
     pub async fn page(&self, ranking: &str, moment: Moment) -> RankingPage {
-        self.rankings.page(&whole(ranking, moment), 1, 100_000).await.unwrap()
+        self.rankings.page(&BoardQuery::live(ranking, moment), 1, 100_000).await.unwrap()
     }
 
     /// The boards that every check covers: each period now, and yesterday's day board.
@@ -204,16 +204,6 @@ impl Instance {
                 .ok_or(format!("{health:?}"))
         })
         .await;
-    }
-}
-
-pub fn whole(ranking: &str, moment: Moment) -> BoardQuery {
-    BoardQuery {
-        ranking: ranking.to_owned(),
-        draft: None,
-        arm: None,
-        moment,
-        segment: Segment::default(),
     }
 }
 

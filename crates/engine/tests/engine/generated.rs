@@ -32,7 +32,7 @@ async fn the_three_modes_crown_three_products_of_the_demo_on_any_day() {
     for day in (engine.today() - 20).through(engine.today()) {
         let mut crowned = BTreeSet::new();
         for mode in Mode::ALL {
-            let spec = BoardSpec::whole(
+            let spec = engine.whole_spec(
                 Formula { mode, ..Formula::DEFAULT },
                 Moment::new(Period::Day, day.at(0)),
             );

@@ -14,7 +14,8 @@ async fn check_previews(instance: &Instance, reference: &Reference) {
     {
         let weights = Weights::built_in([view, 0.2, 0.3, 0.7]);
         let formula = Formula { mode, weights, ..Formula::DEFAULT };
-        let (ranking, spec) = ("all".to_owned(), BoardSpec::whole(formula.clone(), today));
+        let (ranking, spec) =
+            ("all".to_owned(), instance.engine.whole_spec(formula.clone(), today));
         let request = PreviewRequest { scratch: None, ranking, spec, top: 5 };
         let Preview { movements, snapshot, .. } = instance.lab.preview(request).await.unwrap();
         let draft = reference.board(&zone, &formula, today);
@@ -62,7 +63,8 @@ async fn the_lab_writes_only_a_bounded_number_of_bounded_lab_keys() {
         Redis::new(&RedisOptions { url: Some(redis.url()), ..RedisOptions::default() }).unwrap();
     let (lab, today) = (Lab::new(instance.engine.clone(), &connection), instance.now(Period::Day));
     let key_of = async |scratch, top| {
-        let (ranking, spec) = ("all".to_owned(), BoardSpec::whole(Formula::DEFAULT, today));
+        let (ranking, spec) =
+            ("all".to_owned(), instance.engine.whole_spec(Formula::DEFAULT, today));
         lab.preview(PreviewRequest { scratch, ranking, spec, top }).await.unwrap().key
     };
     for tab in 0..MAX_SCRATCH_SETS + 20 {

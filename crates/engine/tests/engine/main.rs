@@ -29,6 +29,7 @@ mod lab;
 mod projector;
 mod redis_keys;
 mod reference;
+mod rules;
 mod segments;
 mod shoppers;
 mod store;

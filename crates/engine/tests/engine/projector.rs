@@ -118,7 +118,7 @@ async fn reads_stay_right_through_each_redis_outage_and_boards_return() {
         })
         .await;
 
-        let spec = BoardSpec::whole(Formula::DEFAULT, today);
+        let spec = instance.engine.whole_spec(Formula::DEFAULT, today);
         let preview = instance
             .lab
             .preview(PreviewRequest { scratch: None, ranking: "all".to_owned(), spec, top: 5 })

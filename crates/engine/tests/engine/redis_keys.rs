@@ -34,7 +34,7 @@ async fn await_keys(redis: &TestRedis, pattern: &str, is_right: impl Fn(usize) -
 }
 
 async fn preview(instance: &Instance, scratch: String) -> Preview {
-    let spec = BoardSpec::whole(Formula::DEFAULT, instance.now(Period::Day));
+    let spec = instance.engine.whole_spec(Formula::DEFAULT, instance.now(Period::Day));
     let request =
         PreviewRequest { scratch: Some(scratch), ranking: "all".to_owned(), spec, top: 5 };
     instance.lab.preview(request).await.unwrap()

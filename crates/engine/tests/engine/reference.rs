@@ -2,7 +2,7 @@
 #![allow(dead_code, reason = "each test target uses a part of this")]
 
 #[path = "../../../scoring/tests/scoring/shop.rs"]
-mod shop;
+pub mod shop;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -92,6 +92,8 @@ pub struct Reference {
     pub excluded: Vec<u32>,
     /// Each variant's parent.
     pub parents: BTreeMap<u32, u32>,
+    /// Of those that the catalog names.
+    pub details: BTreeMap<u32, shop::rules::Details>,
     /// Whose board it is.
     pub audience: Audience,
 }
@@ -151,6 +153,12 @@ impl Reference {
     }
 
     pub fn board(&self, zone: &Zone, formula: &Formula, moment: Moment) -> Scores {
+        let board = self.shop(zone, moment).naive_board(formula, moment);
+        board.into_iter().map(|entry| (entry.product.to_string(), entry.score)).collect()
+    }
+
+    /// With its events by day, or for an hour board by hour.
+    pub fn shop(&self, zone: &Zone, moment: Moment) -> shop::Shop {
         let mut users = BTreeMap::from([(String::new(), 0)]);
         let event = |sent: Sent| {
             let hour = scoring::Hour::from_datetime(zone.tz().to_datetime(sent.at));
@@ -163,13 +171,15 @@ impl Reference {
             shop::Event { product, day, kind, price, quantity, user }
         };
         let events = self.booked().into_iter().filter(|it| self.audience.includes(it.audience));
-        let Self { prices, excluded, parents, .. } = self.clone();
-        let shop =
-            shop::Shop { size: 0, events: events.map(event).collect(), prices, excluded, parents };
-        shop.naive_board(formula, moment)
-            .into_iter()
-            .map(|entry| (entry.product.to_string(), entry.score))
-            .collect()
+        let Self { prices, excluded, parents, details, .. } = self.clone();
+        shop::Shop {
+            size: 0,
+            events: events.map(event).collect(),
+            prices,
+            excluded,
+            parents,
+            details,
+        }
     }
 }
 

@@ -104,10 +104,7 @@ fn segments(instance: &Instance, ranking: &str, period: Period) -> Vec<(BoardQue
                 category.map_or(String::new(), |it| format!(":{}", it.1))
             );
             let segment = Segment { category: category.map(|it| it.0.to_owned()), audience };
-            all.push((
-                BoardQuery { ranking: ranking.to_owned(), draft: None, arm: None, moment, segment },
-                key,
-            ));
+            all.push((BoardQuery { segment, ..BoardQuery::live(ranking, moment) }, key));
         }
     }
     all.split_off(1)
@@ -202,7 +199,7 @@ async fn junk_categories_make_a_bounded_number_of_keys_and_are_still_served() {
     wait_for_keys(&redis, "ranking:*}:junk*", MAX_CATEGORIES).await;
     let segment = Segment { category: Some("junk 999".to_owned()), ..Segment::default() };
     let moment = instance.now(Period::Day);
-    let query = BoardQuery { ranking: "all".to_owned(), draft: None, arm: None, moment, segment };
+    let query = BoardQuery { segment, ..BoardQuery::live("all", moment) };
     let page = instance.rankings.page(&query, 1, 20).await.unwrap();
     assert_eq!((scores(&page), page.from_redis), (vec![("999".to_owned(), 0.1)], false));
 }
@@ -239,7 +236,7 @@ async fn the_grid_compares_each_segments_own_boards() {
     instance.engine.exact_snapshot().await.unwrap();
     let (all, draft) =
         (Segments::new(instance.engine.clone(), &Redis::absent()), presets()[3].formula.clone());
-    let spec = BoardSpec::whole(draft.clone(), instance.now(Period::Day));
+    let spec = instance.engine.whole_spec(draft.clone(), instance.now(Period::Day));
     let grid = all.grid(&spec, Formula::DEFAULT, 5).await.unwrap();
 
     let mut marks = BTreeSet::new();

@@ -42,7 +42,7 @@ async fn check_all(instance: &Instance, reference: &Reference) {
     for moment in [Period::Day, Period::Hour].map(|period| instance.now(period)) {
         let query = BoardQuery {
             segment: Segment { category: None, audience: WOMEN_20S },
-            ..whole("all", moment)
+            ..BoardQuery::live("all", moment)
         };
         let expected = reference.board(
             &engine.zone(),
@@ -195,7 +195,7 @@ async fn redis_follows_variants_as_they_are_linked_hidden_and_sold_out() {
     }
     let places = instance
         .rankings
-        .places(&whole("all", instance.now(Period::Day)), &["0", "3"])
+        .places(&BoardQuery::live("all", instance.now(Period::Day)), &["0", "3"])
         .await
         .unwrap();
     assert_eq!((places[0].rank, places[1].rank, &*places[1].product_id), (Some(1), Some(1), "3"));
@@ -238,7 +238,7 @@ async fn a_parent_shows_what_its_variants_have_and_is_in_every_level_of_its_cate
         [("Jewellery", 1), ("Jewellery > Rings", 1), ("Sale", 1), ("Rings", 0), ("Jewel", 0)]
     {
         let segment = Segment { category: Some(category.to_owned()), ..Segment::default() };
-        let query = BoardQuery { segment, ..whole("all", instance.now(Period::Day)) };
+        let query = BoardQuery { segment, ..BoardQuery::live("all", instance.now(Period::Day)) };
         assert_eq!(instance.rankings.page(&query, 1, 9).await.unwrap().total, total, "{category}");
     }
     let ring = instance.page("all", instance.now(Period::Day)).await.items.remove(0);

@@ -93,8 +93,11 @@ async fn plant_and_look(seed: u64) -> [usize; 3] {
             ids.push(engine.void("tester", scope).await.unwrap().id);
         }
         engine.finish_jobs().await.unwrap();
-        let place =
-            instance.rankings.places(&whole("all", moment), &[&suspect.product_id]).await.unwrap();
+        let place = instance
+            .rankings
+            .places(&BoardQuery::live("all", moment), &[&suspect.product_id])
+            .await
+            .unwrap();
         assert_eq!(place[0].rank, suspect.rank_without, "{suspect:?}");
         for id in ids {
             engine.reverse_void("tester", id).await.unwrap();

@@ -27,7 +27,8 @@ pub struct Flip {
 pub fn flip(board: &Board, product: ProductKey, rival: ProductKey, signal: Signal) -> Option<Flip> {
     let passes = ahead(board, signal, Some(product), Some(rival));
     let (now, sign) = (board.weights()[signal].abs(), sign_of(board, signal));
-    let gains = sign * board.values(product)[signal] > sign * board.values(rival)[signal];
+    let slope = |product| sign * board.factor(product) * board.values(product)[signal];
+    let gains = slope(product) > slope(rival);
     let far = if gains { Weights::MAX } else { 0.0 };
     if passes(now) || !passes(far) {
         return None;
@@ -73,13 +74,18 @@ fn ahead(
 ) -> impl Fn(f64) -> bool {
     let (weights, sign) = (board.weights().clone(), sign_of(board, signal));
     let [first, second] = [first, second].map(|product| match product {
-        Some(product) => (board.values(product), board.products.id_order[product as usize]),
-        None => (BySignal::default(), u32::MAX),
+        Some(product) => {
+            let order = board.order.products.id_order[product as usize];
+            (board.values(product), board.factor(product), order)
+        }
+        None => (BySignal::default(), 1.0, u32::MAX),
     });
     move |size| {
         let mut weights = weights.clone();
         weights[signal] = sign * size;
-        let standing = |(values, order): &(_, u32)| (round_score(weights.apply(values)), *order);
+        let standing = |(values, factor, order): &(_, f64, u32)| {
+            (round_score(factor * weights.apply(values)), *order)
+        };
         standing(&first) > standing(&second)
     }
 }

@@ -5,19 +5,23 @@ use std::{collections::BTreeMap, sync::Arc};
 use crate::{
     formula::Formula,
     products::{ProductKey, Products},
-    rank::{Board, Pipeline, Term, Window},
+    rank::{Board, BoardSpec, Facts, Pipeline, Segment, Term, Window},
     signals::{Signal, Total},
-    time::Moment,
+    time::{Moment, WallTime},
     totals::Block,
 };
 
 /// Cheap to clone.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct History {
     /// By day, or by hour.
     pub blocks: BTreeMap<i32, Arc<Block>>,
     /// A category is expressed by excluding every product outside it.
     pub products: Products,
+    pub facts: Arc<dyn Facts>,
+    /// The one that the blocks and products are of.
+    pub segment: Segment,
+    pub now: WallTime,
 }
 
 impl History {
@@ -48,8 +52,16 @@ impl History {
         (units > 0.0).then(|| self.ordered(product, Total::Amount) / units)
     }
 
+    pub fn spec(&self, formula: &Formula, moment: Moment) -> BoardSpec {
+        BoardSpec::new(formula.clone(), moment, self.segment.clone(), self.now)
+    }
+
+    pub fn pipeline<'a>(&'a self, spec: &'a BoardSpec) -> Pipeline<'a> {
+        Pipeline { spec, products: &self.products, facts: &*self.facts }
+    }
+
     pub fn board(&self, formula: &Formula, moment: Moment) -> Board {
-        Pipeline { formula, products: &self.products }
-            .board(&self.terms(&Window::new(formula, moment)))
+        let spec = self.spec(formula, moment);
+        self.pipeline(&spec).board(&self.terms(&spec.window()))
     }
 }

@@ -50,9 +50,9 @@ impl<'a> Ledger<'a> {
         Self { history, formula: formula.clone(), product, older: history.carried(&window), newest }
     }
 
-    /// The score that the product has, or would have if it were allowed on the board.
+    /// The score that the product has before any boost, or would have if it were allowed on the board.
     pub fn score(&self) -> f64 {
-        self.score_of(self.newest.clone())
+        self.score_of(self.newest.clone(), 1.0)
     }
 
     /// What each signal adds to the score from earlier days or hours, after any later cancels.
@@ -81,9 +81,10 @@ impl<'a> Ledger<'a> {
     }
 
     /// The fewest more events of `signal`, in the newest day or hour, that put the product in the
-    /// `top` of `board`. An order is a [`Self::usual_order`]. `None` is out of reach.
+    /// `top` of `board` by score. An order is a [`Self::usual_order`]. `None` is out of reach.
     pub fn events_needed(&self, board: &Board, signal: Signal, top: usize) -> Option<u64> {
-        if self.history.products.excluded.contains(self.product) {
+        let (board, factor) = (board.by_score(), board.factor(self.product));
+        if board.order.products.excluded.contains(self.product) {
             return None;
         }
         let order = |product: ProductKey| self.history.products.id_order[product as usize];
@@ -93,7 +94,8 @@ impl<'a> Ledger<'a> {
             others.nth(top - 1).map_or((0.0, u32::MAX), |last| (last.score, order(last.product)));
         let UsualOrder { price, quantity } = self.usual_order();
         let activity = Activity::new(EventType::of(signal), price, Some(quantity)).ok()??;
-        let is_enough = |events| (self.score_with(activity, events), order(self.product)) > to_beat;
+        let is_enough =
+            |events| (self.score_with(activity, events, factor), order(self.product)) > to_beat;
 
         if is_enough(0) {
             return Some(0);
@@ -107,16 +109,16 @@ impl<'a> Ledger<'a> {
     }
 
     /// The score, to the bit, that the product would have after so many more events.
-    fn score_with(&self, activity: Activity, events: u64) -> f64 {
+    fn score_with(&self, activity: Activity, events: u64, factor: f64) -> f64 {
         let mut totals = self.newest.clone();
         activity.totals(|metric, value| {
             totals.add(self.product, metric, value.saturating_mul(events as i64));
         });
-        self.score_of(totals)
+        self.score_of(totals, factor)
     }
 
-    fn score_of(&self, newest: BlockBuilder) -> f64 {
-        round_score(self.formula.weights.apply(&self.values(&self.older, newest.finish())))
+    fn score_of(&self, newest: BlockBuilder, factor: f64) -> f64 {
+        round_score(factor * self.formula.weights.apply(&self.values(&self.older, newest.finish())))
     }
 
     fn values(&self, older: &[Term], newest: Block) -> BySignal<f64> {

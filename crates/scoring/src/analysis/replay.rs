@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{History, leaders, overlap};
 use crate::{
     formula::{Formula, Freshness, Weights},
-    rank::{Board, Column, Frame, Pipeline, Term, Window, shares},
+    rank::{Board, Column, Frame, Term, Window, shares},
     signals::Signal,
     time::{Day, Moment},
     totals::Block,
@@ -44,7 +44,7 @@ impl Replay {
 }
 
 /// Replays the `hours` of `day`, from midnight. Today's events count as they arrive, whatever the
-/// formula's freshness.
+/// formula's freshness. It ranks by boosted score, before pins and caps.
 pub fn replay(
     history: &History,
     formula: &Formula,
@@ -55,14 +55,15 @@ pub fn replay(
 ) -> Vec<Replay> {
     // A score is what was carried in plus what today added, so each of those is weighted once,
     // and a board of two columns adds them up.
-    let pipeline = Pipeline { formula, products: &history.products };
-    let weighted = |terms: &[Term]| Arc::new(pipeline.board(terms).scores());
+    let spec = history.spec(formula, Moment::of_day(day));
+    let pipeline = history.pipeline(&spec);
+    let weighted = |terms: &[Term]| Arc::new(Column::new(pipeline.board(terms).order.scores()));
     let nothing = weighted(&[]);
     let (past, today) = (Signal::View, Signal::Like);
     let sum_of = |carried: &Arc<Column>, fresh: &Arc<Column>| {
         let columns = [(past, carried.clone()), (today, fresh.clone())].into_iter().collect();
         let weights = Weights([(past, 1.0), (today, 1.0)].into_iter().collect());
-        Board::new(Frame::new(columns, None), weights, &history.products)
+        Board::plain(Frame::new(columns, None), weights, &history.products)
     };
 
     let start = |&carry: &f64| {

@@ -29,6 +29,7 @@ pub struct Scale {
 
 impl Scale {
     pub fn of(board: &Board, top: usize) -> Self {
+        let board = &board.by_score();
         let has_data = |signal| !board.reweighted(Weights::only(signal)).top(1).is_empty();
         let weights = (board.weights())
             .map(|signal, &weight| if weight > 0.0 && has_data(signal) { weight } else { 0.0 });
@@ -109,6 +110,7 @@ pub struct Balance {
 /// The weights under which the shares of the `top` scores come closest to `aim`.
 /// `None` unless two signals have both a weight and data.
 pub fn balance(board: &Board, top: usize, aim: Aim) -> Option<Balance> {
+    let board = &board.by_score();
     let wanted = Scale::of(board, top).aimed(aim);
     let active: Vec<Signal> = wanted.signals().filter(|&signal| wanted[signal] > 0.0).collect();
     if active.len() < 2 {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Coverage, History, Outcomes, leaders, mean, typed};
 use crate::{
     formula::{Formula, Mode, Weights},
-    rank::{Board, Column, Frame, Measure, Pipeline, Window},
+    rank::{Board, Column, Frame, Measure, Window},
     signals::Signal,
     time::{Day, Moment},
 };
@@ -99,9 +99,11 @@ impl Rehearsal {
         let others: Vec<_> = attention(base).map(|signal| (signal, fold(base, signal))).collect();
         let orders = WORTHS.map(|worth| fold(&with_worth(base, worth), Signal::Order));
 
+        let spec = history.spec(base, eve);
+        let pipeline = history.pipeline(&spec);
         let best_of = |column: &Arc<Column>| {
-            let board = Board::of_scores(column.clone(), None, &history.products);
-            leaders(&board, 2 * outcomes.top() + 40)
+            let board = pipeline.board_of(Frame::of_scores(column.clone(), None));
+            leaders(&board.reweighted(Weights::only(Signal::View)), 2 * outcomes.top() + 40)
         };
         let columns = others.iter().map(|(_, column)| column).chain(&orders);
         let mut shortlist: Vec<_> = columns.flat_map(best_of).collect();
@@ -114,8 +116,7 @@ impl Rehearsal {
         let others: Vec<_> = others.into_iter().map(|(signal, it)| (signal, select(it))).collect();
         let boards = orders.map(|orders| {
             let columns = others.iter().cloned().chain([(Signal::Order, select(orders))]).collect();
-            Pipeline { formula: base, products: &history.products }
-                .board_of(Frame::new(columns, Some(shortlist.clone())))
+            pipeline.board_of(Frame::new(columns, Some(shortlist.clone())))
         });
         Self { boards, outcomes }
     }
@@ -143,7 +144,7 @@ impl Candidate {
 pub fn search(days: &[Rehearsal], base: &Formula, tuned: &[Signal]) -> Candidate {
     let size = |worth: usize, signal| {
         mean(days.iter().map(|day| {
-            let alone = day.boards[worth].reweighted(Weights::only(signal));
+            let alone = day.boards[worth].by_score().reweighted(Weights::only(signal));
             alone.top(day.outcomes.top()).iter().map(|entry| entry.score).sum()
         }))
     };

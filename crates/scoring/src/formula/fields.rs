@@ -3,11 +3,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{Formula, Freshness, Repeats, Subtract, Undo};
+use super::{Formula, Freshness, RankBy, Repeats, Subtract, Undo, rule::rule_changes};
 
 /// In the order in which they are written and told.
 #[rustfmt::skip]
 pub const FIELDS: &[Field] = &[
+    Field::Word(word!(rank_by, Control::Switches(&[RISE]))),
     Field::Word(word!(mode, Control::Choice("Mode"))),
     Field::Weights,
     Field::Share(CARRY),
@@ -38,7 +39,16 @@ pub const FIELDS: &[Field] = &[
         get: |it| it.freshness == Freshness::Daily,
         set: |it, on| it.freshness = if on { Freshness::Daily } else { Freshness::Live },
     }]))),
+    Field::Rules,
 ];
+
+pub const RISE: Switch = Switch {
+    label: "Rise",
+    turned_on: "Products are ranked by their rise, not by score",
+    turned_off: "Products are ranked by score, not by their rise",
+    get: Formula::is_rising,
+    set: |it, on| it.rank_by = if on { RankBy::Rise } else { RankBy::Score },
+};
 
 pub const CARRY: Share =
     Share { name: "carry", label: "Carry-over", get: |it| it.carry, set: |it, new| it.carry = new };
@@ -48,6 +58,7 @@ pub enum Field {
     Weights,
     Share(Share),
     Word(Word),
+    Rules,
 }
 
 /// A number from 0 to 1.
@@ -133,6 +144,7 @@ impl Formula {
                         (from != to).then(|| format!("{label} changes from {from} to {to}")),
                     );
                 }
+                Field::Rules => changes.extend(rule_changes(&self.rules, &next.rules)),
                 Field::Word(_) => {
                     let turned =
                         field.switches().iter().filter(|it| (it.get)(self) != (it.get)(next));

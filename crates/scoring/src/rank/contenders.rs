@@ -11,8 +11,8 @@ use crate::{
 
 /// The strong rows of a frame, packed so that they fit the processor's cache.
 ///
-/// Each signal has a size that counts as high. A row is strong if its signals, each as a part of
-/// its high size, add up to more than one. No other row can then score more than the best of the
+/// Each signal has a size that counts as high. A row is strong if its boosted signals, each as a part
+/// of its high size, add up to more than one. No other row can then score more than the best of the
 /// high sizes would alone, so a search that stays above that needs only the strong rows.
 #[derive(Debug)]
 pub struct Contenders {
@@ -27,28 +27,37 @@ impl Contenders {
     pub fn of(frame: &Frame) -> Option<Self> {
         // More signals add up to one sooner, so each must be higher.
         let raised = frame.columns.values().count() as f64 / 4.0;
-        let highs = frame.columns.map(|_, column| raised * high_value(column));
+        let sample = sample_of_runs(frame);
+        let highs = frame.columns.map(|_, column| raised * high_value(frame, column, &sample));
         let scaled: Vec<_> =
             frame.columns.iter().map(|(signal, column)| (highs[signal].recip(), column)).collect();
-        let mut rows = Vec::new();
+        let mut strong = Vec::new();
         for run in 0..frame.runs() {
             let mut strengths = [0.0; RUN];
             for (scale, column) in &scaled {
                 let values = strengths.iter_mut().zip(column.run(run));
                 values.for_each(|(strength, value)| *strength += scale * value.abs());
             }
-            let strong = ones(bits_where(&strengths, |it| it > 1.0).into());
-            rows.extend(strong.map(|at| (run * RUN + at) as u32));
+            let factors = frame.factors.as_ref().map_or(&[1.0; RUN], |factors| factors.run(run));
+            strengths.iter_mut().zip(factors).for_each(|(strength, factor)| *strength *= factor);
+            let places = ones(bits_where(&strengths, |it| it > 1.0).into());
+            strong.extend(
+                places.map(|at| likeness(factors[at], strengths[at]) | (run * RUN + at) as u64),
+            );
         }
-        (4 * rows.len() <= frame.runs() * RUN).then(|| Self {
-            frame: frame.select(&rows),
-            highs,
-            source: frame.columns.map(|_, column| Arc::downgrade(column)),
+        (4 * strong.len() <= frame.runs() * RUN).then(|| {
+            strong.sort_unstable_by(|a, b| b.cmp(a));
+            Self {
+                frame: frame.select(&Vec::from_iter(strong.into_iter().map(|it| it as u32))),
+                highs,
+                source: frame.columns.map(|_, column| Arc::downgrade(column)),
+            }
         })
     }
 
     pub(crate) fn are_of(&self, frame: &Frame) -> bool {
         self.source.values().map(Weak::as_ptr).eq(frame.columns.values().map(Arc::as_ptr))
+            && self.frame.boosts.identity() == frame.boosts.identity()
     }
 
     /// A score that no other row reaches, with room for rounding errors.
@@ -62,18 +71,38 @@ impl Contenders {
     }
 
     pub fn bytes_in_memory(&self) -> usize {
-        let columns = self.frame.columns.values().map(|column| column.bytes_in_memory());
-        columns.sum::<usize>() + 4 * RUN * self.frame.runs()
+        let columns = self.frame.columns.values().chain(&self.frame.factors);
+        columns.map(|column| column.bytes_in_memory()).sum::<usize>() + 4 * RUN * self.frame.runs()
     }
 }
 
 /// Stands in for zero, far enough from it for arithmetic to keep its precision.
 const TINY: f64 = 1e-100;
 
-/// What one run in four exceeds. Any value gives right answers, so a sample will do.
-fn high_value(column: &Column) -> f64 {
-    let stride = column.peaks().len() / 1024 + 1;
-    let mut peaks: Vec<f64> = column.peaks().iter().step_by(stride).copied().collect();
+/// The high half of a number to sort rows by. A run of rows that are alike has a tight bound, so a
+/// search reads few runs.
+fn likeness(factor: f64, strength: f64) -> u64 {
+    let rough = |number: f64| u64::from((number as f32).to_bits() >> 15);
+    rough(factor) << 48 | rough(strength) << 32
+}
+
+/// Any high values give right answers, so a sample will do. Variants and products without events
+/// leave whole runs empty, and those say nothing.
+fn sample_of_runs(frame: &Frame) -> Vec<usize> {
+    let has_values = |&run: &usize| frame.columns.values().any(|column| column.peaks()[run] > 0.0);
+    (0..frame.runs()).step_by(frame.runs() / 1024 + 1).filter(has_values).collect()
+}
+
+/// What one run in four exceeds.
+fn high_value(frame: &Frame, column: &Column, sample: &[usize]) -> f64 {
+    let peak = |&run: &usize| match &frame.factors {
+        Some(factors) => {
+            let boosted = column.run(run).iter().zip(factors.run(run));
+            boosted.map(|(value, factor)| value * factor).fold(0.0, f64::max)
+        }
+        None => column.peaks()[run],
+    };
+    let mut peaks: Vec<f64> = sample.iter().map(peak).collect();
     peaks.sort_unstable_by(|a, b| b.total_cmp(a));
     peaks.get(peaks.len() / 4).map_or(TINY, |peak| peak.max(TINY))
 }

@@ -13,7 +13,7 @@ use crate::{
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Measure {
     signal: Signal,
-    /// `None` for any signal but orders.
+    /// `None` for a plain count.
     worth: Option<Worth>,
     subtracts_undone: bool,
     subtracts_repeats: bool,
@@ -43,6 +43,11 @@ impl Measure {
         });
         let subtracts_repeats = worth.is_none() && formula.repeats == Repeats::Once;
         Self { signal, worth, subtracts_undone, subtracts_repeats }
+    }
+
+    /// How many different shoppers did it on each day. An event that names none is one more.
+    pub(super) fn shoppers(signal: Signal) -> Self {
+        Self { signal, worth: None, subtracts_undone: false, subtracts_repeats: true }
     }
 
     pub fn signal(self) -> Signal {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::{
     formula::Formula,
     products::{Members, ProductKey, Products},
-    rank::{Contenders, Folded, Measure, Term},
+    rank::{Boosts, Contenders, Facts, Folded, Measure, Term},
     signals::{BySignal, Signal},
 };
 
@@ -32,7 +32,9 @@ pub struct Column {
 
 impl Column {
     pub fn new(mut values: Vec<f64>) -> Self {
-        values.resize(values.len().next_multiple_of(RUN), 0.0);
+        let padded = values.len().next_multiple_of(RUN);
+        values.reserve_exact(padded - values.len());
+        values.resize(padded, 0.0);
         let extremes = |sign: f64| -> Vec<f64> {
             // Four lanes, and a comparison in place of `f64::max`, let this vectorise.
             let larger = |a: f64, b: f64| if a > b { a } else { b };
@@ -105,13 +107,58 @@ pub struct Frame {
     pub(crate) columns: BySignal<Arc<Column>>,
     /// The product of each row. Without it a row's number is its product.
     pub(crate) selection: Option<Members>,
+    /// The only products that may be on the board, with a row or pinned.
+    pub(crate) filter: Option<Members>,
+    pub(crate) boosts: Boosts,
+    /// What those come to for each row.
+    pub(crate) factors: Option<Arc<Column>>,
     pub(crate) contenders: Option<Arc<Contenders>>,
 }
 
 impl Frame {
     /// With a `selection`, the columns must be those that [`Column::select`] gives for it.
     pub fn new(columns: BySignal<Arc<Column>>, selection: Option<Members>) -> Self {
-        Self { columns, selection, contenders: None }
+        let filter = selection.clone();
+        Self {
+            columns,
+            selection,
+            filter,
+            boosts: Boosts::default(),
+            factors: None,
+            contenders: None,
+        }
+    }
+
+    /// One whose views are scores that are already weighted.
+    pub(crate) fn of_scores(scores: Arc<Column>, selection: Option<Members>) -> Self {
+        Self::new([(Signal::View, scores)].into_iter().collect(), selection)
+    }
+
+    pub(super) fn boosted(self, boosts: &Boosts, products: &Products, facts: &dyn Facts) -> Self {
+        let factors = (!boosts.is_empty()).then(|| match &self.selection {
+            Some(some) => Arc::new(Column::new(some.iter().map(|&it| boosts.factor(it)).collect())),
+            None => facts.factors(boosts, products.id_order.len()),
+        });
+        Self { boosts: boosts.clone(), factors, contenders: None, ..self }
+    }
+
+    pub(super) fn unboosted(&self) -> Self {
+        Self {
+            filter: self.filter.clone(),
+            ..Self::new(self.columns.clone(), self.selection.clone())
+        }
+    }
+
+    pub(crate) fn factor(&self, product: ProductKey) -> f64 {
+        self.boosts.factor(product)
+    }
+
+    pub(super) fn admits(&self, product: ProductKey) -> bool {
+        self.filter.as_ref().is_none_or(|members| members.binary_search(&product).is_ok())
+    }
+
+    pub fn boosts(&self) -> &Boosts {
+        &self.boosts
     }
 
     /// Folds `terms` for every product.
@@ -138,21 +185,20 @@ impl Frame {
         Self::new(formula.weights.map(column), Some(some))
     }
 
-    /// The same frame, quicker to rank. Contenders of any other columns are left aside.
-    pub fn with(self, contenders: Option<Arc<Contenders>>) -> Self {
-        Self { contenders: contenders.filter(|it| it.are_of(&self)), ..self }
-    }
-
     /// Tells these very columns from all others that exist.
     pub fn identity(&self) -> impl std::hash::Hash + use<> {
         self.columns.values().map(|column| Arc::as_ptr(column) as usize).collect::<Vec<_>>()
     }
 
-    /// Some rows only, in ascending order. In a frame of every product, a row's number is its product.
-    pub fn select(&self, rows: &[u32]) -> Self {
+    /// Some rows only. Unless they ascend, the result can be searched and not looked up in.
+    pub(super) fn select(&self, rows: &[u32]) -> Self {
         let products = rows.iter().map(|&row| self.product_at(row as usize)).collect();
-        let columns = self.columns.map(|_, column| Arc::new(column.select(rows)));
-        Self::new(columns, Some(Arc::new(products)))
+        let select = |column: &Arc<Column>| Arc::new(column.select(rows));
+        Self {
+            boosts: self.boosts.clone(),
+            factors: self.factors.as_ref().map(select),
+            ..Self::new(self.columns.map(|_, column| select(column)), Some(Arc::new(products)))
+        }
     }
 
     /// A product's unweighted signals; zeros if it is not in the frame.

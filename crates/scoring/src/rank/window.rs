@@ -16,6 +16,8 @@ pub struct Window {
     pub end: i32,
     pub length: i32,
     pub carry: f64,
+    /// Only so many of the newest count. Those before them are the past that a rise is held against.
+    pub recent: i32,
 }
 
 /// One day or hour of a window.
@@ -30,14 +32,29 @@ impl Window {
     pub const DEPTH: i32 = 30;
 
     pub fn new(formula: &Formula, moment: Moment) -> Self {
-        let (length, carry) = match moment.period() {
-            Period::Day | Period::Hour if formula.carry == 0.0 => (1, 0.0),
-            Period::Day | Period::Hour => (Self::DEPTH, formula.carry),
-            Period::Week => (7, 1.0),
-            Period::Month => (30, 1.0),
+        let own = Self::own_period(formula, moment);
+        let long = Self { length: Self::DEPTH, recent: Self::DEPTH, ..own };
+        match moment.period() {
+            _ if formula.is_rising() => {
+                Self { recent: own.length.clamp(2, Self::DEPTH / 2), ..long }
+            }
+            Period::Day | Period::Hour if formula.carry > 0.0 => {
+                Self { carry: formula.carry, ..long }
+            }
+            _ => own,
+        }
+    }
+
+    /// The board's own hour, day, week or month, with nothing carried in.
+    pub fn own_period(formula: &Formula, moment: Moment) -> Self {
+        let length = match moment.period() {
+            Period::Day | Period::Hour => 1,
+            Period::Week => 7,
+            Period::Month => 30,
         };
         let nightly = formula.freshness == Freshness::Daily && moment.grain() == Grain::Day;
-        Self { grain: moment.grain(), end: moment.index() - i32::from(nightly), length, carry }
+        let end = moment.index() - i32::from(nightly);
+        Self { grain: moment.grain(), end, length, carry: 1.0, recent: length }
     }
 
     pub fn indexes(&self) -> std::ops::RangeInclusive<i32> {
@@ -46,7 +63,8 @@ impl Window {
 
     /// `carry` to the power of a day's age, by multiplication so that all platforms agree.
     pub fn factor(&self, index: i32) -> f64 {
-        (index..self.end).fold(1.0, |factor, _| factor * self.carry)
+        let counts = f64::from(u8::from(index > self.end - self.recent));
+        (index..self.end).fold(counts, |factor, _| factor * self.carry)
     }
 
     /// The window's terms, oldest first, from the days or hours that have a block.

@@ -111,10 +111,10 @@ impl EventType {
         Some(Metric { signal, total })
     }
 
-    /// The total of the repeats among them, for a type of which a shopper counts once.
+    /// The total of the repeats among them, for a type that is compared with its shopper's others.
     #[inline(always)]
     pub fn repeats(self) -> Option<Metric> {
-        let Metric { signal, total } = self.counter().filter(|_| !self.is_sale())?;
+        let Metric { signal, total } = self.counter().filter(|_| self != Self::Cancel)?;
         let total = if total == Total::Events { Total::Repeats } else { Total::UndoneRepeats };
         Some(Metric { signal, total })
     }

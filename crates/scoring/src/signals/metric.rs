@@ -25,6 +25,7 @@ pub enum Total {
     Events,
     /// Unlikes, cart removals or cancels.
     Undone,
+    /// Those of orders count like any other order, and matter only to a rise.
     Repeats,
     UndoneRepeats,
     /// The events of both kinds that named their shopper.
@@ -62,7 +63,7 @@ impl Signal {
     /// The totals that this signal has, the count of its events first.
     pub fn metrics(self) -> Vec<Metric> {
         let totals = match self {
-            Self::Order => [&Total::OF_ORDERS[..], &Total::OF_CANCELS, &[Traced]].concat(),
+            Self::Order => [&Total::OF_ORDERS[..], &Total::OF_CANCELS, &[Traced, Repeats]].concat(),
             Self::Like | Self::Cart => vec![Events, Undone, Repeats, UndoneRepeats, WithShopper],
             Self::View | Self::Own(_) => vec![Events, Repeats, WithShopper],
         };
@@ -105,6 +106,7 @@ impl Metric {
         match self.total {
             Events => 0,
             Undone if matches!(self.signal, Signal::Order) => 6,
+            Repeats if matches!(self.signal, Signal::Order) => 13,
             Undone | Units => 1,
             Repeats | Amount => 2,
             UndoneRepeats | Log => 3,
@@ -120,7 +122,7 @@ impl Metric {
     }
 
     /// No table has more columns.
-    pub(crate) const COLUMNS: usize = 13;
+    pub(crate) const COLUMNS: usize = 14;
 }
 
 /// The name of its column in an export.

@@ -122,6 +122,15 @@ impl Integers {
         }
     }
 
+    pub fn sum(&self) -> i64 {
+        match self {
+            Self::Zero => 0,
+            Self::Short(values) => values.iter().map(|&value| i64::from(value)).sum(),
+            Self::Narrow(values) => values.iter().map(|&value| i64::from(value)).sum(),
+            Self::Wide(values) => values.iter().copied().fold(0, i64::saturating_add),
+        }
+    }
+
     pub fn peak(&self) -> i64 {
         match self {
             Self::Zero => 0,

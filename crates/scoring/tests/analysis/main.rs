@@ -13,6 +13,9 @@ impl shop::Shop {
         History {
             blocks: (0..40).map(|day| (day, self.block(day))).collect(),
             products: self.products(),
+            facts: std::sync::Arc::new(self.clone()),
+            segment: scoring::Segment::default(),
+            now: scoring::Day::LAST.into(),
         }
     }
 }

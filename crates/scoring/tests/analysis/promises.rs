@@ -157,7 +157,8 @@ fn revenue_swamps_views_until_it_is_balanced() {
     assert_eq!(spread(&board, Signal::Like, 20), None);
 
     let weights = balance(&board, 10, Aim::Usual).unwrap().weights;
-    let after = Scale::of(&shop.board(&Formula { weights: weights.clone(), ..formula }, TODAY), 10);
+    let after =
+        Scale::of(&shop.board(&Formula { weights: weights.clone(), ..formula.clone() }, TODAY), 10);
     assert!((after.actual[Signal::View] - 0.125).abs() < 0.01, "{after:?}");
     assert!(weights[Signal::Order] < 1e-3 && weights[Signal::Like] == 0.2, "{weights:?}");
     assert_eq!(after.swamping(), None);

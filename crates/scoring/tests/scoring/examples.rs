@@ -80,7 +80,7 @@ fn orders_without_a_price_use_the_catalog_or_count_as_one() {
     let shop = Shop { prices: vec![100.0], ..Shop::of(vec![three(0), three(1)]) };
     check(&shop, r#"{"mode": "linear", "weights": {"order": 1}}"#, 0, &[(0, 300.0), (1, 1.0)]);
     check(&shop, r#"{"mode": "log", "weights": {"order": 1}}"#, 0, &[(0, 2.0), (1, 1.0)]);
-    assert_eq!(shop.board(&Formula::DEFAULT, 0).frame.unvalued_orders(), 1);
+    assert_eq!(shop.board(&Formula::DEFAULT, 0).frame().unvalued_orders(), 1);
 }
 
 #[test]

@@ -3,4 +3,6 @@
 mod examples;
 mod experiments;
 mod properties;
+mod rising;
+mod rules;
 mod shop;

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use proptest::prelude::*;
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 use scoring::*;
 
 use crate::shop::*;
@@ -42,12 +43,14 @@ proptest! {
     }
 
     #[test]
-    fn contenders_change_no_answer(
+    fn contenders_and_sorting_change_no_answer(
         tail in 0.0..2.0_f64, seed in any::<u64>(), top in 1..60_usize, step in 1..4_usize,
         weights in prop::array::uniform5(prop_oneof![Just(0.0), Just(0.5), -0.5..1.0_f64]),
     ) {
         let excluded = (0..6000).step_by(top + 1).collect();
-        let products = Shop { size: 6000, excluded, ..Shop::default() }.products();
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let details = (0..6000).map(|product| (product, rules::Details::random(&mut rng, Day(39)))).collect();
+        let shop = Shop { size: 6000, excluded, details, ..Shop::default() };
         let mut state = seed;
         // Whole numbers, for ties; some below zero; from flat to very long-tailed.
         let mut draw = || {
@@ -57,11 +60,19 @@ proptest! {
         let weights = Weights(Signal::all(&[share()]).zip(weights).collect());
         let columns = weights.map(|_, _| Arc::new(Column::new((0..6000).map(|_| draw()).collect())));
         let rows: Vec<u32> = (0..6000).step_by(step).collect();
-        let frame = Frame::new(columns, None).select(&rows);
-        let formula = Formula { weights, ..Formula::DEFAULT };
-        let (pipeline, contenders) = (Pipeline { formula: &formula, products: &products }, Contenders::of(&frame));
-        let (plain, quick) = (pipeline.board_of(frame.clone()), pipeline.board_of(frame.with(contenders.map(Arc::new))));
-        let whole = plain.top(usize::MAX);
+        let frame = match step {
+            1 => Frame::new(columns, None),
+            _ => Frame::new(columns.map(|_, column| Arc::new(column.select(&rows))), Some(Arc::new(rows))),
+        };
+        let rules = if seed % 3 == 0 { Vec::new() } else { rules::random_rules(&mut rng, 6000, Day(39).into()) };
+        let spec = spec_of(&Formula { weights, rules, ..Formula::DEFAULT }, Moment::of_day(Day(39)));
+        let plain = Pipeline { spec: &spec, products: &shop.products(), facts: &shop }.board_of(frame);
+        let quick = match seed % 2 {
+            0 => plain.clone().with(Contenders::of(plain.frame()).map(Arc::new)),
+            _ => plain.clone().with_sorted(Arc::new(Sorted::of(&plain))),
+        };
+        let (whole, some): (_, Vec<_>) = (plain.top(usize::MAX), (0..6001).step_by(97).collect());
+        prop_assert_eq!((quick.count(), quick.popularities(&some)), (whole.len(), plain.popularities(&some)));
         prop_assert_eq!(&quick.top(usize::MAX), &whole);
         prop_assert_eq!(&quick.top(top)[..], &whole[..top.min(whole.len())]);
         for (place, entry) in (1..).zip(&whole).step_by(top).take(20) {
@@ -90,7 +101,8 @@ proptest! {
     #[test]
     fn every_shortcut_of_the_pipeline_gives_its_board(shop in shops(300), formula in formulas(), step in 1..9_usize) {
         let (products, terms) = (shop.products(), shop.terms(&formula, Moment::of_day(Day(39))));
-        let pipeline = Pipeline { formula: &formula, products: &products };
+        let spec = spec_of(&formula, Moment::of_day(Day(39)));
+        let pipeline = Pipeline { spec: &spec, products: &products, facts: &shop };
         let whole = pipeline.board(&terms).top(usize::MAX);
         let some: Members = Arc::new((0..shop.size).step_by(step).collect());
         let expected: Vec<Entry> = whole.iter().copied().filter(|it| some.contains(&it.product)).collect();
@@ -98,10 +110,10 @@ proptest! {
         let mut scored = pipeline.scores(&terms, some.to_vec());
         scored.retain(|entry| entry.score > 0.0 && some.contains(&entry.product));
         prop_assert!(scored.len() == expected.len() && scored.iter().all(|it| expected.contains(it)));
-        let categories = [some.clone()];
+        let categories = [("Shoes".to_owned(), some.clone())];
         let mut boards: Vec<Board> = pipeline.with_categories(&terms, &categories).collect();
         prop_assert_eq!(boards.remove(0).top(usize::MAX), whole);
-        boards.push(pipeline.board_of(Frame::fold(&formula, &terms, &products).select(&some)));
+        boards.push(pipeline.board_of(Frame::fold_some(&formula, &terms, &products, some.clone())));
         boards.push(Pipeline { products: &products.within(&some), ..pipeline }.board(&terms));
         for board in boards {
             prop_assert_eq!((&board.top(usize::MAX), board.count()), (&expected, expected.len()));

@@ -1,5 +1,8 @@
 //! A small shop to score, by the real path and by a naive one.
 
+#[path = "shop/rules.rs"]
+pub mod rules;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
@@ -28,6 +31,8 @@ pub struct Shop {
     pub excluded: Vec<ProductKey>,
     /// Each variant's parent.
     pub parents: BTreeMap<ProductKey, ProductKey>,
+    /// Of those that the catalog names.
+    pub details: BTreeMap<ProductKey, rules::Details>,
 }
 
 /// The shop's own signal.
@@ -50,6 +55,10 @@ pub fn event(product: ProductKey, day: i32, kind: EventType) -> Event {
 
 pub fn order(product: ProductKey, day: i32, price: f64) -> Event {
     Event { price: Some(price), ..event(product, day, EventType::Order) }
+}
+
+pub fn spec_of(formula: &Formula, moment: Moment) -> BoardSpec {
+    BoardSpec::new(formula.clone(), moment, Segment::default(), Day::LAST.into())
 }
 
 pub fn block_of<'a>(events: impl IntoIterator<Item = &'a Event>) -> Block {
@@ -105,7 +114,8 @@ impl Shop {
     }
 
     pub fn board_at(&self, formula: &Formula, moment: Moment) -> Board {
-        Pipeline { formula, products: &self.products() }.board(&self.terms(formula, moment))
+        Pipeline { spec: &spec_of(formula, moment), products: &self.products(), facts: self }
+            .board(&self.terms(formula, moment))
     }
 
     pub fn board(&self, formula: &Formula, day: i32) -> Board {
@@ -114,6 +124,15 @@ impl Shop {
 
     /// The manual's rules, event by event, with a full sort.
     pub fn naive_board(&self, formula: &Formula, moment: Moment) -> Vec<Entry> {
+        self.naive_order(formula, moment, |_| 1.0)
+    }
+
+    fn naive_order(
+        &self,
+        formula: &Formula,
+        moment: Moment,
+        factor: impl Fn(ProductKey) -> f64,
+    ) -> Vec<Entry> {
         let end = moment.index()
             - i32::from(formula.freshness == Freshness::Daily && moment.period() != Period::Hour);
         let (length, carry) = match moment.period() {
@@ -150,7 +169,7 @@ impl Shop {
                 weight * members.values().map(|events| value(signal, events)).sum::<f64>()
             };
             let sum: f64 = formula.weights.iter().map(points).sum();
-            let score: f64 = format!("{sum:.11e}").parse().unwrap();
+            let score: f64 = format!("{:.11e}", factor(product) * sum).parse().unwrap();
             if score > 0.0 {
                 board.push(Entry { product, score });
             }
@@ -276,6 +295,7 @@ pub fn shops(most: u32) -> impl Strategy<Value = Shop> {
                     .collect(),
                 prices,
                 excluded: excluded.into_iter().collect(),
+                details: BTreeMap::new(),
             }
         })
     })
@@ -295,6 +315,7 @@ pub fn formulas() -> impl Strategy<Value = Formula> {
                 count_units,
                 freshness: if daily { Freshness::Daily } else { Freshness::Live },
                 repeats: if once { Repeats::Once } else { Repeats::All },
+                ..Formula::DEFAULT
             }
         })
         .prop_filter("a weight above zero", |formula| formula.check().is_ok())

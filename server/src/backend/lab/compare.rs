@@ -34,16 +34,18 @@ pub struct Known {
 
 pub async fn sheet(case: &Case<'_>) -> Result<Sheet> {
     let kinds = [("modes", "The three modes", true), ("formulas", "Any two formulas", false)];
-    let chosen = if case.choose(("compare", "Compare"), "modes", kinds) {
-        case.lab.in_turn(modes(case)).await?
-    } else {
-        let known = known(case)?;
-        let options = || known.iter().map(|it| (&it.key, &it.label, it.clone()));
-        vec![
-            case.choose(("a", "First"), "live", options()),
-            case.choose(("b", "Second"), "draft", options()),
-        ]
-    };
+    // A rise counts shoppers, so it is the same in every mode.
+    let chosen =
+        if !case.spec.formula.is_rising() && case.choose(("compare", "Compare"), "modes", kinds) {
+            case.lab.in_turn(modes(case)).await?
+        } else {
+            let known = known(case)?;
+            let options = || known.iter().map(|it| (&it.key, &it.label, it.clone()));
+            vec![
+                case.choose(("a", "First"), "live", options()),
+                case.choose(("b", "Second"), "draft", options()),
+            ]
+        };
     let (keys, formulas): (Vec<_>, _) =
         chosen.into_iter().map(|it| (it.key, (it.label, it.formula))).unzip();
     let comparison = compare(case, formulas, case.top()).await?;
@@ -78,7 +80,11 @@ fn known(case: &Case<'_>) -> Result<Vec<Known>> {
         ("live".to_owned(), "Live".to_owned(), case.live.formula.clone()),
     ];
     known.extend(presets().map(|preset| {
-        (format!("preset:{}", preset.name), format!("Preset {}", preset.name), preset.formula)
+        (
+            format!("preset:{}", preset.name),
+            format!("Preset {}", preset.name),
+            preset.with_rules_of(&case.spec.formula),
+        )
     }));
     known.extend(settings.documents::<Selection>(DRAFTS)?.into_iter().filter_map(
         |(name, draft, _)| Some((format!("saved:{name}"), format!("“{name}”"), draft.formula?)),

@@ -7,7 +7,7 @@ use app::{
     },
     ui::board::BoardRow,
 };
-use engine::{BoardSpec, Error, PreviewRequest, Publication, Result, Settings, Zone};
+use engine::{Error, PreviewRequest, Previewed, Publication, Result, Settings, Zone};
 use scoring::{Moment, Movement};
 
 use crate::{
@@ -25,7 +25,7 @@ pub async fn review(
     let request = PreviewRequest {
         scratch: None,
         ranking: ranking.clone(),
-        spec: BoardSpec::whole(formula.clone(), moment),
+        spec: engine.whole_spec(formula.clone(), moment),
         top: Review::TOP as usize,
     };
     let preview = site.context.lab.preview(request).await?;
@@ -38,9 +38,10 @@ pub async fn review(
         score: movement.score,
     };
     // A link to today's board follows the calendar; one to an earlier day stays on it.
-    let id = engine.preview_id(&formula, (!is_today).then_some(moment));
+    let moment = (!is_today).then_some(moment);
+    let id = engine.preview_id(&Previewed { formula: formula.clone(), moment, at: None });
     let versions = settings.versions(&ranking)?;
-    let today = BoardSpec::whole(formula, Moment::of_day(engine.today()));
+    let today = engine.whole_spec(formula, Moment::of_day(engine.today()));
     let today = site.context.lab.in_turn(engine.board(&preview.snapshot, &today)).await?;
     Ok(Review {
         is_empty_today: today.top(1).is_empty(),

@@ -30,7 +30,7 @@ pub async fn ranking(
     let (formula, moment) = (spec.formula, spec.moment);
     let events = preview.snapshot.events_by_signal();
     Ok(Ranking {
-        formula: formula.clone(),
+        is_rising: formula.is_rising(),
         moment,
         counted: moment.shifted(Window::new(&formula, moment).end - moment.index()),
         top: top.into(),
@@ -38,7 +38,7 @@ pub async fn ranking(
         shares: preview.shares.clone(),
         signals: formula.weights.map(|signal, _| events[signal] > 0),
         currency: preview.snapshot.settings.shop.currency,
-        unvalued_orders: preview.draft.frame.unvalued_orders(),
+        unvalued_orders: preview.draft.frame().unvalued_orders(),
         scratch: match preview.redis_problem {
             None => Scratch::Written { key: preview.key },
             Some(problem) => Scratch::Unwritten { advice: problem.to_string() },
@@ -64,6 +64,8 @@ fn row(preview: &Preview, movement: &Movement, counts: Counts) -> Row {
         live_rank: movement.previous_rank,
         score: movement.score,
         parts: preview.draft.parts(movement.product),
+        is_pinned: preview.draft.is_pinned(movement.product),
+        factor: preview.draft.factor(movement.product),
         counts: counts.events,
         undone: counts.undone,
         revenue: counts.revenue,

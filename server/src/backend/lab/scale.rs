@@ -19,6 +19,9 @@ pub async fn holding(site: Site, HoldingQuestion(selection): HoldingQuestion) ->
     let (engine, top) = (&site.context.engine, selection.top.min(*Selection::TOP.end()));
     let snapshot = engine.snapshot().await?;
     let spec = draft_spec(&site, &snapshot, &selection)?;
+    if spec.formula.is_rising() {
+        return Ok(Holding { ranges: None, swamped: None });
+    }
     let work = async {
         let board = engine.board(&snapshot, &spec).await?;
         Ok(compute(move || holding_of(&board, top.into())).await)

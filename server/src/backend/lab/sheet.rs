@@ -23,16 +23,11 @@ pub const DRAFTS: &str = "drafts";
 /// The draft's board, with what the selection leaves open taken from the store.
 pub fn draft_spec(site: &Site, snapshot: &Snapshot, selection: &Selection) -> Result<BoardSpec> {
     let live = snapshot.settings.live(&selection.ranking)?;
-    Ok(BoardSpec {
-        formula: selection
-            .formula
-            .as_ref()
-            .unwrap_or(&live.formula)
-            .clone()
-            .listing(&snapshot.settings.shop.signals),
-        moment: selection.moment(site.context.engine.latest_hour(snapshot)),
-        segment: selection.segment.clone(),
-    })
+    let (engine, signals) = (&site.context.engine, &snapshot.settings.shop.signals);
+    let formula = selection.formula.as_ref().unwrap_or(&live.formula).clone().listing(signals);
+    let moment = selection.moment(engine.latest_hour(snapshot));
+    let spec = engine.spec(formula, moment, selection.segment.clone());
+    Ok(BoardSpec { at: selection.as_of.unwrap_or(spec.at), ..spec })
 }
 
 /// One question, with the snapshot that all of its answer comes from.

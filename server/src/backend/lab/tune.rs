@@ -5,7 +5,10 @@ use app::lab::{
     sheet::{Sheet, empty},
     tune::{Search, Stage},
 };
-use engine::{Error, Result, analysis::Trial};
+use engine::{
+    Error, Result,
+    analysis::{NOT_A_RISE, Trial},
+};
 use scoring::Period;
 use tokio::sync::Semaphore;
 
@@ -24,6 +27,8 @@ pub async fn sheet(case: &Case<'_>, show: Show<Sheet>) -> Result<Sheet> {
     let trial = Trial { outcome, top, ..chosen_board(case) };
     if trial.period == Period::Hour {
         return refusal(NOT_BY_THE_HOUR.to_owned());
+    } else if live.is_rising() {
+        return refusal(NOT_A_RISE.to_owned());
     }
     let search = match case.study.tuning_plan(&live, trial) {
         Ok((coverage, plan)) => Search { live, coverage, plan },

@@ -6,18 +6,19 @@ use app::{
     lab::{
         overview::Holding,
         sheet::{Sheet, empty},
-        why::{Absence, Explanation, Matches, Shoppers},
+        why::{Explanation, Matches, Shoppers},
     },
     ui::format::shortened,
 };
 use engine::{BoardSpec, Result, Snapshot, compute};
 use scoring::{
-    Board, BySignal, Formula, Grain, Hour, ProductKey, Window,
+    Board, BySignal, Grain, Hour, ProductKey, Window,
     analysis::{Ledger, flip, leaders},
 };
 
 use super::{
     compare::by_key,
+    rules::absence,
     sheet::{Case, product},
 };
 use crate::backend::handlers::Show;
@@ -64,8 +65,9 @@ async fn find(case: &Case<'_>, search: &str) -> Result<Matches> {
         };
         let total = keys.len();
         keys.truncate(MATCHES_SHOWN);
-        let row =
-            |(&key, rank)| (product(&snapshot.catalog, key), rank, absence(&snapshot, &spec, key));
+        let row = |(&key, rank)| {
+            (product(&snapshot.catalog, key), rank, absence(&snapshot, &spec, &board, key))
+        };
         Matches {
             rows: keys.iter().zip(board.ranks(&keys)).map(row).collect(),
             search: shortened(&search, 60),
@@ -88,17 +90,6 @@ fn matching(snapshot: &Snapshot, board: &Board, search: &str) -> Vec<ProductKey>
     found
 }
 
-fn absence(snapshot: &Snapshot, spec: &BoardSpec, key: ProductKey) -> Option<Absence> {
-    let (catalog, category) = (&snapshot.catalog, spec.segment.category.as_deref());
-    if snapshot.settings.hidden.contains_key(&catalog.id(key)) {
-        Some(Absence::Hidden)
-    } else if catalog.is_excluded(key) {
-        Some(Absence::Unavailable)
-    } else {
-        category.filter(|path| !catalog.is_in_category(key, path)).map(|_| Absence::OtherCategory)
-    }
-}
-
 async fn explain(case: &Case<'_>, spec: &BoardSpec, key: ProductKey) -> Result<Explanation> {
     let (BoardSpec { formula, moment, .. }, snapshot) = (spec.clone(), case.study.snapshot.clone());
     let keys = [key];
@@ -111,19 +102,21 @@ async fn explain(case: &Case<'_>, spec: &BoardSpec, key: ProductKey) -> Result<E
         case.engine.counts(&snapshot, &with_repeats, &keys),
         case.study.ranks_over_time(formula.clone(), moment, BOARDS_SHOWN, key),
     )?;
-    let (absence, signals) = (absence(&snapshot, &case.spec, key), case.signals());
+    let (signals, spec) = (case.signals(), spec.clone());
     Ok(compute(move || {
         let (ledger, rank) = (Ledger::new(&history, &formula, moment, key), board.ranks(&keys)[0]);
-        let goal =
-            if rank.is_some_and(|rank| rank as usize <= Holding::TOP) { 1 } else { Holding::TOP };
-        let neighbour = rank.and_then(|rank| board.top(rank as usize - 1).pop()).map(|above| {
+        let (steps, by_score) = (board.steps(key), board.by_score());
+        let is_near = steps.boosted.is_some_and(|rank| rank as usize <= Holding::TOP);
+        let goal = if is_near { 1 } else { Holding::TOP };
+        let above = steps.boosted.and_then(|rank| by_score.top(rank as usize - 1).pop());
+        let neighbour = above.filter(|_| !formula.is_rising()).map(|above| {
             (
                 product(&snapshot.catalog, above.product),
-                formula.weights.map(|signal, _| flip(&board, key, above.product, signal)),
+                formula.weights.map(|signal, _| flip(&by_score, key, above.product, signal)),
             )
         });
-        let pipeline = scoring::Pipeline { formula: &formula, products: &history.products };
-        let parts = pipeline.parts_by_variant(&history.terms(&Window::new(&formula, moment)), key);
+        let (pipeline, terms) = (history.pipeline(&spec), history.terms(&spec.window()));
+        let parts = pipeline.parts_by_variant(&terms, key);
         let mut variants: Vec<(_, f64)> = (parts.iter().filter(|_| parts.len() > 1))
             .map(|(member, parts)| (product(&snapshot.catalog, *member), parts.values().sum()))
             .collect();
@@ -136,7 +129,10 @@ async fn explain(case: &Case<'_>, spec: &BoardSpec, key: ProductKey) -> Result<E
             variants,
             moment,
             newest: moment.shifted(Window::new(&formula, moment).end - moment.index()),
-            absence,
+            absence: absence(&snapshot, &spec, &board, key),
+            steps,
+            is_arranged: board.is_arranged(),
+            rise: formula.is_rising().then(|| pipeline.rise(&terms, key)),
             rank,
             live_rank: live.ranks(&keys)[0],
             on_board: board.count(),
@@ -162,7 +158,7 @@ async fn shoppers(
     spec: &BoardSpec,
     key: ProductKey,
 ) -> Result<BySignal<Shoppers>> {
-    let window = Window::new(&Formula { carry: 0.0, ..spec.formula.clone() }, spec.moment);
+    let window = Window::own_period(&spec.formula, spec.moment);
     let (hours, zone) = (if window.grain == Grain::Day { 24 } else { 1 }, case.engine.zone());
     let [from, to] =
         [*window.indexes().start(), window.end + 1].map(|index| zone.start_of(Hour(index * hours)));

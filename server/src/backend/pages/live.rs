@@ -18,13 +18,9 @@ const SERVED_ROWS: usize = 20;
 
 pub async fn served(site: Site, question: ServedQuestion) -> Result<Served> {
     let engine = &site.context.engine;
-    let query = BoardQuery {
-        ranking: question.ranking,
-        draft: None,
-        arm: None,
-        moment: Moment::new(question.period, engine.this_hour()),
-        segment: question.segment,
-    };
+    let moment = Moment::new(question.period, engine.this_hour());
+    let query =
+        BoardQuery { segment: question.segment, ..BoardQuery::live(&question.ranking, moment) };
     let page = site.context.rankings.page(&query, 1, SERVED_ROWS).await?;
     let row = |item: Item| BoardRow {
         id: item.product_id,
