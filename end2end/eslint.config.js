@@ -5,6 +5,8 @@ import typescript from "typescript-eslint";
 export default defineConfig(
   { ignores: ["test-results", "playwright-report"] },
   js.configs.recommended,
+  // TypeScript checks its names, against the browser's.
+  { files: ["**/shelf.js"], languageOptions: { sourceType: "script" }, rules: { "no-undef": "off" } },
   {
     files: ["**/*.ts"],
     extends: [typescript.configs.recommendedTypeChecked],

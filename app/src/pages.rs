@@ -2,10 +2,12 @@
 
 pub mod catalog;
 pub mod experiments;
+pub mod feeds;
 pub mod history;
 pub mod import;
 pub mod incidents;
 pub mod live;
+pub mod results;
 pub mod settings;
 pub mod shop;
 pub mod suspects;
@@ -17,6 +19,7 @@ pub(crate) const PLACES: &[Group] = &[
         label: "Live",
         destinations: &[
             Destination { segment: "live", label: "Serving now", view: live::page },
+            Destination { segment: "results", label: "Results", view: results::page },
             Destination { segment: "history", label: "History", view: history::page },
         ],
     },
@@ -33,6 +36,7 @@ pub(crate) const PLACES: &[Group] = &[
         destinations: &[
             Destination { segment: "import", label: "Import", view: import::page },
             Destination { segment: "catalog", label: "Catalog", view: catalog::page },
+            Destination { segment: "feeds", label: "Feeds", view: feeds::page },
             Destination { segment: "suspects", label: "Suspects", view: suspects::page },
             Destination { segment: "incidents", label: "Hides and voids", view: incidents::page },
         ],

@@ -3,6 +3,7 @@
 import { test as base } from "@playwright/test";
 
 import { Nginx, Postgres, Server } from "./processes";
+import { Storefront } from "./storefront";
 
 interface TestFixtures {
   /** An empty store and a running Redis for this test alone. The test starts the server. */
@@ -13,6 +14,8 @@ interface TestFixtures {
   postgres: Postgres;
   /** A second instance on the store of `server`. The test starts it. */
   twin: Server;
+  /** The test gives it its HTML. */
+  storefront: Storefront;
   /** Add a pattern here for a message that the browser itself prints in this test. */
   expectedErrors: RegExp[];
 }
@@ -61,6 +64,13 @@ export const test = base.extend<TestFixtures, WorkerFixtures>({
     } finally {
       await postgres.dispose();
     }
+  },
+
+  storefront: async ({}, use) => {
+    const storefront = new Storefront();
+    await storefront.start();
+    await use(storefront);
+    storefront.dispose();
   },
 
   demo: [

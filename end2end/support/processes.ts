@@ -6,7 +6,7 @@ import { once } from "node:events";
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 
 import { createClient } from "@redis/client";
@@ -176,6 +176,12 @@ export class Server {
   /** Runs another subcommand on this server's store, and returns its standard output. */
   async run(...args: string[]): Promise<string> {
     return (await promisify(execFile)(BINARY, args, { env: this.environment() })).stdout;
+  }
+
+  /** Runs a shell script in which `ranking-lab` works on this server's store, and returns its standard output. */
+  async shell(script: string, variables: NodeJS.ProcessEnv = {}): Promise<string> {
+    const env = { ...this.environment(), ...variables, PATH: `${dirname(BINARY)}:${process.env.PATH}` };
+    return (await promisify(execFile)("sh", ["-ec", script], { env, cwd: join(ROOT, "end2end") })).stdout;
   }
 
   /** Changes the store behind the server's back, and stays connected for `seconds`. */

@@ -11,11 +11,12 @@ test("the demo's live board moves, and its period is in the address", async ({ p
   await expect.poll(() => shop.standings(page)).not.toEqual(opening);
   await expect(page.locator("[data-figure=rate]")).toHaveText(/[1-9]/);
   await expect(page.locator("[data-figure=lag]")).toHaveText(/^\d+\.\d\d s$/);
-  await expect(page.locator("[data-feed=view] dd")).toHaveText(/^\d s ago$/);
   await find.choice(page, "Week").check();
   await expect(page.getByRole("heading", { name: "the 7 days to" })).toBeVisible();
   await page.reload();
   await expect(find.choice(page, "Week")).toBeChecked();
+  await act.go(page, "Data", "Feeds");
+  await expect(page.locator("[data-feed=view] dd")).toHaveText(/^\d s ago$/);
 });
 
 test("the live page names a quiet feed and a lost Redis, and keeps its board", async ({ page, server }) => {
@@ -23,7 +24,9 @@ test("the live page names a quiet feed and a lost Redis, and keeps its board", a
   await shop.send(server, 200, { type: "like", product_id: "lamp", timestamp: `${shop.shopTime(-30)}:00` });
   await act.open(page, server, "/live");
   await expect(page.getByText("has gone quiet")).toHaveText(/^The feed of likes/);
+  await act.go(page, "Data", "Feeds");
   await expect(page.locator("[data-feed] dd")).toHaveText(["None yet", /^Quiet for 3\d min$/, "None yet", /s ago$/]);
+  await act.go(page, "Live");
   await shop.send(server, 1, { type: "like", product_id: "lamp" });
   await expect(page.getByText("has gone quiet")).toHaveCount(0);
   await expect(page.getByText("Read from Redis")).toBeVisible();

@@ -10,7 +10,7 @@ import type { Server } from "../support/processes";
 import * as shop from "../support/production";
 
 const LAB = ["/", "/?show=shelf", "/why", "/compare", "/scale", "/report", "/backtest", "/tune?run=1", "/carry-over", "/segments", "/saved", "/ab-test"];
-const PLACES = ["/live", "/history", "/experiments", "/import", "/catalog", "/suspects", "/incidents", "/settings"];
+const PLACES = ["/live", "/results", "/history", "/experiments", "/import", "/catalog", "/feeds", "/suspects", "/incidents", "/settings"];
 
 async function look(page: Page, name: string): Promise<void> {
   for (const [width, colorScheme] of [[390, "light"], [390, "dark"], [1440, "dark"], [1440, "light"]] as const) {

@@ -3,6 +3,7 @@
 mod invitation;
 mod origin;
 mod page;
+mod public;
 mod reader;
 mod sign_in;
 
@@ -18,7 +19,7 @@ use axum::{
 use axum_extra::extract::CookieJar;
 use engine::{ADMIN, Engine, Pass, Role};
 
-pub use self::{reader::Reader, sign_in::routes as sign_in_routes};
+pub use self::{public::origins, reader::Reader, sign_in::routes as sign_in_routes};
 use crate::problem::Problem;
 
 /// Stands for the administrator where there is no key for them, only one-time links.

@@ -30,7 +30,7 @@ use tokio::{
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use self::too_long::Explained;
-use crate::context::MAX_SOCKETS;
+use crate::{context::MAX_SOCKETS, storefront::Peer};
 
 const MAX_CONNECTIONS: u64 = 10_000;
 /// Files that are kept for the store, Redis, Kafka and uploads.
@@ -76,8 +76,8 @@ impl Listener {
         // Without this, axum would build the routes anew for each request.
         let router: Router = router.with_state(());
         loop {
-            let stream = match self.listener.accept().await {
-                Ok((stream, _)) => stream,
+            let (stream, peer) = match self.listener.accept().await {
+                Ok((stream, peer)) => (stream, Peer(peer.ip())),
                 Err(error) => {
                     tracing::debug!(%error, "could not accept a connection");
                     sleep(Duration::from_millis(20)).await;
@@ -97,7 +97,7 @@ impl Listener {
                 Arc::new(Connection { last_request: AtomicU64::new(0), close: stop.child_token() });
             let (id, open) = (self.since.elapsed().as_nanos() as u64, self.open.clone());
             open.lock().insert(id, connection.clone());
-            let converse = connection.converse(stream, router.clone(), self.since);
+            let converse = connection.converse(stream, peer, router.clone(), self.since);
             self.tasks.spawn(async move {
                 converse.await;
                 open.lock().remove(&id);
@@ -125,7 +125,13 @@ impl Listener {
 }
 
 impl Connection {
-    async fn converse(self: Arc<Self>, stream: TcpStream, router: Router, since: Instant) {
+    async fn converse(
+        self: Arc<Self>,
+        stream: TcpStream,
+        peer: Peer,
+        router: Router,
+        since: Instant,
+    ) {
         let is_silent = || self.last_request.load(Ordering::Relaxed) == 0;
         let must_end = async {
             tokio::select! {
@@ -143,7 +149,8 @@ impl Connection {
 
         _ = stream.set_nodelay(true);
         let (routes, this) = (TowerToHyperService::new(router), self.clone());
-        let service = service_fn(move |request| {
+        let service = service_fn(move |mut request: hyper::Request<_>| {
+            request.extensions_mut().insert(peer);
             this.last_request.store(1 + since.elapsed().as_millis() as u64, Ordering::Relaxed);
             routes.call(request)
         });

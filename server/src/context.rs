@@ -2,11 +2,11 @@
 
 use std::{ops::Deref, sync::Arc};
 
-use engine::{Engine, Ingest, Lab, Rankings, Redis, Segments};
+use engine::{Arrivals, DropReason, Engine, Ingest, Lab, Rankings, Redis, Segments, Sender};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::{auth::Access, metrics::Metrics, page_cache::PageCache};
+use crate::{auth::Access, metrics::Metrics, page_cache::PageCache, storefront::Storefront};
 
 /// Beyond this many open sockets, the next is refused.
 pub const MAX_SOCKETS: usize = 256;
@@ -22,6 +22,8 @@ pub struct Parts {
     pub rankings: Rankings,
     pub segments: Segments,
     pub ingest: Ingest,
+    pub arrivals: Arrivals,
+    pub storefront: Storefront,
     /// The Redis of the production boards.
     pub redis: Redis,
     pub cache: PageCache,
@@ -54,6 +56,12 @@ impl Context {
     /// Whether this instance does what belongs to `duty`; [`Duty::All`] belongs to every instance.
     pub fn has(&self, duty: Duty) -> bool {
         self.duty == duty || self.duty == Duty::All || duty == Duty::All
+    }
+
+    /// Counts events that were dropped, for the pages and for metrics.
+    pub fn count_drops(&self, sender: Sender, reason: DropReason, events: usize, example: &str) {
+        self.arrivals.note(sender, Err(reason), events, example);
+        self.metrics.count_drops(sender, reason, events);
     }
 }
 

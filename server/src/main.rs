@@ -12,6 +12,8 @@ mod page_cache;
 mod problem;
 mod selection;
 mod site;
+mod storefront;
+mod webhook;
 
 use std::{io, process::ExitCode};
 

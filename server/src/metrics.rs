@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use engine::{Health, Receipt, Stream};
+use engine::{DropReason, Health, Receipt, Sender, Stream};
 use prometheus_client::{
     encoding::text::encode,
     metrics::{counter::Counter, family::Family, gauge::Gauge},
@@ -22,6 +22,7 @@ pub enum Source {
 
 pub struct Metrics {
     events: Family<Label, Counter>,
+    drops: Family<[(&'static str, &'static str); 2], Counter>,
     pages: Family<Label, Counter>,
     /// The members of `pages`, in the order of [`Source`].
     pages_from: [Counter; 3],
@@ -32,7 +33,8 @@ impl Default for Metrics {
         let pages = Family::<Label, Counter>::default();
         let pages_from = ["cache", "redis", "store"]
             .map(|source| pages.get_or_create_owned(&[("source", source)]));
-        let metrics = Self { events: Family::default(), pages, pages_from };
+        let metrics =
+            Self { events: Family::default(), drops: Family::default(), pages, pages_from };
         // A counter that first appears above zero shows no rise.
         metrics.count_receipt(&Receipt::default());
         metrics
@@ -42,6 +44,11 @@ impl Default for Metrics {
 impl Metrics {
     pub fn count_page(&self, source: Source) {
         self.pages_from[source as usize].inc();
+    }
+
+    pub fn count_drops(&self, sender: Sender, reason: DropReason, events: usize) {
+        let labels = [("sender", sender.name()), ("reason", reason.name())];
+        self.drops.get_or_create(&labels).inc_by(events as u64);
     }
 
     pub fn count_receipt(&self, receipt: &Receipt) {
@@ -61,6 +68,11 @@ impl Metrics {
     pub fn render(&self, health: &Health, stream: Option<(Stream, f64)>) -> String {
         let mut registry = Registry::with_prefix("ranking_lab");
         registry.register("events", "Events sent to this instance", self.events.clone());
+        registry.register(
+            "drops",
+            "What this instance dropped from browsers and Segment",
+            self.drops.clone(),
+        );
         registry.register("pages", "Ranking pages served by this instance", self.pages.clone());
         for (name, help, value) in [
             (

@@ -1,6 +1,7 @@
 //! Serves the site: its pages, their socket, their changes and their assets.
 
 mod assets;
+mod demo_shop;
 mod socket;
 #[cfg(not(feature = "embed"))]
 mod style;
@@ -51,11 +52,12 @@ pub fn pages(context: Context) -> Router {
     let calls = post(call).layer(RequestBodyLimitLayer::new(MAX_CALL_BYTES));
     let header =
         |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
-    // Compressed sizes can betray a secret that a page repeats. These pages hold no key or lasting
+    // Compressed sizes can betray a secret that a page repeats. These pages hold no secret key or lasting
     // token, and the session cookie is not sent with what another site's page fetches.
     let compressed = get(page).layer(CompressionLayer::new());
     app::routes::paths()
         .fold(backend::routes(), |router, path| router.route(&path, compressed.clone()))
+        .route("/demo-shop", get(demo_shop::page))
         .route(Watch::PATH, get(socket::open))
         .route(MakeChange::PATH, calls)
         .fallback(not_found)

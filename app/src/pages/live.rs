@@ -1,7 +1,6 @@
 //! The Live page: the board that the storefront gets, beside the state of what feeds it.
 
 pub mod health;
-pub mod kafka;
 mod new_ranking;
 
 use scoring::{Moment, Period, Segment};
@@ -89,10 +88,7 @@ pub fn page() -> AnyView {
             {health.view_or(health::warnings, nothing)}
             {served.view_or(|it| RunningTest::notice(move || it.read().test.clone()), nothing)}
             <div class="live-layout">
-                <div class="live-boards">
-                    {served.view(move |served| view! { <Board served on_hide /> }.into_any())}
-                    {health.view_or(|it| kafka::dead_letters(Memo::new(move |_| it.read().kafka.clone())), nothing)}
-                </div>
+                <div class="live-boards">{served.view(move |served| view! { <Board served on_hide /> }.into_any())}</div>
                 <div class="live-cards">{health.view(health::cards)}</div>
             </div>
         </div>

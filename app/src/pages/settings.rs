@@ -2,6 +2,7 @@
 
 pub mod keys;
 pub mod redis;
+pub mod storefront;
 
 use crate::prelude::*;
 
@@ -10,6 +11,7 @@ pub fn page() -> AnyView {
         <div class="page">
             <header class="page-head"><h1>"Settings"</h1></header>
             {keys::section()}
+            {storefront::section()}
             {super::shop::section()}
             {redis::section()}
         </div>

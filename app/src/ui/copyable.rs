@@ -1,6 +1,9 @@
 //! Text that is there to be taken elsewhere.
 
-use leptos::{html::Input, prelude::*};
+use leptos::{
+    html::{Input, Textarea},
+    prelude::*,
+};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -12,16 +15,22 @@ extern "C" {
 
 #[component]
 pub fn Copyable(label: &'static str, #[prop(into)] text: Signal<String>) -> impl IntoView {
-    let (field, copied) = (NodeRef::<Input>::new(), RwSignal::new(None));
+    let (field, area) = (NodeRef::<Input>::new(), NodeRef::<Textarea>::new());
+    let copied = RwSignal::new(None);
     let copy = move |_| {
         field.get().inspect(|field| field.select());
+        area.get().inspect(|area| area.select());
         copied.set(exec_command("copy").then(|| text.get()));
+    };
+    let entry = match text.read_untracked().lines().count() {
+        ..2 => view! { <input readonly node_ref=field prop:value=text on:focus:target=|event| event.target().select() /> }.into_any(),
+        rows => view! { <textarea readonly wrap="off" rows=rows node_ref=area prop:value=text></textarea> }.into_any(),
     };
     view! {
         <div class="copyable">
             <label class="entry">
                 <span>{label}</span>
-                <input readonly node_ref=field prop:value=text on:focus:target=|event| event.target().select() />
+                {entry}
             </label>
             <button type="button" class="button" on:click=copy>
                 {move || if copied.get() == Some(text.get()) { "Copied" } else { "Copy" }}

@@ -3,9 +3,11 @@
 mod departments;
 mod pictures;
 mod shop;
+mod storefront;
 mod traffic;
 
 pub use self::{
     shop::{GeneratedShop, ShopPlan, Visit, generate},
+    storefront::storefront_page,
     traffic::{open, send_traffic},
 };

@@ -38,6 +38,7 @@ pub async fn open(options: Options) -> Result<Engine> {
     }
     experiment::start(&engine, &shop).await?;
     cheat::start(&engine, &shop).await?;
+    crate::storefront::add_key(&engine).await?;
     Ok(engine)
 }
 

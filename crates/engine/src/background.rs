@@ -6,6 +6,7 @@ use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    alerts::Alerts,
     log::{Engine, Lease},
     redis::{Redis, projector},
     upkeep::Retention,
@@ -34,12 +35,28 @@ impl Engine {
 
     /// Writes the Redis boards and tidies the store whenever no other instance does, until `stop`.
     pub async fn lead(self, redis: Redis, retention: Retention, stop: CancellationToken) {
+        self.lead_with(redis, retention, None, stop).await;
+    }
+
+    /// The same, and sends the alerts meanwhile.
+    pub async fn lead_with(
+        self,
+        redis: Redis,
+        retention: Retention,
+        alerts: Option<Alerts>,
+        stop: CancellationToken,
+    ) {
+        let send_alerts = async || match &alerts {
+            Some(alerts) => alerts.run().await,
+            None => std::future::pending().await,
+        };
         while let Some(lease) = stop.run_until_cancelled(Lease::acquire(&self)).await {
             tracing::debug!("this instance now writes the boards");
             tokio::select! {
                 () = stop.cancelled() => {}
                 () = lease.hold() => tracing::warn!("another instance has taken over the boards"),
                 never = projector::run(&self, &redis, &lease) => never,
+                () = send_alerts() => {}
                 never = self.keep_counting(&retention) => never,
                 never = self.keep_doing_jobs() => never,
                 never = self.keep_indexing() => never,

@@ -1,7 +1,11 @@
 //! Live events: checked one by one, deduplicated, and committed in groups.
 
+mod arrivals;
+mod browser;
 mod fields;
+mod mapping;
 mod parse;
+mod segment;
 mod streams;
 
 use std::{
@@ -16,7 +20,13 @@ use scoring::{Block, Day};
 use serde::Serialize;
 use tokio::sync::{mpsc, oneshot};
 
-pub use self::{fields::*, parse::*};
+pub use self::{
+    arrivals::*,
+    browser::*,
+    fields::*,
+    mapping::{Mapping, MappingRules},
+    parse::*,
+};
 use crate::{
     error::{Error, Result},
     log::{Bucket, Effect, Engine, OverflowGuard, Write},
@@ -93,6 +103,15 @@ impl Ingest {
             || Error::Busy("Events are arriving faster than they can be stored; send these again.");
         self.queue.try_send((batch, reply)).map_err(|_| busy())?;
         receipt.await.map_err(|_| busy())?
+    }
+
+    /// The same, without the wait for a commit where there is nothing to store.
+    pub async fn submit_if_any(&self, mut batch: Batch) -> Result<Receipt> {
+        if !batch.is_empty() {
+            return self.submit(batch).await;
+        }
+        batch.receipt.rejected.sort_by_key(|rejection| rejection.index);
+        Ok(batch.receipt)
     }
 }
 

@@ -29,6 +29,9 @@ impl Pass {
     }
 }
 
+/// How every storefront key begins, so that nobody takes a secret one for it.
+pub const PUBLIC_PREFIX: &str = "rl_public_";
+
 /// The name under which the administrator's actions are recorded.
 pub const ADMIN: &str = "admin";
 
@@ -114,7 +117,7 @@ impl Engine {
     ) -> Result<String> {
         let name = free_name(&write.settings, name)?;
         let is_public = role == Role::Storefront;
-        let secret = format!("{}{}", if is_public { "rl_public_" } else { "rl_" }, random_token());
+        let secret = format!("{}{}", if is_public { PUBLIC_PREFIX } else { "rl_" }, random_token());
         let public = is_public.then(|| PublicKey { text: secret.clone(), origins });
         let key = Key { name: name.to_owned(), role, hash: self.hash_secret(&secret), public };
         if write.settings.record(collections::INVITATIONS, name).is_some() {

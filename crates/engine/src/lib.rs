@@ -30,8 +30,11 @@ mod redis;
 mod voids;
 
 mod ingest;
+mod outcomes;
 mod serving;
 mod suspects;
+
+mod alerts;
 
 mod background;
 
@@ -45,7 +48,7 @@ pub use store::{
 };
 
 pub use self::{
-    catalog::*, clock::*, error::*, experiments::*, imports::*, ingest::*, keys::*, log::*,
-    publishing::*, ranking::*, redis::*, serving::*, settings::*, shop::*, suspects::*, upkeep::*,
-    work::*,
+    alerts::*, catalog::*, clock::*, error::*, experiments::*, imports::*, ingest::*, keys::*,
+    log::*, outcomes::*, publishing::*, ranking::*, redis::*, serving::*, settings::*, shop::*,
+    suspects::*, upkeep::*, work::*,
 };

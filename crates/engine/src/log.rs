@@ -5,6 +5,7 @@ mod caches;
 mod cancels;
 mod edits;
 mod event;
+mod exposure;
 mod follow;
 mod lease;
 mod parts;

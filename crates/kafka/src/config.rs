@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use engine::{Error, Result};
+use engine::{Error, Mapping, MappingRules, Result};
 use rdkafka::ClientConfig;
 use serde::Deserialize;
-
-use crate::mapping::{Mapping, TopicRules};
 
 /// `RANKING_LAB_KAFKA_SASL_PASSWORD` sets `sasl.password`, which keeps secrets out of the file.
 const VARIABLE_PREFIX: &str = "RANKING_LAB_KAFKA_";
@@ -38,7 +36,7 @@ pub struct Config {
 struct File {
     #[serde(default)]
     client: toml::Table,
-    topics: BTreeMap<String, TopicRules>,
+    topics: BTreeMap<String, MappingRules>,
 }
 
 pub(crate) fn invalid(problem: impl ToString) -> Error {

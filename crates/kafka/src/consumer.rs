@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use engine::{Batch, Engine, Ingest, Receipt, Result};
+use engine::{Batch, Engine, Ingest, Mapping, Receipt, Result};
 use futures::future::join_all;
 use rdkafka::{
     Message, Offset, Statistics, TopicPartitionList,
@@ -18,7 +18,6 @@ use crate::{
     Config,
     config::invalid,
     group::{Cursor, Group},
-    mapping::Mapping,
 };
 
 /// A round ends at this many records, or this long after it began.

@@ -7,7 +7,6 @@
 mod config;
 mod consumer;
 mod group;
-mod mapping;
 
 pub use rdkafka;
 

@@ -96,6 +96,27 @@ CREATE TABLE probe (
     data BYTEA NOT NULL
 );
 
+-- What became of the events from browsers and from Segment: taken, by type, or dropped, by reason.
+CREATE TABLE arrivals (
+    day BIGINT NOT NULL,
+    source TEXT NOT NULL,
+    dropped BIGINT NOT NULL,
+    what TEXT NOT NULL,
+    events BIGINT NOT NULL,
+    last_at BIGINT NOT NULL,
+    example TEXT NOT NULL,
+    PRIMARY KEY (day, source, dropped, what)
+);
+
+-- The impressions and clicks that count, added up by the commits that hold them.
+CREATE TABLE exposure (
+    ranking TEXT NOT NULL,
+    day BIGINT NOT NULL,
+    impressions BIGINT NOT NULL,
+    clicks BIGINT NOT NULL,
+    PRIMARY KEY (ranking, day)
+);
+
 -- Records that the broker had deleted before they were read.
 ALTER TABLE stream_partitions ADD COLUMN lost BIGINT NOT NULL DEFAULT 0;
 

@@ -3,6 +3,7 @@
 //!
 //! Every call has a deadline, since the only way to a database is a [`Connection`].
 
+pub mod arrivals;
 pub mod blocks;
 pub mod catalog;
 mod check;
@@ -13,6 +14,7 @@ pub mod documents;
 pub mod event_index;
 pub mod events;
 pub mod experiments;
+pub mod exposure;
 pub mod history;
 pub mod lease;
 mod location;

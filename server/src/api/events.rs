@@ -13,7 +13,7 @@ use crate::context::Context;
 /// Describes an event. [`Batch`] reads it, so that one bad event spoils no other.
 #[derive(utoipa::ToSchema)]
 #[expect(dead_code)]
-struct Event {
+pub(super) struct Event {
     /// With the type and product, makes a repeat harmless. A string or an integer, as are all ids.
     event_id: Option<String>,
     /// view, like, unlike, cart, uncart, order, cancel, impression, click, or one of the shop's own signals.
@@ -38,6 +38,8 @@ struct Event {
     gender: Option<String>,
     /// Years, or a band such as `20s`.
     age: Option<String>,
+    /// On an impression or click: the ranking that showed the product; `all` by default.
+    ranking: Option<String>,
     /// With `arm`, on an impression or click: what the shopper was shown.
     experiment: Option<String>,
     arm: Option<String>,

@@ -1,6 +1,6 @@
 //! Extractors whose refusals are problem JSON that names the field.
 
-use std::{io::Read, time::Duration};
+use std::{io::Read, sync::Arc, time::Duration};
 
 use axum::{
     extract::{FromRequest, FromRequestParts, Path, Request},
@@ -110,6 +110,17 @@ impl<S: Sync, T: DeserializeOwned, const LIMIT: usize> FromRequest<S> for Body<T
     }
 }
 
+/// A body of any media type, within the same limit as JSON.
+pub struct SmallBody(pub Vec<u8>);
+
+impl<S: Sync> FromRequest<S> for SmallBody {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
+        read_body(request, SMALL_BODY, |_| Ok(())).await.map(Self)
+    }
+}
+
 /// A body of events or products, with its share of the memory that all of those may take. Only what
 /// has arrived counts, and a small body always fits, so stalled uploads hold nobody else up.
 pub struct LargeBody(pub Vec<u8>, pub OwnedSemaphorePermit);
@@ -118,8 +129,19 @@ impl FromRequest<Context> for LargeBody {
     type Rejection = Problem;
 
     async fn from_request(request: Request, context: &Context) -> Result<Self, Problem> {
+        Self::read(request, LARGE_BODY, &context.body_bytes).await
+    }
+}
+
+impl LargeBody {
+    /// `memory` has a permit for each byte.
+    pub async fn read(
+        request: Request,
+        limit: usize,
+        memory: &Arc<Semaphore>,
+    ) -> Result<Self, Problem> {
         let reserve = |bytes: usize| {
-            let share = context.body_bytes.clone().try_acquire_many_owned(bytes as u32);
+            let share = memory.clone().try_acquire_many_owned(bytes as u32);
             share.map_err(|_| Error::Busy("Too much is being sent at once; send this again."))
         };
         let mut share = reserve(0)?;
@@ -127,7 +149,7 @@ impl FromRequest<Context> for LargeBody {
             share.merge(reserve(size.saturating_sub(SMALL_BODY + share.num_permits()))?);
             Ok(())
         };
-        let body = read_body(request, LARGE_BODY, hold).await?;
+        let body = read_body(request, limit, hold).await?;
         Ok(Self(body, share))
     }
 }

@@ -2,10 +2,12 @@
 
 mod catalog;
 mod experiments;
+mod feeds;
 mod history;
 mod import;
 mod incidents;
 mod live;
+mod results;
 mod settings;
 mod shop;
 mod suspects;
@@ -16,6 +18,8 @@ use super::handlers::Handlers;
 pub fn register(handlers: &mut Handlers) {
     handlers.following(live::served);
     handlers.following(live::health);
+    handlers.once(results::results);
+    handlers.following(feeds::arrivals);
     handlers.following(history::history);
     handlers.change(history::remove_ranking);
     handlers.following(incidents::incidents);

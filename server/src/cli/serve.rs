@@ -6,7 +6,8 @@ use anyhow::{Context as _, Result};
 use axum::{Router, http::Uri};
 use clap::{CommandFactory, Parser};
 use engine::{
-    Engine, Ingest, Lab, PrivateRedis, Rankings, Redis, RedisOptions, RedisProblem, Retention,
+    Alerts, Arrivals, Engine, Ingest, Lab, PrivateRedis, Rankings, Redis, RedisOptions,
+    RedisProblem, Retention,
 };
 use tokio::{
     net::TcpListener,
@@ -25,6 +26,8 @@ use crate::{
     metrics::Metrics,
     page_cache::PageCache,
     site,
+    storefront::{self, Storefront, StorefrontOptions},
+    webhook::AlertOptions,
 };
 
 #[derive(Parser)]
@@ -60,6 +63,10 @@ pub struct Arguments {
     /// How long a ranking page may be served again, from 0 to 30
     #[arg(long, env = "RANKING_LAB_CACHE_SECONDS", value_name = "N", default_value = "1", value_parser = clap::value_parser!(u64).range(..=30))]
     cache_seconds: u64,
+    #[command(flatten)]
+    storefront: StorefrontOptions,
+    #[command(flatten)]
+    alerts: AlertOptions,
     #[command(flatten)]
     keep: Keep,
 }
@@ -186,6 +193,8 @@ fn context(
         rankings: Rankings::new(engine.clone(), &connect(&arguments.redis_read_url, true)?),
         segments: engine::Segments::new(engine.clone(), &connect(&None, false)?),
         ingest: Ingest::start(engine.clone(), arguments.keep.retention()?.id_memory()),
+        arrivals: Arrivals::new(engine.clone()),
+        storefront: Storefront::new(&arguments.storefront),
         cache: PageCache::new(Duration::from_secs(arguments.cache_seconds)),
         metrics: Metrics::default(),
         access: Access::new(engine.clone(), arguments.public_url.clone())?,
@@ -208,7 +217,10 @@ fn start_tasks(context: &Context, arguments: &Arguments, tasks: &TaskTracker) ->
             start_kafka(context, path, tasks)
                 .with_context(|| format!("cannot use {}", path.display()))?;
         }
-        tasks.spawn(engine().lead(context.redis.clone(), arguments.keep.retention()?, stop()));
+        let deliver = arguments.alerts.deliver(&context.engine)?;
+        let alerts = deliver.map(|deliver| Alerts::new(engine(), &context.redis, deliver));
+        let retention = arguments.keep.retention()?;
+        tasks.spawn(engine().lead_with(context.redis.clone(), retention, alerts, stop()));
         if context.demo {
             let context = context.clone();
             tasks.spawn(stop().run_until_cancelled_owned(async move {
@@ -217,6 +229,7 @@ fn start_tasks(context: &Context, arguments: &Arguments, tasks: &TaskTracker) ->
             }));
         }
     }
+    tasks.spawn(context.arrivals.clone().keep_saving(stop()));
     tasks.spawn(engine().follow(stop()));
     Ok(())
 }
@@ -240,7 +253,7 @@ fn start_kafka(context: &Context, path: &std::path::Path, tasks: &TaskTracker) -
 }
 
 fn router(context: &Context) -> Router {
-    let mut router = api::router(context);
+    let mut router = api::router(context).merge(storefront::script());
     if context.has(Duty::Lab) {
         let site = auth::sign_in_routes(&context.access)
             .merge(site::assets())

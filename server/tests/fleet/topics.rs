@@ -80,7 +80,7 @@ async fn unreadable_records_are_listed_once_and_block_nothing() {
         await_board(&server, &reference, this_month(now)).await;
         await_metric(&server, "kafka_dead_letters", 6.0).await;
         await_metric(&server, "kafka_lag", 0.0).await;
-        let page = server.text("/live").await;
+        let page = server.text("/feeds").await;
         for shown in [
             "&lt;b&gt;binary",
             "is not JSON",
@@ -170,7 +170,7 @@ async fn records_that_retention_took_are_counted_and_logged() {
         (lost > 6000.0 && lost + read == 12_000.0).then_some(()).ok_or(format!("{lost} + {read}"))
     })
     .await;
-    assert!(server.text("/live").await.contains("deleted before they were read"));
+    assert!(server.text("/feeds").await.contains("deleted before they were read"));
 }
 
 #[tokio::test]

@@ -1,24 +1,26 @@
 use std::collections::BTreeSet;
 
-use reqwest::{Method, Response};
+use reqwest::Method;
 use serde_json::json;
 use testing::eventually;
 
 use crate::app::*;
 
-const ROLES: [&str; 4] = ["read", "ingest", "viewer", "editor"];
+const ROLES: [&str; 6] = ["read", "storefront", "ingest", "viewer", "editor", "admin"];
 const READERS: &str = "read viewer editor";
 const VIEWERS: &str = "viewer editor";
 
-/// Every route of the API, with the roles that may call it.
+/// Every route of the API, with the roles that may call it. An admin may call all.
 const ROUTES: &[(&str, &str)] = &[
-    ("GET /api/v1/rankings", READERS),
+    ("GET /api/v1/rankings", "storefront read viewer editor"),
     ("GET /api/v1/rankings/{product_id}", READERS),
     ("GET /api/v1/ranks", READERS),
     ("POST /api/v1/ranks", READERS),
     ("GET /metrics", READERS),
     ("GET /api/openapi.json", READERS),
     ("POST /api/v1/events", "ingest editor"),
+    ("POST /api/v1/events/segment", "ingest editor"),
+    ("POST /api/v1/track", "storefront editor"),
     ("PUT /api/v1/products", "ingest editor"),
     ("POST /api/v1/previews", VIEWERS),
     ("GET /api/v1/formulas", VIEWERS),
@@ -26,6 +28,7 @@ const ROUTES: &[(&str, &str)] = &[
     ("GET /api/v1/voids", VIEWERS),
     ("GET /api/v1/status", VIEWERS),
     ("GET /api/v1/suspects", VIEWERS),
+    ("GET /api/v1/results", VIEWERS),
     ("GET /api/v1/shop", VIEWERS),
     ("PUT /api/v1/shop", "editor"),
     ("GET /api/v1/experiments", VIEWERS),
@@ -46,10 +49,6 @@ const ROUTES: &[(&str, &str)] = &[
     ("GET /healthz", "anyone"),
     ("GET /readyz", "anyone"),
 ];
-
-fn add_key(app: &App, role: &str) -> String {
-    app.run(&["key", "add", &format!("{role} key"), "--role", role]).0.trim().to_owned()
-}
 
 #[tokio::test]
 async fn every_route_admits_exactly_its_roles() {
@@ -72,13 +71,18 @@ async fn every_route_admits_exactly_its_roles() {
         "the table is complete"
     );
 
-    let keys = ROLES.map(|role| (role, add_key(&app, role)));
+    let keys = ROLES.map(|role| (role, app.add_key(role, &[])));
     for (route, allowed) in ROUTES {
         let (method, path) = route.split_once(' ').unwrap();
         let request = || server.anonymous(method.parse().unwrap(), &path.replace(['{', '}'], ""));
-        for request in
-            [request(), request().bearer_auth("wrong"), request().basic_auth(ADMIN_KEY, Some(""))]
-        {
+        let basic_user = if path.ends_with("/segment") { "wrong" } else { ADMIN_KEY };
+        let in_address = format!("{}?key={ADMIN_KEY}", path.replace(['{', '}'], ""));
+        for request in [
+            request(),
+            request().bearer_auth("wrong"),
+            request().basic_auth(basic_user, Some("")),
+            server.anonymous(method.parse().unwrap(), &in_address),
+        ] {
             let status = request.send().await.unwrap().status();
             assert_eq!(
                 status,
@@ -88,11 +92,12 @@ async fn every_route_admits_exactly_its_roles() {
         }
         for (role, key) in &keys {
             let status = request().bearer_auth(key).send().await.unwrap().status().as_u16();
-            let expected: &[u16] = if allowed.contains(role) || *allowed == "anyone" {
-                if path.contains("{name}") { &[400, 404] } else { &[200, 204, 400] }
-            } else {
-                &[403]
-            };
+            let expected: &[u16] =
+                if allowed.contains(role) || *role == "admin" || *allowed == "anyone" {
+                    if path.contains("{name}") { &[400, 404] } else { &[200, 204, 400] }
+                } else {
+                    &[403]
+                };
             assert!(expected.contains(&status), "{route} as {role}: {status}");
         }
     }
@@ -100,7 +105,11 @@ async fn every_route_admits_exactly_its_roles() {
     for (role, key) in &keys {
         let status =
             server.anonymous(Method::GET, "/").bearer_auth(key).send().await.unwrap().status();
-        assert_eq!(status, if VIEWERS.contains(role) { 200 } else { 403 }, "the Lab as {role}");
+        assert_eq!(
+            status,
+            if VIEWERS.contains(role) || *role == "admin" { 200 } else { 403 },
+            "the Lab as {role}"
+        );
     }
     app.run(&["key", "revoke", "read key"]);
     assert!(!app.run(&["key", "list"]).0.contains("read key"));
@@ -134,11 +143,10 @@ async fn an_instance_serves_only_the_routes_of_its_role() {
         for ((method, path), expected) in calls.into_iter().zip(expected) {
             assert_eq!(server.call(method, path, &json!([])).await.0, expected, "{path} on {role}");
         }
+        let tracked = server.call(Method::POST, "/api/v1/track", &json!([])).await.0;
+        assert_eq!(tracked, expected[1], "tracking on {role}");
+        assert!(server.text("/shelf.js").await.contains("ranking-shelf"));
     }
-}
-
-fn header<'a>(response: &'a Response, name: &str) -> &'a str {
-    response.headers().get(name).map_or("", |value| value.to_str().unwrap())
 }
 
 #[tokio::test]
@@ -207,9 +215,9 @@ async fn the_form_takes_lab_keys_and_returns_only_to_this_site() {
         (response.status().as_u16(), header(&response, "location").to_owned())
     };
     assert_eq!(submit("wrong", "/").await.0, 403);
-    assert_eq!(submit(&add_key(&app, "ingest"), "/").await.0, 403);
+    assert_eq!(submit(&app.add_key("ingest", &[]), "/").await.0, 403);
     assert_eq!(
-        submit(&add_key(&app, "viewer"), "%2F%3Fmode%3Dcount").await,
+        submit(&app.add_key("viewer", &[]), "%2F%3Fmode%3Dcount").await,
         (303, "/?mode=count".to_owned())
     );
     for elsewhere in [

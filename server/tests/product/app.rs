@@ -34,6 +34,12 @@ impl App {
             .with("ADMIN_KEY", ADMIN_KEY)
     }
 
+    /// An empty store in a zone where it is now this hour of the day.
+    pub fn at_hour(hour: i8) -> Self {
+        let utc = jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).hour();
+        Self::in_zone(&format!("Etc/GMT{:+}", (utc - hour + 12).rem_euclid(24) - 12))
+    }
+
     /// Sets `RANKING_LAB_{name}`.
     pub fn with(mut self, name: &str, value: &str) -> Self {
         self.environment.push((format!("RANKING_LAB_{name}"), value.to_owned()));
@@ -81,6 +87,13 @@ impl App {
         texts(&output)
     }
 
+    /// Makes a key that is named after its role.
+    #[track_caller]
+    pub fn add_key(&self, role: &str, more: &[&str]) -> String {
+        let name = format!("{role} key");
+        self.run(&[&["key", "add", &name, "--role", role], more].concat()).0.trim().to_owned()
+    }
+
     /// Runs a command that prints JSON.
     #[track_caller]
     pub fn json(&self, arguments: &[&str]) -> Value {
@@ -110,7 +123,8 @@ impl App {
         let mut command = self.command(&["serve", "--addr", &address]);
         let process =
             Process::spawn(command.args(arguments).stderr(fs::File::create(&log).unwrap()));
-        _ = rustls::crypto::ring::default_provider().install_default();
+        #[allow(deprecated, reason = "it is the one that the product is built with")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let client =
             reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).no_proxy();
         let api = Api {
@@ -224,6 +238,10 @@ impl Api {
     pub async fn board(&self, query: &str) -> Vec<(String, f64)> {
         scores(&self.get(&format!("/api/v1/rankings?size=1000&{query}")).await["items"])
     }
+}
+
+pub fn header<'a>(response: &'a Response, name: &str) -> &'a str {
+    response.headers().get(name).map_or("", |value| value.to_str().unwrap())
 }
 
 pub async fn read(response: Response) -> (u16, Value) {

@@ -1,6 +1,7 @@
 //! The binary as its users run it: real processes, real sockets and a real Redis.
 
 mod access;
+mod alerts;
 mod app;
 mod commands;
 mod connections;
@@ -12,5 +13,8 @@ mod real_orders;
 #[path = "../../../crates/engine/tests/engine/reference.rs"]
 mod reference;
 mod refusals;
+mod results;
+mod segment;
+mod storefront;
 mod stores;
 mod structure;

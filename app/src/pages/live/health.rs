@@ -1,9 +1,6 @@
-//! The cards of the Live page: traffic, the store and Redis, and each signal's feed.
+//! The cards of the Live page: traffic, the store and Redis, and what is wrong with any feed.
 
-use scoring::Signal as Kind;
-
-use super::kafka::{self, Kafka};
-use crate::{prelude::*, ui::format::age};
+use crate::{pages::feeds::kafka::Kafka, prelude::*};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Health {
@@ -54,11 +51,8 @@ pub fn warnings(health: Memo<Arc<Health>>) -> AnyView {
 
 /// One card for each part that events pass through.
 pub fn cards(health: Memo<Arc<Health>>) -> AnyView {
-    let kafka = Memo::new(move |_| health.read().kafka.clone());
     view! {
         <Traffic health />
-        {kafka::lag_card(kafka)}
-        <Feeds health />
         <Storage health />
     }
     .into_any()
@@ -88,24 +82,6 @@ fn Traffic(health: Memo<Arc<Health>>) -> impl IntoView {
         </Card>
     }
     .into_any()
-}
-
-#[component]
-fn Feeds(health: Memo<Arc<Health>>) -> impl IntoView {
-    let row = move |signal: Kind| {
-        let feed = move || health.read().feeds[signal];
-        let text = move || match feed() {
-            Feed { age_seconds: None, .. } => "None yet".to_owned(),
-            Feed { age_seconds: Some(seconds), is_quiet: true } => {
-                format!("Quiet for {}", age(seconds))
-            }
-            Feed { age_seconds: Some(seconds), .. } => format!("{} ago", age(seconds)),
-        };
-        view! { <div data-feed=signal.to_string()><dt><SignalName signal /></dt><dd class:down=move || feed().is_quiet>{text}</dd></div> }
-    };
-    let signals = move || Vec::from_iter(health.read().feeds.signals());
-    view! { <Card title="Last live event"><dl class="facts"><For each=signals key=Clone::clone children=row /></dl></Card> }
-        .into_any()
 }
 
 #[component]

@@ -14,7 +14,7 @@ use super::NO_VARIANT;
 use crate::{
     catalog::Catalog,
     error::Result,
-    log::{ERASED, Engine, Event, Snapshot, WHOLE_ORDER, next_commits},
+    log::{ERASED, Engine, Event, Shown, Snapshot, WHOLE_ORDER, next_commits},
     settings::Experiment,
     work::compute,
 };
@@ -170,12 +170,16 @@ fn note(experiment: &Experiment, catalog: &Catalog, event: &Event, news: &mut Ha
         return;
     }
     let count = event.sign();
+    let is_elsewhere = |shown: &Shown| match shown.experiment.as_str() {
+        "" => !shown.ranking.is_empty() && shown.ranking != plan.ranking,
+        named => named != plan.name,
+    };
     let deed = match (activity.kind(), event.shown.as_deref()) {
         _ if count == 0 || event.product == WHOLE_ORDER => None,
         (EventType::Order, _) => Some(Deed::Order),
         (EventType::Cancel, _) if event.link().is_booking => Some(Deed::Refund),
         (EventType::Cancel, _) => Some(Deed::Cancel),
-        (_, Some(shown)) if !shown.experiment.is_empty() && shown.experiment != plan.name => None,
+        (_, Some(shown)) if is_elsewhere(shown) => None,
         (EventType::Click, _) => Some(Deed::Click),
         (EventType::Impression, Some(shown)) if shown.arm == NO_VARIANT => None,
         (EventType::Impression, Some(shown)) if !shown.arm.is_empty() => {

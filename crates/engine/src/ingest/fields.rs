@@ -40,6 +40,7 @@ fields! {
     Age = "age",
     Experiment = "experiment",
     Arm = "arm",
+    Ranking = "ranking",
 }
 
 const MOST_UNKNOWN: usize = 20;

@@ -64,7 +64,8 @@ impl Batch {
             let hint = "send JSON Lines as application/x-ndjson";
             Error::invalid("body", format!("must be a JSON array of events ({error}); {hint}"))
         })?;
-        Self::from_objects(engine, events.into_iter().map(|event| event.get().as_bytes()).collect())
+        let objects = events.into_iter().map(|event| event.get().as_bytes());
+        Self::from_objects(engine, objects.collect(), None)
     }
 
     /// Reads one event a line. Empty lines do not count.
@@ -73,10 +74,15 @@ impl Batch {
             .split(|&byte| byte == b'\n')
             .map(<[u8]>::trim_ascii)
             .filter(|line| !line.is_empty());
-        Self::from_objects(engine, lines.collect())
+        Self::from_objects(engine, lines.collect(), None)
     }
 
-    fn from_objects(engine: &Engine, objects: Vec<&[u8]>) -> Result<Self> {
+    /// With a `timestamp`, the events' own are passed over.
+    pub(super) fn from_objects(
+        engine: &Engine,
+        objects: Vec<&[u8]>,
+        timestamp: Option<&RawValue>,
+    ) -> Result<Self> {
         if objects.len() > MAX_BATCH_EVENTS {
             return Err(Error::invalid(
                 "body",
@@ -90,7 +96,10 @@ impl Batch {
                 _ if !object.starts_with(b"{") => {
                     batch.reject(index, "an event must be a JSON object".to_owned())
                 }
-                Ok(fields) => batch.push(index, &fields),
+                Ok(mut fields) => {
+                    fields[EventField::Timestamp] = timestamp.or(fields[EventField::Timestamp]);
+                    batch.push(index, &fields)
+                }
                 Err(error) => batch.reject(index, error.to_string()),
             }
         }
@@ -188,6 +197,8 @@ impl Batch {
 
         let (event_id, user) = (id(Field::EventId)?, id(Field::UserId)?);
         let (experiment, arm) = (id(Field::Experiment)?, id(Field::Arm)?);
+        let is_on_a_shelf = matches!(kind, EventType::Impression | EventType::Click);
+        let ranking = if is_on_a_shelf { id(Field::Ranking)? } else { Cow::default() };
         let audience = Audience {
             gender: written(Field::Gender).ok().flatten().and_then(|text| Gender::recognise(&text)),
             age: written(Field::Age).ok().flatten().and_then(|text| AgeBand::recognise(&text)),
@@ -200,8 +211,13 @@ impl Batch {
             audience,
             repeat: (!user.is_empty() && kind.repeats().is_some()).then(Repeat::default),
             user: user.into(),
-            shown: (!experiment.is_empty() || !arm.is_empty())
-                .then(|| Box::new(Shown { experiment: experiment.into(), arm: arm.into() })),
+            shown: (!experiment.is_empty() || !arm.is_empty() || !ranking.is_empty()).then(|| {
+                Box::new(Shown {
+                    experiment: experiment.into(),
+                    arm: arm.into(),
+                    ranking: ranking.into(),
+                })
+            }),
             id: (!event_id.is_empty())
                 .then(|| xxhash_rust::xxh3::xxh3_128(event_id.as_bytes()).to_be_bytes()),
             effect: Effect::Counts,

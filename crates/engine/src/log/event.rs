@@ -20,7 +20,7 @@ pub struct Event {
     pub audience: Audience,
     /// Empty if unknown.
     pub user: CompactString,
-    /// The experiment and arm that an impression or click came from, where the shop named them.
+    /// The ranking, experiment and arm that an impression or click came from, where the shop named them.
     pub shown: Option<Box<Shown>>,
     /// The hash of the event id.
     pub id: Option<[u8; 16]>,
@@ -46,6 +46,7 @@ pub struct OrderLink {
 pub struct Shown {
     pub experiment: CompactString,
     pub arm: CompactString,
+    pub ranking: CompactString,
 }
 
 /// What a log entry does to the totals.

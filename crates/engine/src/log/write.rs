@@ -168,6 +168,7 @@ impl Write<'_> {
             let corrections = Box::pin(self.book_cancels(&new_events)).await?;
             new_events.extend(corrections);
         }
+        Box::pin(self.count_exposure(&new_events)).await?;
         let (engine, connection) = (self.engine, &mut *self.transaction);
         let (position, received_at) = (self.position, self.now.as_millisecond());
         let commit_id = log::name_commit(connection, position).await?;

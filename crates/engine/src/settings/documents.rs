@@ -27,6 +27,8 @@ pub(crate) mod collections {
     pub const EXPERIMENTS: &str = "experiments";
     /// `plan`.
     pub const SEGMENTS: &str = "segments";
+    /// The incident's id.
+    pub const ALERTS: &str = "alerts";
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,5 @@
 //! The Live page: the board that the storefront gets, and the state of what feeds it.
 
-mod kafka;
-
 use app::{
     pages::live::{
         Served, ServedQuestion,
@@ -12,6 +10,7 @@ use app::{
 use engine::{BoardQuery, Item, Result};
 use scoring::Moment;
 
+use super::feeds::kafka;
 use crate::backend::{handlers::Site, lab::publish::running_test};
 
 const SERVED_ROWS: usize = 20;

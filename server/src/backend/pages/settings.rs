@@ -2,6 +2,7 @@
 
 mod keys;
 mod redis;
+mod storefront;
 
 use engine::Role;
 
@@ -10,6 +11,8 @@ use crate::backend::handlers::Handlers;
 pub fn register(handlers: &mut Handlers) {
     handlers.following(keys::keys);
     handlers.change_by(Role::Admin, keys::change);
+    handlers.following(storefront::storefront);
+    handlers.change_by(Role::Admin, storefront::add);
     handlers.following(redis::storage);
     handlers.change(redis::apply_plan);
 }

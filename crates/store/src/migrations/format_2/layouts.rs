@@ -28,11 +28,16 @@ pub fn patches(bytes: &[u8]) -> Result<Vec<u8>> {
     Ok(codec::PATCHES.encode(&patches.iter().map(|it| (it, [EMPTY; 4])).collect::<Vec<_>>()))
 }
 
-/// Adds whether it is a repeat, and its order.
+/// Adds the ranking that showed it, whether it is a repeat, and its order.
 pub fn events(bytes: &[u8]) -> Result<Vec<u8>> {
     type Activity = (u32, Option<(f64, Option<f64>)>);
     type Shopper<'a> = ([Option<u32>; 2], &'a str, Option<[&'a str; 2]>);
     type Event<'a> = (u32, i64, i32, Activity, Shopper<'a>, Option<[u8; 16]>, u32);
     let events: Vec<Event> = codec::EVENTS.first().decode(bytes)?;
-    Ok(codec::EVENTS.encode(&events.iter().map(|it| (it, [EMPTY; 2])).collect::<Vec<_>>()))
+    let widened = events.into_iter().map(|(product, at, hour, activity, shopper, id, effect)| {
+        let (audience, user, shown) = shopper;
+        let shopper = (audience, user, shown.map(|shown| (shown, EMPTY)));
+        (product, at, hour, activity, shopper, id, effect, [EMPTY; 2])
+    });
+    Ok(codec::EVENTS.encode(&widened.collect::<Vec<_>>()))
 }

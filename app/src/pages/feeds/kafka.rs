@@ -1,4 +1,4 @@
-//! Kafka on the Live page: each topic's lag, and the records that could not be read.
+//! Kafka on the Feeds page: each topic's lag, and the records that could not be read.
 
 use crate::prelude::*;
 

@@ -1,6 +1,6 @@
-//! What the store knows of Kafka, for the Live page.
+//! What the store knows of Kafka, for the Feeds page.
 
-use app::pages::live::kafka::{DeadLetter, Kafka};
+use app::pages::feeds::kafka::{DeadLetter, Kafka};
 use engine::{Engine, Result};
 
 const LETTERS_SHOWN: usize = 25;

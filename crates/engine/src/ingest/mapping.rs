@@ -1,29 +1,31 @@
-//! Finds events in a shop's own JSON.
+//! Finds events in JSON of another shape: a shop's Kafka records, or Segment's messages.
 
 use std::collections::BTreeMap;
 
 use compact_str::CompactString;
-use engine::{Batch, EventField, EventFields};
 use foldhash::HashMap;
 use scoring::{EventType, SignalName};
 use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
 
-/// One `[topics.NAME]` section.
-#[derive(Deserialize)]
+use crate::ingest::{Batch, EventField, EventFields, identifier};
+
+/// As in a `[topics.NAME]` section of the Kafka file.
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct TopicRules {
+pub struct MappingRules {
     /// What every record of the topic is.
-    r#type: Option<String>,
+    pub(super) r#type: Option<String>,
     /// Where each field is, such as `data.items[].productId`. The default is its own name.
+    /// Of `userId or anonymousId`, the first that has a value counts.
     #[serde(default)]
-    fields: BTreeMap<String, String>,
+    pub(super) fields: BTreeMap<String, String>,
     /// What the shop's type names mean: an event type, or `ignore`.
     #[serde(default)]
-    types: BTreeMap<String, String>,
+    pub(super) types: BTreeMap<String, String>,
 }
 
-pub(crate) struct Mapping {
+pub struct Mapping {
     root: Node,
     implied_type: Option<Box<RawValue>>,
     /// `None` is to be ignored.
@@ -35,19 +37,26 @@ pub(crate) struct Mapping {
 /// A place in a record.
 #[derive(Default)]
 struct Node {
-    /// The fields whose value this is.
-    fields: Vec<EventField>,
+    /// The fields whose value this is, each with how many other places go before this one.
+    fields: Vec<(EventField, u8)>,
     members: BTreeMap<CompactString, Node>,
     /// The place of each element, where this is the list of line items.
     elements: Option<Box<Node>>,
 }
 
-fn raw(value: impl serde::Serialize) -> Box<RawValue> {
+/// The fields that have been found so far, each with the rank of its place.
+#[derive(Default)]
+struct Found<'a> {
+    fields: EventFields<'a>,
+    ranks: [u8; EventField::ALL.len()],
+}
+
+pub(super) fn raw(value: impl serde::Serialize) -> Box<RawValue> {
     to_raw_value(&value).expect("a name or a number")
 }
 
 impl Mapping {
-    pub fn new(mut rules: TopicRules, signals: &[SignalName]) -> Result<Self, String> {
+    pub fn new(mut rules: MappingRules, signals: &[SignalName]) -> Result<Self, String> {
         if rules.r#type.is_some() && (rules.fields.contains_key("type") || !rules.types.is_empty())
         {
             return Err(
@@ -58,25 +67,28 @@ impl Mapping {
         let (mut root, mut list) = (Node::default(), None::<String>);
         for field in EventField::ALL {
             let name = field.name();
-            let path = rules.fields.remove(name).unwrap_or_else(|| name.to_owned());
-            if let Some((before, after)) = path.split_once("[]")
-                && (after.contains("[]") || list.get_or_insert_with(|| before.to_owned()) != before)
-            {
-                return Err(format!(
-                    "{path:?} names a second list; a record can have one list of line items"
-                ));
-            }
-            let mut node = &mut root;
-            for step in path.split('.') {
-                let member = step.strip_suffix("[]");
-                if member != Some("") {
-                    node = node.members.entry(member.unwrap_or(step).into()).or_default();
+            let paths = rules.fields.remove(name).unwrap_or_else(|| name.to_owned());
+            for (rank, path) in (0..u8::MAX).zip(paths.split(" or ")) {
+                if let Some((before, after)) = path.split_once("[]")
+                    && (after.contains("[]")
+                        || list.get_or_insert_with(|| before.to_owned()) != before)
+                {
+                    return Err(format!(
+                        "{path:?} names a second list; a record can have one list of line items"
+                    ));
                 }
-                if member.is_some() {
-                    node = node.elements.get_or_insert_default();
+                let mut node = &mut root;
+                for step in path.split('.') {
+                    let member = step.strip_suffix("[]");
+                    if member != Some("") {
+                        node = node.members.entry(member.unwrap_or(step).into()).or_default();
+                    }
+                    if member.is_some() {
+                        node = node.elements.get_or_insert_default();
+                    }
                 }
+                node.fields.push((field, rank));
             }
-            node.fields.push(field);
         }
         if let Some(unknown) = rules.fields.keys().next() {
             return Err(format!(
@@ -98,7 +110,7 @@ impl Mapping {
     /// Adds a record's events to `batch`, or its reasons why not, under `index`.
     /// `sent_at` is the record's own time, in milliseconds.
     pub fn read(&self, batch: &mut Batch, index: usize, payload: &[u8], sent_at: Option<i64>) {
-        let (mut record, mut items) = (EventFields::default(), Vec::new());
+        let (mut found, mut items) = (Found::default(), Vec::new());
         // A Schema Registry serializer writes a zero and the schema's id first.
         let (payload, advice) = match payload {
             [0, _, _, _, _, rest @ ..] => {
@@ -108,13 +120,14 @@ impl Mapping {
         };
         match serde_json::from_slice::<&RawValue>(payload) {
             Ok(json) if json.get().starts_with(['{', '[']) => {
-                self.root.find(json, &mut record, &mut items)
+                self.root.find(json, &mut found, &mut items)
             }
             Ok(_) => return batch.reject(index, "the record is not a JSON object".to_owned()),
             Err(error) => {
                 return batch.reject(index, format!("the record is not JSON: {error}{advice}"));
             }
         }
+        let mut record = found.fields;
         let Some(list) = &self.list else { return self.push(batch, index, record, sent_at) };
         if items.is_empty()
             && let Some(kind) = self.kind(record[EventField::Type])
@@ -130,8 +143,7 @@ impl Mapping {
             let shared =
                 record[EventField::EventId].filter(|_| item[EventField::EventId].is_none());
             let line_id = shared.and_then(|id| {
-                let id =
-                    engine::identifier("event_id", Some(id)).ok()?.filter(|id| !id.is_empty())?;
+                let id = identifier("event_id", Some(id)).ok()?.filter(|id| !id.is_empty())?;
                 Some(raw(format!("{id}#{line}")))
             });
             // An amount beside the list is the whole order's.
@@ -144,7 +156,7 @@ impl Mapping {
 
     /// The event type that a record's own stands for, or `None` if the record is to be ignored.
     fn kind<'a>(&'a self, written: Option<&'a RawValue>) -> Option<Option<&'a RawValue>> {
-        let name = engine::identifier("type", written).ok().flatten();
+        let name = identifier("type", written).ok().flatten();
         match name.and_then(|name| self.types.get(&*name)) {
             Some(meaning) => meaning.as_deref().map(Some),
             None => Some(self.implied_type.as_deref().or(written)),
@@ -165,11 +177,15 @@ impl Node {
     fn find<'a>(
         &self,
         json: &'a RawValue,
-        found: &mut EventFields<'a>,
+        found: &mut Found<'a>,
         items: &mut Vec<EventFields<'a>>,
     ) {
-        if json.get() != "null" {
-            self.fields.iter().for_each(|&field| found[field] = Some(json));
+        for &(field, rank) in self.fields.iter().filter(|_| json.get() != "null") {
+            let rank = if json.get() == "\"\"" { u8::MAX } else { rank };
+            if found.fields[field].is_none() || rank <= found.ranks[field as usize] {
+                found.fields[field] = Some(json);
+                found.ranks[field as usize] = rank;
+            }
         }
         if !self.members.is_empty() {
             let members: HashMap<CompactString, &RawValue> =
@@ -180,9 +196,9 @@ impl Node {
         }
         if let Some(node) = &self.elements {
             for element in serde_json::from_str::<Vec<&RawValue>>(json.get()).unwrap_or_default() {
-                let mut item = EventFields::default();
+                let mut item = Found::default();
                 node.find(element, &mut item, items);
-                items.push(item);
+                items.push(item.fields);
             }
         }
     }
