@@ -129,8 +129,10 @@ test("a shelf reports only what is seen, and stores an id only with consent", as
   await expect.poll(() => summary().at(-1)).toBe(`impression lamp ${id}`);
   await page.reload();
   await expect.poll(summary).toContain(`view pen ${id}`);
-  await page.evaluate("rankingLab.consent(false)");
-  expect([await stored(), await page.evaluate("rankingLab.shopper()")]).toEqual(["", undefined]);
+  const secondTab = await page.context().newPage();
+  await secondTab.goto(storefront.url);
+  await secondTab.evaluate("rankingLab.consent(false)");
+  await expect.poll(async () => [await stored(), await page.evaluate("rankingLab.shopper()")]).toEqual(["", undefined]);
 });
 
 test("a shelf keeps the catalog's text inert, and the page works while the Lab is down", async ({ page, server, storefront, expectedErrors }) => {

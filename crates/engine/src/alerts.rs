@@ -15,7 +15,7 @@ use tokio::time::{sleep, timeout};
 pub use self::incidents::Alert;
 use self::{
     checks::{CHECKS, Check, Watched},
-    incidents::{Incident, Incidents},
+    incidents::Incidents,
 };
 use crate::{error::Result, log::Engine, redis::Redis, serving::Rankings, settings::collections};
 
@@ -28,28 +28,30 @@ pub type Deliver = Arc<dyn Fn(Alert) -> BoxFuture<'static, Result<(), String>> +
 pub struct Alerts {
     watched: Watched,
     deliver: Deliver,
+    incidents: Mutex<Incidents>,
 }
 
 impl Alerts {
     pub fn new(engine: Engine, redis: &Redis, deliver: Deliver) -> Self {
-        Self {
-            watched: Watched { rankings: Rankings::new(engine.clone(), redis), engine },
-            deliver,
-        }
+        let watched = Watched { rankings: Rankings::new(engine.clone(), redis), engine };
+        Self { watched, deliver, incidents: Mutex::default() }
     }
 
-    /// Never returns.
+    /// For as long as the lease is held. Never returns.
     pub(crate) async fn run(&self) {
-        let engine = &self.watched.engine;
-        _ = engine.refresh().await;
-        let stored = stored(engine)
-            .inspect_err(|error| tracing::warn!(%error, "earlier alerts are forgotten"));
-        let incidents = Mutex::new(Incidents::new(stored.unwrap_or_default()));
-        let checks = CHECKS.iter().map(|check| self.keep_checking(check, &incidents));
-        tokio::join!(join_all(checks), self.keep_telling(&incidents));
+        _ = self.watched.engine.refresh().await;
+        self.adopt_stored();
+        let checks = CHECKS.iter().map(|check| self.keep_checking(check));
+        tokio::join!(join_all(checks), self.keep_telling());
     }
 
-    async fn keep_checking(&self, check: &Check, incidents: &Mutex<Incidents>) {
+    /// Leaves the next holder what a failing store kept from being saved.
+    pub(crate) async fn hand_over(&self) {
+        self.save().await;
+        *self.incidents.lock() = Incidents::default();
+    }
+
+    async fn keep_checking(&self, check: &Check) {
         let engine = &self.watched.engine;
         loop {
             // All else that seems wrong while the store fails would only be a sign of that.
@@ -58,9 +60,12 @@ impl Alerts {
                 continue;
             }
             match (check.find)(&self.watched).await {
-                Ok(found) => {
-                    incidents.lock().update(check.kind, check.settle, found, engine.clock.now())
-                }
+                Ok(found) => self.incidents.lock().update(
+                    check.kind,
+                    check.settle,
+                    found,
+                    engine.clock.now(),
+                ),
                 Err(error) => {
                     tracing::warn!(%error, "could not check for the alert {}", check.kind)
                 }
@@ -69,12 +74,15 @@ impl Alerts {
         }
     }
 
-    async fn keep_telling(&self, incidents: &Mutex<Incidents>) {
-        let clock = &self.watched.engine.clock;
+    async fn keep_telling(&self) {
+        let engine = &self.watched.engine;
         loop {
-            let due = incidents.lock().next_due(clock.now());
+            self.adopt_stored();
+            let due = self.incidents.lock().next_due(engine.clock.now());
             // Before it is sent, so that a successor would send it under the same id.
-            self.save(incidents).await;
+            if engine.store_problem().is_none() {
+                self.save().await;
+            }
             let Some(alert) = due else {
                 sleep(ROUND).await;
                 continue;
@@ -83,33 +91,35 @@ impl Alerts {
             if let Err(problem) = &outcome {
                 tracing::warn!("An alert was not delivered, and will be tried again: {problem}");
             }
-            incidents.lock().note_attempt(&alert, outcome.is_ok(), clock.now());
+            self.incidents.lock().note_attempt(&alert, outcome.is_ok(), engine.clock.now());
         }
+    }
+
+    /// Not only at the start: the last holder may learn late that it must hand over.
+    fn adopt_stored(&self) {
+        let settings = self.watched.engine.settings();
+        let stored = settings.documents(collections::ALERTS).unwrap_or_default();
+        self.incidents.lock().adopt(stored.into_iter().map(|(_, incident, _)| incident));
     }
 
     /// What cannot be saved now is saved in a later round.
-    async fn save(&self, incidents: &Mutex<Incidents>) {
-        let engine = &self.watched.engine;
-        let (now, before) = (incidents.lock().all(), stored(engine).unwrap_or_default());
-        if now == before || engine.store_problem().is_some() {
+    async fn save(&self) {
+        let changes = self.incidents.lock().unsaved();
+        if changes.is_empty() {
             return;
         }
         let save = async {
-            let mut write = engine.write().await?;
-            for gone in before.iter().filter(|old| now.iter().all(|it| it.id != old.id)) {
-                write.delete(collections::ALERTS, &gone.id);
-            }
-            for changed in now.iter().filter(|it| !before.contains(it)) {
-                write.put("Ranking Lab", collections::ALERTS, &changed.id, changed);
+            let mut write = self.watched.engine.write().await?;
+            for (id, incident) in &changes {
+                match incident {
+                    Some(incident) => write.put("Ranking Lab", collections::ALERTS, id, incident),
+                    None => write.delete(collections::ALERTS, id),
+                }
             }
             write.commit().await
         };
-        _ = timeout(SAVE_PATIENCE, save).await;
+        if let Ok(Ok(())) = timeout(SAVE_PATIENCE, save).await {
+            self.incidents.lock().note_saved(changes);
+        }
     }
-}
-
-/// In the order of their ids.
-fn stored(engine: &Engine) -> Result<Vec<Incident>> {
-    let settings = engine.settings();
-    Ok(settings.documents(collections::ALERTS)?.into_iter().map(|(_, it, _)| it).collect())
 }

@@ -62,6 +62,9 @@ impl Engine {
                 never = self.keep_indexing() => never,
                 never = self.keep_tidy(&retention) => never,
             }
+            if let Some(alerts) = &alerts {
+                alerts.hand_over().await;
+            }
             lease.release().await;
         }
     }

@@ -43,8 +43,10 @@
   }
 
   let shopsId = options.user;
-  // It is there only if the shopper has agreed on an earlier page.
-  let storedId = safely(() => localStorage.getItem(STORED_ID));
+  // It is there only if the shopper has agreed on an earlier page or in another tab.
+  const readId = () => safely(() => localStorage.getItem(STORED_ID));
+  let storedId = readId();
+  addEventListener("storage", () => (storedId = readId()));
   const shopper = () => shopsId || storedId || undefined;
 
   /** @type {Fields[]} */

@@ -74,6 +74,10 @@ impl Receiver {
     }
 }
 
+async fn sqlite(app: &App) -> sqlx::SqlitePool {
+    sqlx::SqlitePool::connect(&format!("sqlite:{}", app.path("data/store.sqlite"))).await.unwrap()
+}
+
 fn event(kind: &str, product: &str, minutes_ago: i64) -> Value {
     json!({"type": kind, "product_id": product, "timestamp": Timestamp::now() - SignedDuration::from_mins(minutes_ago)})
 }
@@ -86,8 +90,7 @@ async fn an_incident_is_retried_and_told_once_whichever_instance_leads() {
     first.send(Method::PUT, "/api/v1/hidden/lamp", &Value::Null).await;
     first.post("/api/v1/events", &json!([event("view", "lamp", 0)])).await;
     let second = app.serve(&[]).await;
-    let store = format!("sqlite:{}", app.path("data/store.sqlite"));
-    let store = sqlx::SqlitePool::connect(&store).await.unwrap();
+    let store = sqlite(&app).await;
     let await_stored = async |told: &[bool]| {
         eventually(async || {
             let sql = "SELECT body ->> 'is_told' FROM documents WHERE collection = 'alerts'";
@@ -129,6 +132,32 @@ async fn a_store_that_is_down_is_told_of_while_it_is() {
     receiver.text_of("store_failing.resolved").await;
     assert_eq!(receiver.types(), ["store_failing.firing", "store_failing.resolved"]);
     receiver.signed_ids(secret);
+}
+
+#[tokio::test]
+async fn the_all_clear_comes_when_the_lease_has_moved_while_the_store_was_locked() {
+    let receiver = Receiver::start(0).await;
+    let app = receiver.app();
+    let first = app.serve(&[]).await;
+    let store = sqlite(&app).await;
+    let await_holder = async |number: i64| {
+        eventually(async || {
+            let token: i64 =
+                sqlx::query_scalar("SELECT token FROM lease").fetch_one(&store).await.unwrap();
+            (token == number).then_some(()).ok_or(format!("holder {number}, not {token}"))
+        })
+        .await
+    };
+    await_holder(1).await;
+    let _second = app.serve(&[]).await;
+    let lock = store.begin_with("BEGIN IMMEDIATE").await.unwrap();
+    assert!(receiver.text_of("store_failing.firing").await.contains("takes no writes"));
+    first.process.signal("STOP");
+    lock.rollback().await.unwrap();
+    await_holder(2).await;
+    first.process.signal("CONT");
+    receiver.text_of("store_failing.resolved").await;
+    assert_eq!(receiver.types(), ["store_failing.firing", "store_failing.resolved"]);
 }
 
 #[tokio::test]

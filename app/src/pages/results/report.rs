@@ -50,7 +50,7 @@ pub fn html(days: &[DayResult], top: usize) -> String {
         ("Clicks", format::count(clicks), "on those products".to_owned()),
         ("Click-through", percent((clicks, impressions)), "clicks per impression".to_owned()),
         (
-            &held_title,
+            &format!("In the top {top}"),
             percent((held, orders)),
             format!("{} of {}", format::count(held), format::counted(orders, "order", "orders")),
         ),
@@ -64,7 +64,7 @@ pub fn html(days: &[DayResult], top: usize) -> String {
         ),
         parts::card(
             held_title.clone(),
-            "The share of all the shop’s orders that went to the top with which each day opened.",
+            "The share of orders that went to the top with which the day opened.",
             vec![chart(
                 days,
                 ORDERS_HELD,

@@ -76,7 +76,7 @@ fn Snippets(storefront: Memo<Arc<Storefront>>) -> impl IntoView {
     };
     view! {
         <p hidden=move || !storefront.read().is_demo>
-            <a href="/demo-shop" target="_blank">"Open the demo’s storefront"</a>", which is built on this snippet. What you do there moves the rankings here."
+            <a href="/demo-shop" target="_blank">"Open the demo’s storefront"</a>", which uses this script. What you do there moves the rankings here."
         </p>
         <For each=move || storefront.read().keys.clone() key=PublicKey::clone children=entry />
     }

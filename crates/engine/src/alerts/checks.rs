@@ -72,6 +72,11 @@ pub(super) const CHECKS: &[Check] = &[
 ];
 
 async fn failing_store(Watched { engine, .. }: &Watched) -> Found {
+    // A blip is no incident, and nor is the tail of one that the last holder of the lease told of.
+    if engine.store_problem_anywhere().is_none() {
+        return Ok(Vec::new());
+    }
+    tokio::time::sleep(Duration::from_secs(3)).await;
     let finding = |text| Finding {
         subject: "store".to_owned(),
         text,

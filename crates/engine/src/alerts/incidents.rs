@@ -1,5 +1,7 @@
 //! Turns what checks find into incidents, and says which alert is due.
 
+use std::collections::BTreeMap;
+
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +23,7 @@ pub(super) struct Finding {
 /// Its JSON is part of the stored format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Incident {
-    pub id: String,
+    id: String,
     kind: String,
     finding: Finding,
     began_at: Timestamp,
@@ -42,9 +44,15 @@ pub struct Alert {
     pub text: String,
 }
 
+/// By id; `None` deletes.
+type Changes = Vec<(String, Option<Incident>)>;
+
+#[derive(Default)]
 pub(super) struct Incidents {
     /// Oldest first, but for those whose alert failed, which go to the back.
     all: Vec<Incident>,
+    /// As the store has them, by id.
+    saved: BTreeMap<String, Incident>,
     /// After a failure: the last pause, and when it ends.
     pause: Option<(SignedDuration, Timestamp)>,
 }
@@ -68,16 +76,32 @@ impl Incident {
 }
 
 impl Incidents {
-    pub fn new(mut all: Vec<Incident>) -> Self {
-        all.sort_by_key(|incident| incident.began_at);
-        Self { all, pause: None }
+    /// Takes on those of the `stored` that another instance wrote.
+    pub fn adopt(&mut self, stored: impl Iterator<Item = Incident>) {
+        let mut new: Vec<_> =
+            stored.filter(|it| !self.saved.contains_key(&it.id) && !self.has(&it.id)).collect();
+        new.sort_by_key(|incident| incident.began_at);
+        self.saved.extend(new.iter().map(|it| (it.id.clone(), it.clone())));
+        self.all.extend(new);
     }
 
-    /// In the order of their ids.
-    pub fn all(&self) -> Vec<Incident> {
-        let mut all = self.all.clone();
-        all.sort_by(|a, b| a.id.cmp(&b.id));
-        all
+    pub fn unsaved(&self) -> Changes {
+        let changed = self.all.iter().filter(|it| self.saved.get(&it.id) != Some(it));
+        let gone = self.saved.keys().filter(|id| !self.has(id)).map(|id| (id.clone(), None));
+        changed.map(|it| (it.id.clone(), Some(it.clone()))).chain(gone).collect()
+    }
+
+    pub fn note_saved(&mut self, changes: Changes) {
+        for (id, incident) in changes {
+            match incident {
+                Some(incident) => self.saved.insert(id, incident),
+                None => self.saved.remove(&id),
+            };
+        }
+    }
+
+    fn has(&self, id: &str) -> bool {
+        self.all.iter().any(|incident| incident.id == id)
     }
 
     /// Takes in all that is `found` of a kind. An incident ends once it has been missing for `settle`.
@@ -142,7 +166,7 @@ mod tests {
     /// Plays one second for each letter: `x` is found, `.` is not, and in capitals or as `_` the
     /// receiver is down. Returns each attempt's second and text.
     fn attempts(settle: i64, seconds: &str) -> Vec<(i64, String)> {
-        let (mut incidents, mut attempts) = (Incidents::new(Vec::new()), Vec::new());
+        let (mut incidents, mut attempts) = (Incidents::default(), Vec::new());
         for (second, letter) in (0..).zip(seconds.chars()) {
             let now = Timestamp::from_second(second).unwrap();
             let finding =
@@ -154,7 +178,7 @@ mod tests {
                 attempts.push((second, alert.text));
             }
         }
-        assert_eq!(incidents.all(), [], "nothing is kept once it is over and told");
+        assert_eq!(incidents.all, [], "nothing is kept once it is over and told");
         attempts
     }
 
