@@ -40,6 +40,7 @@ pub async fn open(options: Options) -> Result<Engine> {
     rankings::start(&engine, &shop).await?;
     experiment::start(&engine, &shop).await?;
     cheat::start(&engine, &shop).await?;
+    crate::storefront::add_key(&engine).await?;
     Ok(engine)
 }
 

@@ -169,6 +169,7 @@ impl Write<'_> {
             new_events.extend(corrections);
             Box::pin(self.seal_if_due()).await?;
         }
+        Box::pin(self.count_exposure(&new_events)).await?;
         let (engine, connection) = (self.engine, &mut *self.transaction);
         let (position, received_at) = (self.position, self.now.as_millisecond());
         let commit_id = log::name_commit(connection, position).await?;
