@@ -18,6 +18,7 @@ import redis
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = os.environ.get("RANKING_LAB_BIN", str(ROOT / "target/release/ranking-lab"))
 KEY = "bench-key"
+HEADERS = {"Authorization": f"Bearer {KEY}", "Content-Type": "application/json"}
 
 
 def environment(data: Path) -> dict[str, str]:
@@ -114,7 +115,7 @@ class Server:
     def raw(self, method: str, path: str, body: object = None) -> bytes:
         encoded = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         try:
-            self.connection.request(method, path, encoded, {"Authorization": f"Bearer {KEY}"})
+            self.connection.request(method, path, encoded, HEADERS)
             response = self.connection.getresponse()
         except ConnectionError:
             self.connection.close()

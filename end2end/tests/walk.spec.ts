@@ -9,7 +9,7 @@ import { expect, test } from "../support/fixtures";
 import type { Server } from "../support/processes";
 import * as shop from "../support/production";
 
-const LAB = ["/", "/?show=shelf", "/why", "/compare", "/scale", "/report", "/backtest", "/tune?run=1", "/carry-over", "/segments", "/saved", "/ab-test"];
+const LAB = ["/", "/?show=shelf", "/why", "/compare", "/scale", "/rules", "/report", "/backtest", "/tune?run=1", "/carry-over", "/segments", "/saved", "/ab-test"];
 const PLACES = ["/live", "/results", "/history", "/experiments", "/import", "/catalog", "/feeds", "/suspects", "/incidents", "/settings"];
 
 async function look(page: Page, name: string): Promise<void> {

@@ -221,3 +221,22 @@ fn a_wrong_address_or_secret_stops_the_start_without_being_repeated() {
         assert!(error.contains(flag) && !error.contains("x7"), "{error}");
     }
 }
+
+#[tokio::test]
+async fn a_pinned_product_that_sells_out_is_told_of() {
+    let receiver = Receiver::start(0).await;
+    let app = receiver.app();
+    let server = app.serve(&[]).await;
+    server.post("/api/v1/events", &json!([event("view", "mug", 0)])).await;
+    let stock = async |available: bool| {
+        let lamp = json!([{"product_id": "lamp", "name": "Desk lamp", "available": available}]);
+        server.send(Method::PUT, "/api/v1/products", &lamp).await
+    };
+    stock(false).await;
+    let formula = json!({"rules": [{"type": "pin", "position": 1, "product_id": "lamp"}]});
+    server.post("/api/v1/formulas", &json!({"formula": formula, "base_version": 1})).await;
+    assert!(receiver.text_of("pin_sold_out.firing").await.starts_with("“Desk lamp” is pinned"));
+    stock(true).await;
+    receiver.text_of("pin_sold_out.resolved").await;
+    assert_eq!(receiver.types(), ["pin_sold_out.firing", "pin_sold_out.resolved"]);
+}

@@ -1,11 +1,11 @@
 //! The kinds of alert. Each is a row of [`CHECKS`], and a function that lists what is wrong now.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use futures::{FutureExt, future::BoxFuture};
 use jiff::SignedDuration;
 use scoring::{
-    Moment, Segment,
+    Moment,
     experiment::{Goal, Verdict},
 };
 
@@ -55,6 +55,7 @@ pub(super) const CHECKS: &[Check] = &[
     },
     Check::new("feed_quiet", |it| quiet_feeds(it).boxed()),
     Check::new("board_empty", |it| empty_boards(it).boxed()),
+    Check::new("pin_sold_out", |it| sold_out_pins(it).boxed()),
     Check {
         every: Duration::from_mins(10),
         settle: SignedDuration::from_mins(30),
@@ -102,18 +103,40 @@ async fn empty_boards(Watched { engine, rankings }: &Watched) -> Found {
     let (snapshot, mut found) = (engine.snapshot().await?, Vec::new());
     // A shop that has yet to send anything has lost nothing.
     for ranking in snapshot.settings.rankings.keys().filter(|_| snapshot.days().is_some()) {
-        let query = BoardQuery {
-            ranking: ranking.clone(),
-            draft: None,
-            arm: None,
-            moment: Moment::of_day(engine.today()),
-            segment: Segment::default(),
-        };
+        // It is no fault if nothing is rising.
+        if snapshot.settings.live(ranking)?.formula.is_rising() {
+            continue;
+        }
+        let query = BoardQuery::live(ranking, Moment::of_day(engine.today()));
         found.extend((rankings.page(&query, 1, 1).await?.total == 0).then(|| Finding {
             subject: ranking.clone(),
             text: format!("Today’s board of the ranking “{ranking}” is empty."),
             all_clear: Some(format!("The ranking “{ranking}” is no longer empty.")),
         }));
+    }
+    Ok(found)
+}
+
+async fn sold_out_pins(Watched { engine, .. }: &Watched) -> Found {
+    let (snapshot, now, mut found) = (engine.snapshot().await?, engine.wall_time(), Vec::new());
+    let (settings, catalog) = (&snapshot.settings, &snapshot.catalog);
+    for ranking in settings.rankings.keys() {
+        let arms = settings.running_experiment(ranking).into_iter().flat_map(|it| &it.plan.arms);
+        let formulas = arms.map(|arm| &arm.formula).chain([&settings.live(ranking)?.formula]);
+        let rules = formulas.flat_map(|formula| &formula.rules).filter(|rule| rule.holds_at(now));
+        let pinned =
+            rules.filter_map(|rule| Some(catalog.parent(catalog.key(rule.product_id.as_ref()?)?)));
+        for product in BTreeSet::from_iter(pinned).into_iter().filter(|&it| catalog.is_excluded(it))
+        {
+            let id = catalog.id(product);
+            let title = catalog.shown(product).name.unwrap_or(&id);
+            // Somebody chose to hide it, and knows.
+            found.extend((!settings.hidden.contains_key(&id)).then(|| Finding {
+                subject: format!("{ranking}/{id}"),
+                text: format!("“{title}” is pinned in the ranking “{ranking}” and has sold out, so its pin does nothing."),
+                all_clear: Some(format!("“{title}” is back in stock, or no longer pinned in “{ranking}”.")),
+            }));
+        }
     }
     Ok(found)
 }

@@ -123,8 +123,8 @@ impl<'a> Pipeline<'a> {
 
     /// What a product's rise is made of, whether or not it is on the board.
     pub fn rise(self, terms: &[Term], product: ProductKey) -> Rise {
-        let trends = Trends::of_some(vec![product], &self.signals(), terms, self.products);
-        trends.rise(0, &self.spec.formula.weights)
+        let trends = Trends::with(Some(product), &self.signals(), terms, self.products);
+        trends.rise_of(product, &self.spec.formula.weights)
     }
 
     /// What each signal of a parent itself, and of each of its variants, adds to its score.

@@ -16,6 +16,8 @@ pub const SPARED_SHOPPERS: i64 = 2;
 pub const LEAST_RISE: f64 = 2.0;
 /// The part of what is expected by which a steady product's rate drifts anyway.
 const DRIFT: f64 = 0.25;
+/// What a product has beyond so many times its expectation is no part of the shop's pace.
+const SURGE: f64 = 2.0;
 /// The shop's pace leans on the calendar as if so many past shoppers had kept to it.
 const CALENDAR_SHOPPERS: f64 = 100.0;
 /// Added to a product's past, so that a signal which is new to the shop surprises nobody.
@@ -52,25 +54,30 @@ pub struct Trends {
 impl Trends {
     /// Of every product that could be rising.
     pub fn new(signals: &[Signal], terms: &[Term], products: &Products) -> Self {
-        let busy = signals.iter().flat_map(|&signal| beyond_spared(signal, terms, products));
-        let mut some: Vec<ProductKey> = busy.map(|(product, _)| product).collect();
-        some.sort_unstable();
-        some.dedup();
-        Self::of_some(some, signals, terms, products)
+        Self::with(None, signals, terms, products)
     }
 
-    pub(super) fn of_some(
-        some: Vec<ProductKey>,
+    /// The same, and of one `more`.
+    pub(super) fn with(
+        more: Option<ProductKey>,
         signals: &[Signal],
         terms: &[Term],
         products: &Products,
     ) -> Self {
+        let busy = signals.iter().flat_map(|&signal| beyond_spared(signal, terms, products));
+        let mut some: Vec<ProductKey> = busy.map(|(product, _)| product).chain(more).collect();
+        some.sort_unstable();
+        some.dedup();
         let by_signal =
             signals.iter().map(|&it| (it, trends(&some, it, terms, products))).collect();
         Self { products: Arc::new(some), by_signal }
     }
 
-    pub(super) fn rise(&self, row: usize, weights: &Weights) -> Rise {
+    pub(super) fn rise_of(&self, product: ProductKey, weights: &Weights) -> Rise {
+        self.rise(self.products.partition_point(|&other| other < product), weights)
+    }
+
+    fn rise(&self, row: usize, weights: &Weights) -> Rise {
         let trends =
             weights.map(|signal, _| self.by_signal[signal].get(row).copied().unwrap_or_default());
         let (mut excess, mut variance, mut expected) = (0.0, 0.0, 0.0);
@@ -129,19 +136,24 @@ fn trends(some: &[ProductKey], signal: Signal, terms: &[Term], products: &Produc
     }
     let by_calendar = recent.len() as f64 / past.len() as f64;
     let fold = |terms| Measure::shoppers(signal).fold_families(some, terms, products);
-    let trend = |(recent, past): (f64, f64)| {
-        let pace = (shops_recent - recent + CALENDAR_SHOPPERS * by_calendar)
-            / (shops_past - past + CALENDAR_SHOPPERS);
-        let expected = pace * (past + UNSEEN_SHOPPERS);
-        Trend { recent, counted: 0.0, expected, variance: recent + pace * expected }
-    };
-    let mut trends: Vec<Trend> = fold(recent).into_iter().zip(fold(&past)).map(trend).collect();
+    let (recents, pasts, mut counted) = (fold(recent), fold(&past), vec![0.0; some.len()]);
     for (product, shoppers) in beyond_spared(signal, recent, products) {
         if let Ok(row) = some.binary_search(&product) {
-            trends[row].counted += shoppers as f64;
+            counted[row] += shoppers as f64;
         }
     }
-    trends
+    let trend = |row: usize, others_surges: f64| {
+        let (recent, past) = (recents[row], pasts[row]);
+        let pace = (shops_recent - recent - others_surges + CALENDAR_SHOPPERS * by_calendar)
+            / (shops_past - past + CALENDAR_SHOPPERS);
+        let expected = pace * (past + UNSEEN_SHOPPERS);
+        Trend { recent, counted: counted[row], expected, variance: recent + pace * expected }
+    };
+    // In a small shop, one product's surge would pass for the shop's pace and hide the others'.
+    let surge = |row| (counted[row] - SURGE * trend(row, 0.0).expected).max(0.0);
+    let surges: Vec<f64> = (0..some.len()).map(surge).collect();
+    let all: f64 = surges.iter().sum();
+    (0..some.len()).map(|row| trend(row, all - surges[row])).collect()
 }
 
 /// For each recent day and product id that has more shoppers than are spared: its parent, and how

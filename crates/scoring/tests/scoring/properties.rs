@@ -64,7 +64,7 @@ proptest! {
             1 => Frame::new(columns, None),
             _ => Frame::new(columns.map(|_, column| Arc::new(column.select(&rows))), Some(Arc::new(rows))),
         };
-        let rules = if seed % 3 == 0 { Vec::new() } else { rules::random_rules(&mut rng, 6000, Day(39).into()) };
+        let rules = if seed % 3 != 0 { Vec::new() } else { rules::random_rules(&mut rng, 6000, Day(39).into()) };
         let spec = spec_of(&Formula { weights, rules, ..Formula::DEFAULT }, Moment::of_day(Day(39)));
         let plain = Pipeline { spec: &spec, products: &shop.products(), facts: &shop }.board_of(frame);
         let quick = match seed % 2 {

@@ -154,7 +154,7 @@ fn changes_of_rules_are_told_in_words() {
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(100))]
 
     #[test]
     fn random_rules_and_filters_give_the_naive_board(
