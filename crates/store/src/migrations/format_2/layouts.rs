@@ -41,3 +41,16 @@ pub fn events(bytes: &[u8]) -> Result<Vec<u8>> {
     });
     Ok(codec::EVENTS.encode(&widened.collect::<Vec<_>>()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_impression_keeps_its_experiment_and_arm_and_names_no_ranking() {
+        let (start, end) = ((3_u32, 1000_i64, 5_i32, 7_u32, [EMPTY; 3], "mina"), (EMPTY, 1_u32));
+        let old = codec::EVENTS.first().encode(&vec![(start, Some(["trial", "b"]), end)]);
+        let new = codec::EVENTS.encode(&vec![(start, Some(["trial", "b", ""]), end, [EMPTY; 2])]);
+        assert_eq!(events(&old).unwrap(), new);
+    }
+}
