@@ -1,5 +1,6 @@
 //! The JSON API: one module a resource, each route behind its role.
 
+mod board;
 mod events;
 mod experiments;
 mod extract;
@@ -10,6 +11,7 @@ mod previews;
 mod products;
 mod public;
 mod rankings;
+mod rerank;
 mod results;
 mod segment_events;
 mod segments;
@@ -117,6 +119,7 @@ fn public_routes(context: &Context) -> OpenApiRouter<Context> {
     let mut api = OpenApiRouter::new();
     for (duty, role, routes) in [
         (Duty::Api, Role::Read, routes!(rankings::page)),
+        (Duty::Api, Role::Read, routes!(rerank::rerank)),
         (Duty::Ingest, Role::Storefront, routes!(track::post)),
     ] {
         if context.has(duty) {

@@ -13,6 +13,7 @@ const VIEWERS: &str = "viewer editor";
 /// Every route of the API, with the roles that may call it. An admin may call all.
 const ROUTES: &[(&str, &str)] = &[
     ("GET /api/v1/rankings", "storefront read viewer editor"),
+    ("POST /api/v1/rerank", "storefront read viewer editor"),
     ("GET /api/v1/rankings/{product_id}", READERS),
     ("GET /api/v1/ranks", READERS),
     ("POST /api/v1/ranks", READERS),

@@ -15,6 +15,7 @@ mod reference;
 mod refusals;
 mod results;
 mod segment;
+mod shelves;
 mod storefront;
 mod stores;
 mod structure;

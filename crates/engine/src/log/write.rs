@@ -167,6 +167,7 @@ impl Write<'_> {
             Box::pin(self.find_repeats(&mut new_events)).await?;
             let corrections = Box::pin(self.book_cancels(&new_events)).await?;
             new_events.extend(corrections);
+            Box::pin(self.seal_if_due()).await?;
         }
         Box::pin(self.count_exposure(&new_events)).await?;
         let (engine, connection) = (self.engine, &mut *self.transaction);
