@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use jiff::Timestamp;
-use scoring::{BoardSpec, Day, Formula, Freshness, Metric, Moment};
+use scoring::{Day, Formula, Freshness, Metric, Moment};
 use serde::Serialize;
 use store::exposure;
 use utoipa::ToSchema;
@@ -84,7 +84,7 @@ impl Engine {
         let mut top = HashSet::default();
         if let Some(formula) = formula.filter(|_| block.total(Metric::ORDERS) > 0) {
             let opening = if formula.freshness == Freshness::Daily { day } else { day - 1 };
-            let spec = BoardSpec::whole(formula.clone(), Moment::of_day(opening));
+            let spec = self.whole_spec(formula.clone(), Moment::of_day(opening));
             let entries =
                 self.rank_once(snapshot, &spec, |it, terms| it.board(terms).top(OUTCOME_TOP));
             top.extend(entries.await?.iter().map(|entry| entry.product));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures::{FutureExt, future::BoxFuture};
 use jiff::SignedDuration;
 use scoring::{
-    Moment, Segment,
+    Moment,
     experiment::{Goal, Verdict},
 };
 
@@ -102,13 +102,11 @@ async fn empty_boards(Watched { engine, rankings }: &Watched) -> Found {
     let (snapshot, mut found) = (engine.snapshot().await?, Vec::new());
     // A shop that has yet to send anything has lost nothing.
     for ranking in snapshot.settings.rankings.keys().filter(|_| snapshot.days().is_some()) {
-        let query = BoardQuery {
-            ranking: ranking.clone(),
-            draft: None,
-            arm: None,
-            moment: Moment::of_day(engine.today()),
-            segment: Segment::default(),
-        };
+        // It is no fault if nothing is rising.
+        if snapshot.settings.live(ranking)?.formula.is_rising() {
+            continue;
+        }
+        let query = BoardQuery::live(ranking, Moment::of_day(engine.today()));
         found.extend((rankings.page(&query, 1, 1).await?.total == 0).then(|| Finding {
             subject: ranking.clone(),
             text: format!("Today’s board of the ranking “{ranking}” is empty."),
