@@ -4,7 +4,7 @@ import csv
 import datetime
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,13 @@ class Load:
 def wrk_command(server: Server, path: str, connections: int, seconds: int) -> list[str]:
     options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "--latency"]
     return ["wrk", *options, "-H", f"Authorization: Bearer {KEY}", f"http://127.0.0.1:{server.port}{path}"]
+
+
+def among(server: Server, file: Path, requests: Iterable[str], connections: int, seconds: int) -> list[str]:
+    """The command that sends any of `requests`, which it keeps in `file`."""
+    file.write_text("".join(f"{request}\n" for request in requests))
+    script = ["-s", str(Path(__file__).with_name("requests.lua")), "--", str(file)]
+    return wrk_command(server, "/", connections, seconds) + script
 
 
 def wrk(command: list[str]) -> Load:

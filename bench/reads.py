@@ -8,73 +8,86 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
 import duckdb
 
-from harness import Server, heading, redis_server, report, serve
+from harness import Server, folder, heading, redis_server, report, serve
+from load import among, wrk
 from merchandising import BRANDS, detailed, score_sql
 from opensearch import opensearch
 
-CLIENTS = 4
+CLIENTS = 8
 SECONDS = 10
 Query = dict[str, Any]
-# Each answers a query with product ids, on a connection of its own.
-Client = Callable[[Query], list[str]]
+# A path, and the body of a POST.
+Request = tuple[str, Query | None]
 
 
-def ours(server: Server) -> Client:
-    def ask(query: Query) -> list[str]:
-        if "product_ids" in query:
-            answer = server.call("POST", "/api/v1/rerank", query)
-        else:
-            answer = server.call("GET", f"/api/v1/rankings?{urlencode(query)}")
-        return [item["product_id"] for item in answer["items"]]
+@dataclass
+class Service:
+    """Answers over HTTP. Its rate is taken by wrk, since Python could not ask fast enough."""
 
-    return ask
+    server: Server
+    request: Callable[[Query], Request]
+    ids: Callable[[Any], list[str]]
+
+    def ask(self, query: Query) -> list[str]:
+        path, body = self.request(query)
+        return self.ids(self.server.another().call("POST" if body else "GET", path, body))
+
+    def rate(self, queries: list[Query]) -> float:
+        lines = [f"{path}\t{json.dumps(body)}" if body else path for path, body in map(self.request, queries)]
+        with folder() as home:
+            wrk(among(self.server, home / "requests.txt", lines, CLIENTS, 2 * SECONDS))
+            return wrk(among(self.server, home / "requests.txt", lines, CLIENTS, SECONDS)).requests_per_second
 
 
-def duck(db: duckdb.DuckDBPyConnection) -> Client:
-    def ask(query: Query) -> list[str]:
+def our_request(query: Query) -> Request:
+    return ("/api/v1/rerank", query) if "product_ids" in query else (f"/api/v1/rankings?{urlencode(query)}", None)
+
+
+def search_request(query: Query) -> Request:
+    if "product_ids" in query:
+        size, filters = 1000, [{"terms": {"id": query["product_ids"]}}]
+    else:
+        price = {"gte": query["min_price"], "lte": query["max_price"]}
+        size, filters = 20, [{"term": {"brand": query["brand"]}}, {"range": {"price": price}}]
+    body = {"size": size, "query": {"bool": {"filter": filters}}, "sort": [{"score": "desc"}, {"id": "desc"}]}
+    path = "/products/_search?request_cache=false&filter_path=hits.hits.sort"
+    return path, body | {"stored_fields": "_none_", "track_total_hits": True}
+
+
+def search_ids(answer: Query) -> list[str]:
+    return [str(hit["sort"][1]) for hit in answer.get("hits", {}).get("hits", [])]
+
+
+@dataclass
+class Duck:
+    """Answers in this process."""
+
+    db: duckdb.DuckDBPyConnection
+
+    def ask(self, query: Query) -> list[str]:
         if "product_ids" in query:
             sql = f"SELECT id FROM scored WHERE id IN ({', '.join(query['product_ids'])}) ORDER BY score DESC, id DESC"
         else:
             where = f"brand = '{query['brand']}' AND price BETWEEN {query['min_price']} AND {query['max_price']}"
             sql = f"SELECT id, count(*) OVER () FROM scored WHERE {where} ORDER BY score DESC, id DESC LIMIT 20"
-        return [str(row[0]) for row in db.execute(sql).fetchall()]
+        return [str(row[0]) for row in self.db.execute(sql).fetchall()]
 
-    return ask
+    def rate(self, queries: list[Query]) -> float:
+        def work(client: Duck) -> int:
+            end, count = time.perf_counter() + SECONDS, 0
+            while time.perf_counter() < end:
+                client.ask(random.choice(queries))
+                count += 1
+            return count
 
-
-def search(server: Server) -> Client:
-    def ask(query: Query) -> list[str]:
-        if "product_ids" in query:
-            size, filters = 1000, [{"terms": {"id": query["product_ids"]}}]
-        else:
-            price = {"gte": query["min_price"], "lte": query["max_price"]}
-            size, filters = 20, [{"term": {"brand": query["brand"]}}, {"range": {"price": price}}]
-        body = {"size": size, "query": {"bool": {"filter": filters}}, "sort": [{"score": "desc"}, {"id": "desc"}]}
-        body |= {"stored_fields": "_none_", "track_total_hits": True}
-        answer = server.call("POST", "/products/_search?request_cache=false&filter_path=hits.hits.sort", body)
-        return [str(hit["sort"][1]) for hit in answer.get("hits", {}).get("hits", [])]
-
-    return ask
-
-
-def rate(clients: list[Client], queries: list[Query]) -> float:
-    """Answers a second, after as long again of warming up. No query is asked twice in a thousand."""
-
-    def work(number: int) -> int:
-        end, count = time.perf_counter() + SECONDS, 0
-        while time.perf_counter() < end:
-            clients[number](queries[(count * CLIENTS + number) % len(queries)])
-            count += 1
-        return count
-
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        list(pool.map(work, range(CLIENTS)))
-        return sum(pool.map(work, range(CLIENTS))) / SECONDS
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            return sum(pool.map(work, [Duck(self.db.cursor()) for _ in range(CLIENTS)])) / SECONDS
 
 
 def main() -> None:
@@ -92,13 +105,14 @@ def main() -> None:
         ids = [str(row[0]) for row in db.execute("SELECT id FROM scored").fetchall()]
         server = stack.enter_context(serve(data, "--redis-url", redis.url, "--cache-seconds", 0))
         server.wait_for_boards()
-        peers = {"DuckDB": [duck(db.cursor()) for _ in range(CLIENTS)]}
+        ours = Service(server, our_request, lambda answer: [item["product_id"] for item in answer["items"]])
+        peers: dict[str, Service | Duck] = {"DuckDB": Duck(db)}
         if shutil.which("opensearch"):
             rows = db.execute("SELECT id, brand, price, score FROM scored").fetchall()
             documents = (json.dumps(dict(zip(["id", "brand", "price", "score"], row, strict=True))) for row in rows)
             fields = {"id": "integer", "brand": "keyword", "price": "double", "score": "double"}
             engine = stack.enter_context(opensearch("products", fields, documents))
-            peers["OpenSearch"] = [search(engine.another()) for _ in range(CLIENTS)]
+            peers["OpenSearch"] = Service(engine, search_request, search_ids)
         else:
             print("OpenSearch is left out. To add it, put conda-forge's `opensearch` on the PATH.")
 
@@ -111,11 +125,10 @@ def main() -> None:
             ("top 20 of a brand in a price range", [narrowed() for _ in range(20_000)]),
             ("rerank of 1,000 ids", [{"product_ids": rng.sample(ids, 1000)} for _ in range(2000)]),
         ]:
-            clients = [ours(server.another()) for _ in range(CLIENTS)]
-            own, expected = rate(clients, queries), [clients[0](query) for query in queries[:50]]
+            own, expected = ours.rate(queries), [ours.ask(query) for query in queries[:50]]
             report(what, own, "a second")
             for name, peer in peers.items():
-                theirs, agreed = rate(peer, queries), sum(map(list.__eq__, map(peer[0], queries), expected))
+                theirs, agreed = peer.rate(queries), sum(map(list.__eq__, map(peer.ask, queries), expected))
                 report(
                     f"  {name}",
                     theirs,

@@ -3,7 +3,7 @@
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chownSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -131,12 +131,23 @@ export class Nginx {
     const { host, protocol } = new URL(this.url);
     const listen = protocol === "https:" ? `${host} ssl; ssl_certificate certificate.pem; ssl_certificate_key key.pem` : host;
     const servers = upstreams.map((url) => `server ${new URL(url).host};`);
+    await this.run(`upstream lab { ${servers.join(" ")} } server { listen ${listen}; location / {
+      proxy_pass http://lab; proxy_http_version 1.1; proxy_set_header Host $http_host;
+      proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection $http_connection; ${directives}
+    } }`);
+  }
+
+  /** Runs the manual's configuration, after `useTls`, with only its addresses and paths changed. */
+  async startAsDocumented(upstream: string): Promise<void> {
+    const documented = readFileSync(new URL("../../docs/nginx.conf", import.meta.url), "utf8");
+    const addressed = documented.replace("127.0.0.1:3000", new URL(upstream).host).replace("443", new URL(this.url).host);
+    await this.run(addressed.replaceAll("/etc/ssl/lab.shop.example/", ""));
+  }
+
+  private async run(site: string): Promise<void> {
     const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((name) => `${name}_temp_path ${name};`);
     const configuration = `daemon off; master_process off; pid nginx.pid; error_log stderr notice; events {}
-      http { access_log off; ${temporary.join(" ")} upstream lab { ${servers.join(" ")} } server { listen ${listen}; location / {
-        proxy_pass http://lab; proxy_http_version 1.1; proxy_set_header Host $http_host;
-        proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection $http_connection; ${directives}
-      } } }`;
+      http { access_log off; ${temporary.join(" ")}\n${site} }`;
     writeFileSync(join(this.folder, "nginx.conf"), configuration);
     writeFileSync(join(this.folder, "users"), `${Nginx.credentials.username}:{PLAIN}${Nginx.credentials.password}\n`);
     const env = { PATH: `${process.env.PATH}:/usr/sbin` };
@@ -153,7 +164,7 @@ export class Nginx {
 export class Server {
   readonly folder = mkdtempSync(join(tmpdir(), "ranking-lab-"));
   readonly data = join(this.folder, "data");
-  readonly key = randomUUID();
+  readonly key: string = randomUUID();
   readonly redis = new Redis();
   /** Like `http://127.0.0.1:41234`, once started. A restart keeps it. */
   url = "";

@@ -71,3 +71,16 @@ test("the main pages work on PostgreSQL, with two instances behind nginx with TL
   await act.choose(page, "COUNT");
   await check.order(page, ORDER.count);
 });
+
+test("the manual's nginx configuration carries the socket, a large body and a long link", async ({ page, server, nginx }) => {
+  await nginx.useTls();
+  server.settings = { RANKING_LAB_PUBLIC_URL: nginx.url, RANKING_LAB_TRUSTED_PROXY: "127.0.0.1" };
+  await shop.openShop(server);
+  await nginx.startAsDocumented(server.url);
+  await act.open(page, { url: nginx.url, key: server.key }, `/?padding=${"x".repeat(30_000)}`);
+  await act.choose(page, "LINEAR");
+  await check.order(page, ORDER.linear);
+  const data = Array.from({ length: 30_000 }, () => ({ type: "view", product_id: "pen", timestamp: new Date() }));
+  const answer = await page.request.post(`${nginx.url}/api/v1/events`, { headers: { authorization: `Bearer ${server.key}` }, data });
+  expect(await answer.json()).toMatchObject({ accepted: 30_000 });
+});

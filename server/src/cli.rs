@@ -2,6 +2,7 @@
 
 mod backtest;
 mod backup;
+mod compare;
 mod erase;
 mod export;
 mod generate;
@@ -50,6 +51,8 @@ enum Command {
     Erase(erase::Arguments),
     /// Print a board from the store
     Rank(rank::Arguments),
+    /// Set a board beside a sorted set that another program keeps in Redis
+    Compare(compare::Arguments),
     /// Measure how much of each next day's orders a formula's top products captured
     Backtest(backtest::Arguments),
     /// Search for a formula that backtests better than the live one
@@ -121,6 +124,7 @@ impl Cli {
             Some(Command::Erase(arguments)) => erase::run(global, arguments).await,
             Some(Command::Check) => backup::check(global).await,
             Some(Command::Rank(arguments)) => rank::run(global, arguments).await,
+            Some(Command::Compare(arguments)) => compare::run(global, arguments).await,
             Some(Command::Backtest(arguments)) => backtest::run(global, arguments).await,
             Some(Command::Tune(arguments)) => tune::run(global, arguments).await,
             Some(Command::Generate(arguments)) => generate::run(global, arguments).await,

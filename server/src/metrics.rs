@@ -85,6 +85,11 @@ impl Metrics {
                 "Whether Redis answers and takes the boards",
                 f64::from(health.redis_problem.is_none()),
             ),
+            (
+                "disk_low",
+                "Whether a SQLite store's disk is nearly full",
+                f64::from(health.disk_warning.is_some()),
+            ),
             ("boards", "Boards that should be in Redis", health.boards as f64),
             ("boards_ready", "Boards that are in Redis, whole", health.boards_ready as f64),
             (

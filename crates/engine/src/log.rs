@@ -67,6 +67,7 @@ pub struct Engine(Arc<Shared>);
 /// The state behind an [`Engine`].
 pub struct Shared {
     pub(crate) store: store::Store,
+    pub(crate) location: Location,
     pub clock: Clock,
     /// Stands in until the store has a zone of its own.
     provisional_zone: Zone,
@@ -95,6 +96,7 @@ impl Engine {
         let ids = Arc::new(RwLock::new(IdTable::default()));
         let engine = Self(Arc::new(Shared {
             store: store::Store::open(&options.location()).await?,
+            location: options.location(),
             clock: options.clock,
             is_zone_given: options.zone.is_some(),
             provisional_zone: options.zone.clone().unwrap_or_else(Zone::of_machine),

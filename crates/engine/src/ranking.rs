@@ -2,6 +2,7 @@
 
 mod boards;
 mod counts;
+mod reading;
 mod segments;
 mod totals;
 

@@ -34,7 +34,7 @@ pub use self::{
     check::check,
     connection::{Connection, Transaction},
     copy::copy,
-    location::Location,
+    location::{Disk, Location},
 };
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

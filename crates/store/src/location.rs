@@ -32,7 +32,22 @@ pub(crate) struct Opening<'a> {
     _lock: Option<fs::File>,
 }
 
+/// In bytes.
+#[derive(Debug, Clone, Copy)]
+pub struct Disk {
+    pub free: u64,
+    pub store: u64,
+}
+
 impl Location {
+    /// `None` for PostgreSQL, whose disk a client cannot see.
+    pub fn disk(&self) -> Option<Disk> {
+        let Self::Folder(folder) = self else { return None };
+        let (system, file) =
+            (rustix::fs::statvfs(folder).ok()?, fs::metadata(folder.join(SQLITE_FILE)).ok()?);
+        Some(Disk { free: system.f_bavail.saturating_mul(system.f_frsize), store: file.len() })
+    }
+
     /// Whether it is a folder without a store.
     fn is_vacant(&self) -> bool {
         matches!(self, Self::Folder(folder) if !folder.join(SQLITE_FILE).exists())

@@ -40,6 +40,8 @@ pub struct Status {
     store_is_up: bool,
     /// Why not.
     store_problem: Option<String>,
+    /// Null unless a SQLite store's disk is nearly full.
+    disk_warning: Option<String>,
     /// Null while Redis works and its boards are being written.
     redis_problem: Option<String>,
     /// The boards that should be in Redis now, and how many of them are there, whole.
@@ -73,6 +75,7 @@ pub async fn status(State(context): State<Context>) -> Result<Json<Status>, Prob
         timezone: context.engine.zone().name().to_owned(),
         store_is_up: health.store_problem.is_none(),
         store_problem: health.store_problem,
+        disk_warning: health.disk_warning,
         redis_problem: health.redis_problem.map(|problem| problem.to_string()),
         boards: health.boards,
         boards_ready: health.boards_ready,

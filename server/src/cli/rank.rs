@@ -108,7 +108,7 @@ pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
     }
 }
 
-fn score(score: f64) -> String {
+pub(super) fn score(score: f64) -> String {
     if score < 0.001 { format!("{score:.4e}") } else { format!("{score:.4}") }
 }
 

@@ -68,3 +68,20 @@ fn zones_are_known_in_a_namespace_without_tzdata() {
     app.run(&["import", &file]);
     assert_eq!(app.json(&["rank", "--format", "json"])["date"], json!("2026-04-11"));
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_nearly_full_disk_is_told_of_in_a_namespace() {
+    let app = App::new();
+    assert_eq!(app.serve(&[]).await.get("/api/v1/status").await["disk_warning"], Value::Null);
+    let mount = format!("mount -t tmpfs -o size=60m none '{}'", app.path("data"));
+    let app = app.after(&["unshare", "-rm"], &mount);
+    let server = app.serve(&[]).await;
+    let status = server.get("/api/v1/status").await;
+    assert!(
+        status["store_is_up"] == true && status["disk_warning"].to_string().contains("MB left"),
+        "{status}"
+    );
+    assert!(server.text("/metrics").await.contains("ranking_lab_disk_low 1"));
+    assert!(server.text("/live").await.contains("MB left"));
+}

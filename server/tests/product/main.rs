@@ -8,6 +8,7 @@ mod connections;
 mod crashes;
 mod experiments;
 mod machines;
+mod moving;
 mod rankings;
 mod real_orders;
 #[path = "../../../crates/engine/tests/engine/reference.rs"]

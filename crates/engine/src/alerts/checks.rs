@@ -53,6 +53,10 @@ pub(super) const CHECKS: &[Check] = &[
         needs_store: false,
         ..Check::new("store_failing", |it| failing_store(it).boxed())
     },
+    Check {
+        settle: SignedDuration::from_mins(30),
+        ..Check::new("disk_low", |it| low_disk(it).boxed())
+    },
     Check::new("feed_quiet", |it| quiet_feeds(it).boxed()),
     Check::new("board_empty", |it| empty_boards(it).boxed()),
     Check::new("pin_sold_out", |it| sold_out_pins(it).boxed()),
@@ -84,6 +88,15 @@ async fn failing_store(Watched { engine, .. }: &Watched) -> Found {
         all_clear: Some("The store works again.".to_owned()),
     };
     Ok(Vec::from_iter(engine.store_problem_anywhere().map(finding)))
+}
+
+async fn low_disk(Watched { engine, .. }: &Watched) -> Found {
+    let all_clear = Some("The store’s disk has room again.".to_owned());
+    Ok(Vec::from_iter(engine.disk_warning().map(|text| Finding {
+        subject: "disk".to_owned(),
+        text,
+        all_clear,
+    })))
 }
 
 async fn quiet_feeds(Watched { rankings, .. }: &Watched) -> Found {

@@ -58,7 +58,7 @@ pub(crate) const BLOCK_BYTES: usize = 190;
 pub(crate) const COLUMN_BYTES: usize = 135;
 pub(crate) const PAST_BYTES: usize = 70;
 pub(crate) const CONTENDER_BYTES: usize = 20;
-pub(crate) const SORTED_BYTES: usize = 50;
+pub(crate) const SORTED_BYTES: usize = 160;
 pub(crate) const TREND_BYTES: usize = 30;
 pub(crate) const CATEGORY_BYTES: usize = 8;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use store::troubles;
+use store::{Disk, troubles};
 use tokio::time::{sleep, timeout};
 
 use crate::{
@@ -15,6 +15,8 @@ const PROBE_EVERY: Duration = Duration::from_secs(1);
 const SLOW: Duration = Duration::from_secs(5);
 /// A small write can succeed on a full disk, so after a failure the probe writes this much.
 const LARGE_WRITE: usize = 8 << 20;
+/// A disk is nearly full below this, or below a fifth of the store: six of its usual 30 days of growth.
+const LEAST_FREE: u64 = 100_000_000;
 /// A report that is not repeated within so many milliseconds is over.
 const REPORT_LIFE: i64 = 10_000;
 
@@ -45,6 +47,18 @@ impl Engine {
     pub(crate) fn store_problem_anywhere(&self) -> Option<String> {
         (self.store_problem().or_else(|| self.troubles.lock().damage.clone()))
             .or_else(|| self.reported(STORE))
+    }
+
+    /// That the disk of a SQLite store is nearly full, in a sentence for users.
+    pub fn disk_warning(&self) -> Option<String> {
+        let Disk { free, store } = self.location.disk()?;
+        (free < LEAST_FREE.max(store / 5)).then(|| {
+            format!(
+                "The store’s disk has only {} MB left, and the store takes {} MB. Add space, or keep raw events for fewer days.",
+                free / 1_000_000,
+                store / 1_000_000
+            )
+        })
     }
 
     /// Keeps an error on show if it is one of damage, and returns it.

@@ -1,30 +1,24 @@
 //! Feeds the pipeline: loads a window's blocks, and keeps the columns that are folded from them.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering},
-};
+use std::sync::Arc;
 
 use futures::future::try_join_all;
 use scoring::{
     Audience, Board, BoardSpec, Column, Contenders, Folded, Formula, Frame, Measure, Members,
-    Moment, Pipeline, Segment, Signal, Sorted, Trends, Window,
+    Moment, Pipeline, Segment, Signal, Trends, Window,
 };
 
 use crate::{
     error::Result,
     log::{
         Bucket, CATEGORY_BYTES, COLUMN_BYTES, CONTENDER_BYTES, ColumnKey, Engine, PAST_BYTES,
-        SORTED_BYTES, Snapshot, TREND_BYTES, WindowKey, budget,
+        Snapshot, TREND_BYTES, WindowKey, budget,
     },
     work::{compute, stamp_of},
 };
 
-/// Sorting a whole board costs about as much as so many searches of it.
-const SEARCHES_A_SORT: usize = 16;
-
 impl ColumnKey {
-    fn all(spec: &BoardSpec) -> Vec<Self> {
+    pub(super) fn all(spec: &BoardSpec) -> Vec<Self> {
         spec.formula.weights.signals().map(|signal| Self::new(spec, signal)).collect()
     }
 
@@ -59,10 +53,7 @@ impl Engine {
 
     pub async fn board(&self, snapshot: &Snapshot, spec: &BoardSpec) -> Result<Board> {
         snapshot.settings.check_formula(&spec.formula)?;
-        let members = match &spec.segment.category {
-            Some(name) => Some(self.category(snapshot, name).await?),
-            None => None,
-        };
+        let members = self.members_of(snapshot, spec).await?;
         let frame = match spec.formula.is_rising() {
             true => Box::pin(self.rising_frame(snapshot, spec, members)).await?,
             false => self.frame(snapshot, spec, members).await?,
@@ -94,38 +85,6 @@ impl Engine {
         let (stamp, budget) = (stamp_of(frame.identity()), budget(snapshot, CONTENDER_BYTES));
         let few = self.caches.contenders.get(key, stamp, budget, find).await?;
         Ok(board.with(Option::clone(&few)))
-    }
-
-    /// The same board, for a reader of about so many `products`. Once readers have spent as much on
-    /// searching it as sorting it would take, it is sorted for those who follow.
-    pub(crate) async fn board_to_read(
-        &self,
-        snapshot: &Snapshot,
-        spec: &BoardSpec,
-        products: usize,
-    ) -> Result<Board> {
-        let board = self.board(snapshot, spec).await?;
-        if spec.formula.is_rising() || spec.segment.category.is_some() {
-            return Ok(board);
-        }
-        let weights: Vec<u64> = spec.formula.weights.values().map(|it| it.to_bits()).collect();
-        let key = (ColumnKey::all(spec), stamp_of((weights, board.frame().boosts().identity())));
-        let (caches, stamp) = (&self.caches, stamp_of(board.frame().identity()));
-        if let Some(sorted) = caches.sorted.known(&key, stamp) {
-            return Ok(board.with_sorted(sorted));
-        }
-        let searches = caches
-            .searches
-            .get(key.clone(), stamp, 1 << 20, async { Ok(AtomicUsize::new(0)) })
-            .await?;
-        if searches.fetch_add(1 + products / 100, Ordering::Relaxed) >= SEARCHES_A_SORT {
-            searches.store(0, Ordering::Relaxed);
-            let (engine, board, budget) =
-                (self.clone(), board.clone(), budget(snapshot, SORTED_BYTES));
-            let sort = async { Ok(compute(move || Sorted::of(&board)).await) };
-            tokio::spawn(async move { engine.caches.sorted.get(key, stamp, budget, sort).await });
-        }
-        Ok(board)
     }
 
     /// Runs the pipeline past the cache of columns, for what nobody will ask for again.
@@ -189,6 +148,17 @@ impl Engine {
         let mut columns = Vec::new();
         signals.iter().for_each(|&signal| columns.push(column(signal)));
         Ok(Frame::new(signals.into_iter().zip(try_join_all(columns).await?).collect(), selection))
+    }
+
+    pub(super) async fn members_of(
+        &self,
+        snapshot: &Snapshot,
+        spec: &BoardSpec,
+    ) -> Result<Option<Members>> {
+        match &spec.segment.category {
+            Some(name) => self.category(snapshot, name).await.map(Some),
+            None => Ok(None),
+        }
     }
 
     /// The products of a category, in key order.

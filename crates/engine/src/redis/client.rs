@@ -103,6 +103,18 @@ impl Redis {
         })
     }
 
+    /// The first `count` members of any sorted set, the highest score first.
+    pub async fn leaders(
+        &self,
+        key: &str,
+        count: usize,
+    ) -> Result<Vec<(String, f64)>, RedisProblem> {
+        let mut pipeline = redis::pipe();
+        let (members,) =
+            self.query(pipeline.zrevrange_withscores(key, 0, count as isize - 1)).await?;
+        Ok(members)
+    }
+
     /// Stands for no Redis at all.
     pub fn absent() -> Self {
         Self::new(&RedisOptions::default()).expect("there is no URL to be wrong")

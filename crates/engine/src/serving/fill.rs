@@ -3,17 +3,13 @@
 use std::collections::BTreeSet;
 
 use scoring::{
-    Audience, BoardSpec, Condition, Entry, Facts, Formula, Moment, Period, ProductKey, RankBy,
-    Rule, Scope,
+    Audience, Board, BoardSpec, Condition, Entry, Facts, Formula, Moment, Period, ProductKey,
+    RankBy, Rule, Scope, analysis::leaders,
 };
 
-use crate::{
-    error::Result,
-    log::{Engine, Snapshot},
-    work::compute,
-};
+use crate::{error::Result, log::Snapshot, serving::Rankings};
 
-impl Engine {
+impl Rankings {
     /// The products that follow a board's `own` until there are `count` in all: the month's best
     /// among all shoppers, then the catalog's newest. The board's filters, boosts and exclusions hold.
     pub(super) async fn fillers(
@@ -31,23 +27,27 @@ impl Engine {
             ..spec.clone()
         };
         month.segment.audience = Audience::ALL;
-        let board = self.board_to_read(snapshot, &month, count).await?;
-        let own: BTreeSet<ProductKey> = own.iter().map(|entry| entry.product).collect();
-        let catalog = snapshot.catalog.clone();
-        Ok(compute(move || {
-            let mut products: Vec<ProductKey> =
-                board.top(count).iter().map(|it| it.product).collect();
-            if products.len() < count {
+        let best = move |board: &Board| leaders(board, count);
+        let mut products =
+            self.engine.read_board(&self.turns, (snapshot, &month), count, best).await?;
+        if products.len() < count {
+            let (catalog, today) = (snapshot.catalog.clone(), month.at.day());
+            let newest = move |board: &Board| {
                 let listed = Condition { in_catalog: Some(true), ..Condition::default() };
-                let listed = catalog.matching(&[&listed], month.at.day()).remove(0);
-                products.extend(board.unscored(&listed, &catalog, count));
-            }
-            products
-                .into_iter()
-                .filter(|product| !own.contains(product))
-                .take(count - own.len())
-                .collect()
-        })
-        .await)
+                board.unscored(&catalog.matching(&[&listed], today)[0], &catalog, count)
+            };
+            let whole_catalog = snapshot.catalog.len();
+            products.extend(
+                self.engine
+                    .read_board(&self.turns, (snapshot, &month), whole_catalog, newest)
+                    .await?,
+            );
+        }
+        let own: BTreeSet<ProductKey> = own.iter().map(|entry| entry.product).collect();
+        Ok(products
+            .into_iter()
+            .filter(|product| !own.contains(product))
+            .take(count - own.len())
+            .collect())
     }
 }

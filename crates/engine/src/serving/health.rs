@@ -17,6 +17,7 @@ use crate::{
 pub struct Health {
     /// In a sentence for users: that the store does not answer, or takes no writes.
     pub store_problem: Option<String>,
+    pub disk_warning: Option<String>,
     pub redis_problem: Option<RedisProblem>,
     /// The boards that should be in Redis now, and those of them that are there, whole.
     pub boards: usize,
@@ -81,6 +82,7 @@ impl Rankings {
         };
         Ok(Health {
             store_problem: engine.store_problem_anywhere(),
+            disk_warning: engine.disk_warning(),
             redis_problem,
             boards: targets.len(),
             boards_ready: lags.len(),

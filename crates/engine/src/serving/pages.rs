@@ -7,7 +7,7 @@ use std::sync::{
 
 use jiff::Timestamp;
 use redis::{Pipeline, from_redis_value};
-use scoring::{Currency, Day, Entry, Period, ProductKey, WallTime};
+use scoring::{Board, Currency, Day, Entry, Period, ProductKey, WallTime};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -17,7 +17,6 @@ use crate::{
     log::Engine,
     redis::mirror::Marker,
     serving::{BoardQuery, Cursor, Rankings, Served},
-    work::compute,
 };
 
 pub const MAX_PAGE_SIZE: usize = 1000;
@@ -152,19 +151,17 @@ impl Rankings {
         let mirrored = self.stretch_in_redis(&reading, places.clone()).await;
         let mirrored = mirrored.filter(|it| !query.fill || it.board.count > places.end);
         let from_redis = mirrored.is_some();
-        let read = async {
-            let Stretch { board, entries, pinned } = match mirrored {
-                Some(stretch) => stretch,
-                None => self.stretch_in_store(&reading, places.clone(), query.fill).await?,
-            };
-            let (entries, next) = cursor.turn(entries, size, board.count > places.end);
-            let before = engine.board_to_read(snapshot, &spec.previous(), places.end).await?;
-            let products: Vec<_> = entries.iter().map(|entry| entry.product).collect();
-            let previous_ranks = compute(move || before.ranks(&products)).await;
-            Ok((Stretch { board, entries, pinned }, next, previous_ranks))
+        let Stretch { board, entries, pinned } = match mirrored {
+            Some(stretch) => stretch,
+            None => Box::pin(self.stretch_in_store(&reading, places.clone(), query.fill)).await?,
         };
-        let (Stretch { board, entries, pinned }, next, previous_ranks) =
-            self.turns.take(Box::pin(read)).await?;
+        let (entries, next) = cursor.turn(entries, size, board.count > places.end);
+        let (before, products): (_, Vec<_>) =
+            (spec.previous(), entries.iter().map(|it| it.product).collect());
+        let ranks = move |board: &Board| board.ranks(&products);
+        let previous_ranks =
+            Box::pin(engine.read_board(&self.turns, (snapshot, &before), entries.len(), ranks))
+                .await?;
         let basis = Basis {
             products: entries.iter().map(|entry| entry.product).collect(),
             position: board.position.min(snapshot.position).into(),
@@ -237,17 +234,15 @@ impl Rankings {
         places: std::ops::Range<usize>,
         fill: bool,
     ) -> Result<Stretch> {
-        let (board, position) =
-            (self.engine.board_to_read(snapshot, spec, places.end).await?, snapshot.position);
-        let (first, end) = (places.start, places.end);
-        let mut stretch = compute(move || {
+        let (first, end, position) = (places.start, places.end, snapshot.position);
+        let read = move |board: &Board| {
             let count = board.count();
             let entries = board.top(if first < count || fill { end } else { 0 });
             Stretch { board: Marker { position, count }, entries, pinned: board.pinned().collect() }
-        })
-        .await;
+        };
+        let mut stretch = self.engine.read_board(&self.turns, (snapshot, spec), end, read).await?;
         if fill && stretch.board.count <= end {
-            let fillers = self.engine.fillers(snapshot, spec, &stretch.entries, end + 1).await?;
+            let fillers = self.fillers(snapshot, spec, &stretch.entries, end + 1).await?;
             stretch
                 .entries
                 .extend(fillers.into_iter().map(|product| Entry { product, score: 0.0 }));

@@ -10,7 +10,6 @@ use crate::{
     error::Result,
     log::Snapshot,
     serving::{BoardQuery, Rankings},
-    work::compute,
 };
 
 /// Rank and score are null off the board.
@@ -56,7 +55,7 @@ impl Rankings {
                 };
                 ids.iter().zip(found).map(place).collect()
             }
-            None => self.read_board(&reading, ids, &products, |_, _| ()).await?.0,
+            None => self.places_in_store(&reading, ids, &products, |_, _| ()).await?.0,
         })
     }
 
@@ -66,7 +65,7 @@ impl Rankings {
         let ids: Vec<&str> = ids.iter().copied().filter(|id| seen.insert(*id)).collect();
         let (reading, products) = self.prepare_for(query, &ids).await?;
         let (places, shares) =
-            self.read_board(&reading, &ids, &products, Board::popularities).await?;
+            self.places_in_store(&reading, &ids, &products, Board::popularities).await?;
         let mut standings: Vec<Standing> = places
             .into_iter()
             .zip(shares)
@@ -106,7 +105,7 @@ impl Rankings {
     }
 
     /// Their places on the store's board, and what else is `read` of them.
-    async fn read_board<More: Send + 'static>(
+    async fn places_in_store<More: Send + 'static>(
         &self,
         Reading { snapshot, spec, .. }: &Reading,
         ids: &[&str],
@@ -115,16 +114,13 @@ impl Rankings {
     ) -> Result<(Vec<Place>, More)> {
         // No product has the last key, so an unknown id has no score.
         let products: Vec<_> = products.iter().map(|product| product.unwrap_or(u32::MAX)).collect();
-        let work = async {
-            let board = self.engine.board_to_read(snapshot, spec, ids.len()).await?;
-            Ok(compute(move || {
-                let scores: Vec<f64> =
-                    products.iter().map(|&product| board.score(product)).collect();
-                (board.ranks(&products), scores, read(&board, &products))
-            })
-            .await)
+        let work = move |board: &Board| {
+            let scores: Vec<f64> = products.iter().map(|&product| board.score(product)).collect();
+            (board.ranks(&products), scores, read(board, &products))
         };
-        let (ranks, scores, more) = self.turns.take(Box::pin(work)).await?;
+        let (ranks, scores, more) =
+            Box::pin(self.engine.read_board(&self.turns, (snapshot, spec), ids.len(), work))
+                .await?;
         let place = |((id, rank), score): ((&&str, _), _)| Place::new(id, rank, Some(score));
         Ok((ids.iter().zip(ranks).zip(scores).map(place).collect(), more))
     }

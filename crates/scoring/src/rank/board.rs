@@ -9,7 +9,7 @@ use super::{
 use crate::{
     formula::Weights,
     products::{Members, ProductKey, ProductSet, Products},
-    rank::{Column, Contenders, Entry, Facts, Frame, Rulebook, Sorted},
+    rank::{Column, Contenders, Entry, Facts, Frame, Rulebook},
     signals::{BySignal, Signal},
 };
 
@@ -73,12 +73,6 @@ impl Board {
     /// The same board, quicker to rank. Contenders of any other frame are left aside.
     pub fn with(mut self, contenders: Option<Arc<Contenders>>) -> Self {
         self.order.frame.contenders = contenders.filter(|it| it.are_of(&self.order.frame));
-        self
-    }
-
-    /// The same board, with nothing left to search for. The order of any other is left aside.
-    pub fn with_sorted(mut self, sorted: Arc<Sorted>) -> Self {
-        self.order.sorted = sorted.is_of(&self.order).then_some(sorted);
         self
     }
 
@@ -187,8 +181,8 @@ impl Board {
 
     /// Up to `count` of `some` products that would be on the board if they scored, newest first.
     pub fn unscored(&self, some: &ProductSet, facts: &dyn Facts, count: usize) -> Vec<ProductKey> {
-        let scores = self.order.scores();
-        let unscored = some.iter().filter(|&product| scores[product as usize] <= 0.0);
+        let scored: ProductSet = self.order.top(usize::MAX).iter().map(|it| it.product).collect();
+        let unscored = some.iter().filter(|&product| !scored.contains(product));
         self.order.newest(unscored, &facts.releases(), count)
     }
 

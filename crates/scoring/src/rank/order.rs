@@ -1,13 +1,13 @@
 //! Orders the rows of a frame, without sorting more than is asked for.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::sorted::Present;
 use crate::{
     formula::Weights,
-    products::{ProductKey, ProductSet, Products, ones},
+    products::{Members, ProductKey, ProductSet, Products, ones},
     rank::{Column, Frame, RUN, Sorted, bits_where, round_score, rounding_bounds},
     signals::BySignal,
     time::WallTime,
@@ -24,9 +24,8 @@ pub(crate) struct Order {
     /// The columns whose weight is not zero, in order.
     weighted: Vec<(f64, Arc<Column>)>,
     pub products: Products,
-    /// With it, no search is needed.
-    pub sorted: Option<Arc<Sorted>>,
-    present: OnceLock<Arc<Present>>,
+    /// With it, the frame has no rows, and nothing is searched for.
+    present: Option<Present>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -51,22 +50,13 @@ impl Order {
             .map(|(signal, column)| (weights[signal], column.clone()))
             .filter(|(weight, _)| *weight != 0.0)
             .collect();
-        Self {
-            frame,
-            weights,
-            weighted,
-            products: products.clone(),
-            sorted: None,
-            present: OnceLock::new(),
-        }
+        Self { frame, weights, weighted, products: products.clone(), present: None }
     }
 
-    fn present(&self) -> Option<&Present> {
-        let sorted = self.sorted.as_ref()?;
-        Some(
-            self.present
-                .get_or_init(|| Arc::new(Present::new(sorted.clone(), &self.products.excluded))),
-        )
+    pub fn of_sorted(sorted: Arc<Sorted>, filter: Option<Members>, products: &Products) -> Self {
+        let frame = Frame { filter, ..Frame::new(BySignal::default(), Some(Members::default())) };
+        let present = Some(Present::new(sorted, &products.excluded));
+        Self { present, ..Self::new(frame, Weights::built_in([0.0; 4]), products) }
     }
 
     /// Whether every row of a run is excluded, as most are under a narrow filter.
@@ -102,15 +92,15 @@ impl Order {
 
     /// A product's score. It is on the board if that is above zero.
     pub fn score(&self, product: ProductKey) -> f64 {
-        if let Some(score) = self.present().and_then(|present| present.score(product)) {
-            return score;
+        if let Some(present) = &self.present {
+            return present.score(product);
         }
         round_score(self.frame.factor(product) * self.weights.apply(&self.values(product)))
     }
 
     /// How many products are on the board.
     pub fn count(&self) -> usize {
-        if let Some(present) = self.present() {
+        if let Some(present) = &self.present {
             return present.count();
         }
         let mut count = 0;
@@ -141,7 +131,7 @@ impl Order {
             return Vec::new();
         }
         let is_among = |product| among.is_none_or(|among| among.contains(product));
-        if let Some(present) = self.present() {
+        if let Some(present) = &self.present {
             return present
                 .entries()
                 .filter(|it| is_among(it.product) && allows(it.product))
@@ -195,7 +185,7 @@ impl Order {
 
     /// The exact rank of each product, or `None` off the board, from one counting pass.
     pub fn ranks(&self, products: &[ProductKey]) -> Vec<Option<u32>> {
-        if let Some(present) = self.present() {
+        if let Some(present) = &self.present {
             return products.iter().map(|&product| present.rank(product)).collect();
         }
         self.ranks_of(
@@ -205,7 +195,7 @@ impl Order {
 
     /// How many products score more than each, or `None` off the board.
     pub fn outscoring(&self, products: &[ProductKey]) -> Vec<Option<u32>> {
-        if let Some(present) = self.present() {
+        if let Some(present) = &self.present {
             return products.iter().map(|&product| present.outscoring(product)).collect();
         }
         let first_of_ties = |&product: &ProductKey| {

@@ -17,7 +17,8 @@ use crate::{
     formula::{Filter, Formula, RankBy, Weights},
     products::{Members, ProductKey, Products},
     rank::{
-        Board, Column, Entry, Facts, Frame, Measure, Rise, Rulebook, Segment, Term, Trends, Window,
+        Board, Column, Entry, Facts, Frame, Measure, Rise, Rulebook, Segment, Sorted, Term, Trends,
+        Window,
     },
     signals::{BySignal, Signal},
     time::{Moment, WallTime},
@@ -119,6 +120,20 @@ impl<'a> Pipeline<'a> {
         let rules = self.rules();
         scores.resize(self.products.id_order.len(), 0.0);
         Board::of_scores(scores, None, &rules.excluding(self.products), Arc::new(rules))
+    }
+
+    /// The same from the [`Sorted`] of a board that differs at most in who is excluded, and in its pins
+    /// and caps. `rules` are [`Self::rules`], and `category` its category's products.
+    pub fn board_of_sorted(
+        self,
+        sorted: Arc<Sorted>,
+        rules: Rulebook,
+        category: Option<Members>,
+    ) -> Board {
+        Board::new(
+            Order::of_sorted(sorted, category, &rules.excluding(self.products)),
+            Arc::new(rules),
+        )
     }
 
     /// What a product's rise is made of, whether or not it is on the board.

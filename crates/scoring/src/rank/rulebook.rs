@@ -121,6 +121,10 @@ impl Rulebook {
         book
     }
 
+    pub fn boosts(&self) -> &Boosts {
+        &self.boosts
+    }
+
     /// Whether any pin or cap applies.
     pub fn arranges(&self) -> bool {
         !self.pins.is_empty() || !self.caps.is_empty()

@@ -1,35 +1,46 @@
 //! A whole order, written out, for a board that is read far down or very often.
 
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use super::order::Order;
 use crate::{
-    formula::Weights,
     products::{ProductKey, ProductSet, Products},
-    rank::{Board, Boosts, Column, Entry},
-    signals::BySignal,
+    rank::{Board, Boosts, Entry},
 };
 
-/// Every product that scores, whether or not it is excluded. So it outlasts changes of stock, and
-/// serves every filter.
+/// Every product that scores, whether or not it is excluded. So it outlasts changes of stock, serves
+/// every filter, and needs no frame.
 #[derive(Debug)]
 pub struct Sorted {
     products: Vec<ProductKey>,
     scores: Vec<f64>,
-    /// By product, its place in those; past their end for one that does not score.
-    places: Vec<u32>,
-    columns: BySignal<Weak<Column>>,
-    weights: Weights,
-    boosts: Boosts,
+    places: Places,
+    /// Kept so that no others can get their identity.
+    _boosts: Boosts,
+    /// For the exclusions that were last asked about.
+    last: Mutex<(Weak<ProductSet>, Arc<Remaining>)>,
+}
+
+#[derive(Debug)]
+enum Places {
+    /// By product; past the end of the order for one that does not score.
+    Dense(Vec<u32>),
+    /// In key order, for a board that has few of the shop's products.
+    Sparse(Vec<(ProductKey, u32)>),
+}
+
+#[derive(Debug, Default)]
+struct Remaining {
+    places: ProductSet,
+    /// For each 32 places, how many before them remain; and last, how many do in all.
+    before: Vec<u32>,
 }
 
 /// A sorted order without those that one board excludes.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Present {
     sorted: Arc<Sorted>,
-    places: ProductSet,
-    /// For each 32 places, how many before them are present; and last, how many are in all.
-    before: Vec<u32>,
+    remaining: Arc<Remaining>,
 }
 
 impl Sorted {
@@ -37,64 +48,93 @@ impl Sorted {
         let Order { frame, weights, products, .. } = &board.order;
         let everyone = Products { excluded: Arc::default(), ..products.clone() };
         let entries = Order::new(frame.clone(), weights.clone(), &everyone).top(usize::MAX);
-        let mut places = vec![u32::MAX; products.id_order.len()];
-        entries.iter().zip(0..).for_each(|(entry, place)| places[entry.product as usize] = place);
+        let numbered = entries.iter().map(|entry| entry.product).zip(0..);
+        let places = if 4 * entries.len() > products.id_order.len() {
+            let mut places = vec![u32::MAX; products.id_order.len()];
+            numbered.for_each(|(product, place)| places[product as usize] = place);
+            Places::Dense(places)
+        } else {
+            let mut places = Vec::from_iter(numbered);
+            places.sort_unstable();
+            Places::Sparse(places)
+        };
         Self {
             products: entries.iter().map(|entry| entry.product).collect(),
             scores: entries.iter().map(|entry| entry.score).collect(),
             places,
-            columns: frame.columns.map(|_, column| Arc::downgrade(column)),
-            weights: weights.clone(),
-            boosts: frame.boosts.clone(),
+            _boosts: frame.boosts.clone(),
+            last: Mutex::default(),
         }
     }
 
-    pub(super) fn is_of(&self, Order { frame, weights, .. }: &Order) -> bool {
-        self.columns.values().map(Weak::as_ptr).eq(frame.columns.values().map(Arc::as_ptr))
-            && self.weights == *weights
-            && self.boosts.identity() == frame.boosts.identity()
-    }
-
     pub fn bytes_in_memory(&self) -> usize {
-        12 * self.products.len() + 4 * self.places.len()
+        12 * self.products.len()
+            + match &self.places {
+                Places::Dense(places) => 4 * places.len(),
+                Places::Sparse(places) => 8 * places.len(),
+            }
     }
-}
 
-impl Present {
-    /// Its cost follows the fewer of those that are excluded and those that are not.
-    pub fn new(sorted: Arc<Sorted>, excluded: &ProductSet) -> Self {
-        let (products, scoring) = (sorted.places.len(), sorted.products.len());
-        let places_of = |some: &ProductSet| {
-            let places =
-                some.iter().filter_map(|product| sorted.places.get(product as usize).copied());
-            places.filter(|&place| (place as usize) < scoring).collect::<ProductSet>()
-        };
-        let places = match 2 * excluded.count() < products {
-            true => places_of(excluded).complement(scoring),
-            false => places_of(&excluded.complement(products)),
+    fn place(&self, product: ProductKey) -> Option<u32> {
+        match &self.places {
+            Places::Dense(places) => {
+                places.get(product as usize).copied().filter(|&it| it != u32::MAX)
+            }
+            Places::Sparse(places) => {
+                Some(places[places.binary_search_by_key(&product, |it| it.0).ok()?].1)
+            }
+        }
+    }
+
+    /// It goes through the excluded, or the others, or its own products, whichever are fewest.
+    fn without(&self, excluded: &ProductSet) -> Remaining {
+        let scoring = self.products.len();
+        let places_of =
+            |some: &ProductSet| some.iter().filter_map(|it| self.place(it)).collect::<ProductSet>();
+        let places = match &self.places {
+            Places::Sparse(places) => {
+                let out = places.iter().filter(|it| excluded.contains(it.0));
+                out.map(|it| it.1).collect::<ProductSet>().complement(scoring)
+            }
+            Places::Dense(all) if 2 * excluded.count() < all.len() => {
+                places_of(excluded).complement(scoring)
+            }
+            Places::Dense(all) => places_of(&excluded.complement(all.len())),
         };
         let counts = (0..scoring.div_ceil(32)).map(|word| places.word(word).count_ones());
         let before = [0].into_iter().chain(counts).scan(0, |sum, count| {
             *sum += count;
             Some(*sum)
         });
-        Self { before: before.collect(), places, sorted }
+        Remaining { before: before.collect(), places }
+    }
+}
+
+impl Present {
+    pub fn new(sorted: Arc<Sorted>, excluded: &Arc<ProductSet>) -> Self {
+        let last = || sorted.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let (of, mut remaining) = last().clone();
+        if of.as_ptr() != Arc::as_ptr(excluded) {
+            remaining = Arc::new(sorted.without(excluded));
+            *last() = (Arc::downgrade(excluded), remaining.clone());
+        }
+        Self { sorted, remaining }
     }
 
     pub fn count(&self) -> usize {
-        self.before[self.before.len() - 1] as usize
+        self.remaining.before.last().map_or(0, |&count| count as usize)
     }
 
     /// In order.
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
         let Sorted { products, scores, .. } = &*self.sorted;
-        self.places
-            .iter()
-            .map(|at| Entry { product: products[at as usize], score: scores[at as usize] })
+        let entry =
+            |place: u32| Entry { product: products[place as usize], score: scores[place as usize] };
+        self.remaining.places.iter().map(entry)
     }
 
-    pub fn score(&self, product: ProductKey) -> Option<f64> {
-        self.place(product).map(|place| self.sorted.scores[place])
+    pub fn score(&self, product: ProductKey) -> f64 {
+        self.place(product).map_or(0.0, |place| self.sorted.scores[place])
     }
 
     pub fn rank(&self, product: ProductKey) -> Option<u32> {
@@ -113,12 +153,12 @@ impl Present {
     }
 
     fn place(&self, product: ProductKey) -> Option<usize> {
-        let place = *self.sorted.places.get(product as usize)?;
-        self.places.contains(place).then_some(place as usize)
+        let place = self.sorted.place(product)?;
+        self.remaining.places.contains(place).then_some(place as usize)
     }
 
     fn ahead_of(&self, place: usize) -> u32 {
-        let earlier = self.places.word(place / 32) & ((1 << (place % 32)) - 1);
-        self.before[place / 32] + earlier.count_ones()
+        let earlier = self.remaining.places.word(place / 32) & ((1 << (place % 32)) - 1);
+        self.remaining.before[place / 32] + earlier.count_ones()
     }
 }
