@@ -159,9 +159,9 @@ test("a ranking is started from Live, and the Lab's link outlives it", async ({ 
   await act.open(page, server, "/live");
   await find.button(page, "New ranking…").click();
   await page.getByLabel("Name").fill("steady");
-  await page.getByLabel("Start from").selectOption("Steady");
+  await page.getByLabel("Start from").selectOption("Best sellers");
   await find.button(page, "Start it, and open it in the Lab").click();
-  await expect(find.button(page, "Steady")).toHaveAttribute("aria-pressed", "true");
+  await check.order(page, ORDER.count);
   await act.choose(page, "LINEAR");
 
   await act.go(page, "Live", "History");

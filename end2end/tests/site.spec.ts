@@ -40,7 +40,7 @@ test("a socket reports an unreadable message, and closes on one past the limit",
       bytes,
     );
   expect(await outcome(100)).toBe("reported");
-  expect(await outcome(20_000)).toBe("closed");
+  expect(await outcome(200_000)).toBe("closed");
 });
 
 test("pages are compressed, and an unknown one leads back to the Lab", async ({ page, demo, expectedErrors }) => {

@@ -184,6 +184,6 @@ async fn tls_and_a_password_work_and_stay_out_of_logs_and_pages() {
             + &server.text("/api/v1/status").await
             + &server.log()
             + &app.run(&["serve", "--help"]).0;
-        assert!(!shown.contains("-secret"), "{shown}");
+        assert!(!shown.contains(password), "{shown}");
     }
 }
