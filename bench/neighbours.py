@@ -43,6 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--products", type=int, default=1_000_000)
     parser.add_argument("--rules", action="store_true", help="publish 20 rules first")
+    parser.add_argument("--memory", type=int, help="the server's limit, in MB")
     arguments, seed = parser.parse_args(), random.randrange(1, 10_000)
     heading(f"Off the top page: {arguments.products:,} generated products, 2,000 events a second, seed {seed}")
     with detailed(arguments.products, seed) as (data, db), redis_server() as redis:
@@ -51,7 +52,8 @@ def main() -> None:
         rules = twenty_rules(db, random.Random(seed)) if arguments.rules else []
         audiences = [{"gender": gender, "age": age} for gender in GENDERS for age in AGES]
         today = datetime.datetime.now(datetime.UTC).date()
-        with serve(data, "--redis-url", redis.url) as server:
+        limit = ["--memory", arguments.memory] if arguments.memory else []
+        with serve(data, "--redis-url", redis.url, *limit) as server:
             server.call("POST", "/api/v1/formulas", {"formula": {"rules": rules}, "base_version": 1})
             server.wait_for_boards()
 

@@ -114,7 +114,7 @@ def main() -> None:
             engine = stack.enter_context(opensearch("products", fields, documents))
             peers["OpenSearch"] = Service(engine, search_request, search_ids)
         else:
-            print("OpenSearch is left out. To add it, put conda-forge's `opensearch` on the PATH.")
+            print("OpenSearch is left out. To add it, activate a conda environment that has it.")
 
         def narrowed() -> Query:
             least = rng.randint(1000, 40_000)

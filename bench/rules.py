@@ -72,15 +72,16 @@ class Duck:
             board.append(str(row["id"]))
         return board + [str(row["id"]) for row in rest]
 
-    def movements(self, draft: Weights) -> list[tuple[str, int | None, int | None]]:
-        """The top 500 of each side holds every listed product's place on the other too, or the answers differ."""
-        columns = "id, brand, category, COLUMNS('slot.*')"
+    def movements(self, draft: Weights, depth: int = 500) -> list[tuple[str, int | None, int | None]]:
+        """It looks further down only if the top of one side lacks a product that the other lists."""
+        select = "SELECT id, brand, category, COLUMNS('slot.*') FROM ruled"
         new, old = (
-            self.arranged(self.rows(f"SELECT {columns} FROM ruled ORDER BY factor * ({score}) DESC, id DESC LIMIT 500"))
+            self.arranged(self.rows(f"{select} ORDER BY factor * ({score}) DESC, id DESC LIMIT {depth}"))
             for score in map(score_sql, [draft, LIVE])
         )
         ranks, before = ({product: rank for rank, product in enumerate(side, 1)} for side in [new, old])
-        return [(it, ranks.get(it), before.get(it)) for it in dict.fromkeys(new[:TOP] + old[:TOP])]
+        rows = [(it, ranks.get(it), before.get(it)) for it in dict.fromkeys(new[:TOP] + old[:TOP])]
+        return self.movements(draft, 8 * depth) if any(None in row for row in rows) and depth < 10**6 else rows
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ pub(crate) mod plot;
 mod slide;
 
 pub use copyable::Copyable;
-pub use inputs::{Checkbox, Field, PeriodChoice, RankingChoice, Segmented, Select};
+pub use inputs::{Checkbox, Field, PeriodChoice, PeriodChoices, RankingChoice, Segmented, Select};
 use leptos::prelude::*;
 pub use movement::Movement;
 use scoring::Signal as Kind;

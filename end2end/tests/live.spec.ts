@@ -161,7 +161,7 @@ test("a ranking is started from Live, and the Lab's link outlives it", async ({ 
   await page.getByLabel("Name").fill("steady");
   await page.getByLabel("Start from").selectOption("Best sellers");
   await find.button(page, "Start it, and open it in the Lab").click();
-  await check.order(page, ORDER.count);
+  await expect.poll(() => find.products(page)).toEqual(ORDER.count);
   await act.choose(page, "LINEAR");
 
   await act.go(page, "Live", "History");

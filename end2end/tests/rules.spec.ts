@@ -199,6 +199,11 @@ test("the demo prices its cap, offers a test of it, and explains a rise", async 
   await page.screenshot({ path: test.info().outputPath("rise.png") });
   await act.tab(page, "Compare", "Scale");
   await expect(page.getByRole("heading", { name: "The draft ranks by rise" })).toBeVisible();
+
+  await act.open(page, demo, "/carry-over?ranking=popular");
+  await expect(page.getByText("The replay ranks by score, before pins and caps.")).toBeVisible();
+  await act.open(page, demo, "/suspects?ranking=rising");
+  await expect(page.getByText(/by this ranking’s score, not its rise/)).toBeVisible();
 });
 
 test("a new ranking starts from Rising, and is empty until something rises", async ({ page, server }) => {

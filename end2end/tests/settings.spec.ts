@@ -70,3 +70,22 @@ test("a program's key is shown once, and a withdrawn invitation lets nobody in",
   await expect(page.getByText("is withdrawn")).toBeVisible();
   expect((await fetch(link, { method: "POST" })).status).toBe(403);
 });
+
+test("a ranking keeps the periods and depth in Redis that are chosen for it", async ({ page, server }) => {
+  await shop.openShop(server);
+  const week = `ranking:all:week:${shop.shopTime(0).slice(0, 10).replaceAll("-", "")}`;
+  await expect.poll(() => server.redis.top(week, 1)).toHaveLength(1);
+  await act.open(page, server, "/settings");
+  const row = page.getByRole("group", { name: "Boards of all" });
+  await row.getByRole("checkbox", { name: "Week" }).uncheck();
+  await row.getByRole("radio", { name: "1,000", exact: true }).check();
+  await find.button(page, "Keep these of all").dblclick({ delay: 80 });
+  await expect.poll(() => server.redis.top(week, 1)).toEqual([]);
+  const plan = await shop.api(server, "GET", "/api/v1/boards");
+  expect(plan).toEqual({ periods: expect.not.arrayContaining(["week"]), depth: 1000 });
+
+  await shop.api(server, "PUT", "/api/v1/boards", {});
+  await expect(row.getByRole("checkbox", { name: "Week" })).toBeChecked();
+  await page.screenshot({ path: test.info().outputPath("plans.png"), fullPage: true });
+  await expect.poll(() => server.redis.top(week, 1)).toHaveLength(1);
+});

@@ -1,6 +1,7 @@
 //! The JSON API: one module a resource, each route behind its role.
 
 mod board;
+mod boards;
 mod events;
 mod experiments;
 mod extract;
@@ -74,6 +75,8 @@ pub fn router(context: &Context) -> Router {
         (Duty::Lab, Role::Editor, routes!(experiments::start)),
         (Duty::Lab, Role::Editor, routes!(experiments::stop)),
         (Duty::Lab, Role::Editor, routes!(experiments::publish)),
+        (Duty::Lab, Role::Viewer, routes!(boards::show)),
+        (Duty::Lab, Role::Editor, routes!(boards::choose)),
         (Duty::Lab, Role::Viewer, routes!(segments::show)),
         (Duty::Lab, Role::Editor, routes!(segments::choose)),
         (Duty::Lab, Role::Viewer, routes!(shop::show)),

@@ -21,6 +21,7 @@ use std::{io::IsTerminal, path::PathBuf};
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use engine::{Engine, Zone};
+use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 use tracing_subscriber::EnvFilter;
 
 /// The author of what is done on the command line.
@@ -100,6 +101,9 @@ pub struct Global {
     /// The shop's time zone, such as Asia/Seoul; fixed by the first data [default: the machine's]
     #[arg(long, global = true, env = "RANKING_LAB_TIMEZONE", value_name = "ZONE")]
     timezone: Option<String>,
+    /// The megabytes that this process may take; its caches get a third at most [default: the container's or machine's]
+    #[arg(long, global = true, env = "RANKING_LAB_MEMORY", value_name = "MB", value_parser = clap::value_parser!(u32).range(100..))]
+    memory: Option<u32>,
     /// How notices are written; RUST_LOG chooses which
     #[arg(long, global = true, env = "RANKING_LAB_LOG_FORMAT", default_value = "text")]
     log_format: LogFormat,
@@ -148,6 +152,7 @@ impl Global {
                 .context("this user has no data folder; pass --data")?,
             database_url: self.database_url.clone(),
             zone: self.timezone.as_deref().map(Zone::named).transpose()?,
+            memory: self.memory.map_or_else(available_memory, |it| Some(it as usize * 1_000_000)),
             ..engine::Options::default()
         })
     }
@@ -169,4 +174,15 @@ impl Global {
             LogFormat::Text => logs.without_time().with_level(false).init(),
         }
     }
+}
+
+/// The limit of this process's control group, or else the machine's memory.
+fn available_memory() -> Option<usize> {
+    let (mut system, own) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    system.refresh_memory();
+    let only_own = ProcessesToUpdate::Some(&[own]);
+    system.refresh_processes_specifics(only_own, false, ProcessRefreshKind::nothing());
+    let limits = system.process(own).and_then(Process::cgroup_limits).or(system.cgroup_limits());
+    let bytes = limits.map_or(system.total_memory(), |limits| limits.total_memory);
+    (bytes > 0).then_some(bytes as usize)
 }

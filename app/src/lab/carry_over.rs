@@ -38,6 +38,9 @@ impl CarryCheck {
             let words = "This draft counts finished days only, so its board stands still all day. The replay shows it with events counted as they arrive.";
             sections.push(notice(Tone::Info, words));
         }
+        if self.formula.rules.iter().any(scoring::Rule::arranges) {
+            sections.push(notice(Tone::Info, "The replay ranks by score, before pins and caps."));
+        }
         if self.untimed_events > 0 {
             let events = format::counted(
                 self.untimed_events,

@@ -88,7 +88,7 @@ impl Row {
 
     /// What a rule has done to it, in a word.
     fn mark(&self) -> Option<String> {
-        let boost = || (self.factor != 1.0).then(|| format!("×{}", format::number(self.factor)));
+        let boost = || (self.factor != 1.0).then(|| format::factor(self.factor));
         self.is_pinned.then(|| "Pinned".to_owned()).or_else(boost)
     }
 }

@@ -1,5 +1,6 @@
 //! The Settings page: one card for each thing that is set once for the whole shop.
 
+pub mod boards;
 pub mod keys;
 pub mod redis;
 pub mod storefront;
@@ -13,6 +14,7 @@ pub fn page() -> AnyView {
             {keys::section()}
             {storefront::section()}
             {super::shop::section()}
+            {boards::section()}
             {redis::section()}
         </div>
     }

@@ -16,6 +16,8 @@ pub struct Suspects {
     pub rankings: Vec<String>,
     pub moment: Moment,
     pub top: usize,
+    /// Whether the ranking is by rise, which the ranks here are not.
+    pub is_rising: bool,
     /// How many live events were read, and from when on the shop's clock.
     pub events: usize,
     pub since: String,
@@ -61,10 +63,12 @@ pub fn page() -> AnyView {
     let actions = use_actions();
     let found = move |found: Memo<Arc<Suspects>>| {
         let cards = move || {
-            let Suspects { moment, top, events, since, items, .. } = Suspects::clone(&found.read());
+            let Suspects { moment, top, events, since, items, is_rising, .. } =
+                Suspects::clone(&found.read());
             let scope = format!(
-                "The top {top} for {}, judged on {} since {since}. Imported files keep no shopper ids.",
+                "The top {top} for {}{}, judged on {} since {since}. Imported files keep no shopper ids.",
                 format::moment(moment),
+                if is_rising { " by this ranking’s score, not its rise" } else { "" },
                 format::counted(events as i64, "live event", "live events")
             );
             let nothing = items.is_empty().then(|| match events {

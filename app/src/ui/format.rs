@@ -68,6 +68,11 @@ pub fn exact(value: f64) -> String {
     if value != 0.0 && value.abs() < 1e-4 { format!("{value:e}") } else { value.to_string() }
 }
 
+/// What boosts multiply by: `×0.5`, and for several `×1.98`.
+pub fn factor(factor: f64) -> String {
+    format!("×{}", exact(format!("{factor:.3e}").parse().unwrap_or(factor)))
+}
+
 /// A share from 0 to 1. Only nothing is `0%`, and only everything is `100%`.
 pub fn percent(share: f64) -> String {
     let percent = share * 100.0;

@@ -5,6 +5,8 @@ use scoring::Period;
 
 use super::format;
 
+const PERIODS: [Period; 4] = [Period::Hour, Period::Day, Period::Week, Period::Month];
+
 /// One choice among a few, side by side. These are radio buttons, so the arrow keys work.
 #[component]
 pub fn Segmented(
@@ -44,7 +46,6 @@ pub fn PeriodChoice(
     #[prop(into)] value: Signal<Period>,
     #[prop(into)] on_choose: Callback<Period>,
 ) -> impl IntoView {
-    const PERIODS: [Period; 4] = [Period::Hour, Period::Day, Period::Week, Period::Month];
     view! {
         <Segmented
             label="Period"
@@ -54,6 +55,23 @@ pub fn PeriodChoice(
         />
     }
     .into_any()
+}
+
+/// Any number of periods.
+#[component]
+pub fn PeriodChoices(
+    value: Signal<Vec<Period>>,
+    #[prop(into)] on_change: Callback<Vec<Period>>,
+) -> impl IntoView {
+    let choice = move |period: Period| {
+        let checked = Signal::derive(move || value.read().contains(&period));
+        let toggle = move |on| {
+            let is_on = |it: &Period| if *it == period { on } else { value.read().contains(it) };
+            on_change.run(Period::ALL.into_iter().filter(is_on).collect());
+        };
+        view! { <Checkbox label=format::capitalised(period.name()) checked on_toggle=toggle /> }
+    };
+    view! { <div>{PERIODS.map(choice)}</div> }.into_any()
 }
 
 #[component]

@@ -21,6 +21,8 @@ const DAYS: i32 = 60;
 const TICK: Duration = Duration::from_millis(250);
 /// Busier than the shop's past, so that its board moves while someone watches.
 const MOST_VISITS_PER_TICK: usize = 4;
+/// Enough for an event of every signal, so that no feed starts out quiet.
+const FIRST_VISITS: usize = 300;
 pub(crate) const SHOPPERS: u32 = 20_000;
 
 /// Opens the demo's store, and generates whatever hours have passed since it last ran.
@@ -47,20 +49,22 @@ pub async fn open(options: Options) -> Result<Engine> {
 /// Sends visits as a shop would: as JSON, through ingest.
 pub async fn send_traffic(engine: &Engine, ingest: &Ingest, on_receipt: impl Fn(&Receipt)) -> ! {
     let shop = GeneratedShop::new(ShopPlan::DEMO);
+    let mut count = FIRST_VISITS;
     loop {
-        tokio::time::sleep(TICK).await;
-        let json = to_json(&visits(&shop, engine));
+        let json = to_json(&visits(&shop, engine, count));
         match async { ingest.submit(Batch::from_json(engine, &json)?).await }.await {
             Ok(receipt) => on_receipt(&receipt),
             Err(error) => tracing::warn!(%error, "the demo's events were not stored"),
         }
+        count = rand::random_range(0..=MOST_VISITS_PER_TICK);
+        tokio::time::sleep(TICK).await;
     }
 }
 
-fn visits(shop: &GeneratedShop, engine: &Engine) -> Vec<Event> {
+fn visits(shop: &GeneratedShop, engine: &Engine, count: usize) -> Vec<Event> {
     let (mut rng, hour, now) = (rand::rng(), engine.this_hour(), engine.clock.now());
     let (popularity, mut events) = (popularity(shop, hour), Vec::new());
-    for _ in 0..rng.random_range(0..=MOST_VISITS_PER_TICK) {
+    for _ in 0..count {
         let product = popularity.sample(&mut rng) as u32;
         let visit = Visit { product, hour, audience: shop.shopper(product, &mut rng) };
         let user = user(rng.random_range(0..SHOPPERS));

@@ -50,6 +50,8 @@ pub struct Options {
     /// Must be the store's, if it has one. The default for a new store is the machine's.
     pub zone: Option<Zone>,
     pub clock: Clock,
+    /// The bytes that the process may take, by which the caches are sized.
+    pub memory: Option<usize>,
 }
 
 impl Options {
@@ -109,7 +111,7 @@ impl Engine {
             seen: Mutex::default(),
             advanced: watch::Sender::new(0),
             building: Arc::default(),
-            caches: Caches::default(),
+            caches: Caches::new(options.memory),
             block_reads: Semaphore::new(4),
             troubles: Mutex::default(),
             job_turn: tokio::sync::Mutex::default(),

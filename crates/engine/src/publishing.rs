@@ -125,6 +125,7 @@ impl Engine {
         for version in 1..=write.settings.live(ranking)?.version {
             write.delete(collections::FORMULAS, version_name(ranking, version));
         }
+        write.delete(collections::BOARDS, ranking);
         write.record(author, Action::RemoveRanking { ranking: ranking.to_owned() });
         write.commit().await
     }

@@ -7,6 +7,7 @@ mod grid;
 mod health;
 mod pages;
 mod places;
+mod plans;
 mod previews;
 mod rankings;
 mod segments;

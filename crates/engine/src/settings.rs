@@ -10,7 +10,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use scoring::{Formula, SegmentPlan};
+use scoring::{BoardPlan, Formula, SegmentPlan};
 use serde::{Serialize, de::DeserializeOwned};
 use store::documents::{Document, Record};
 
@@ -54,6 +54,8 @@ pub struct Settings {
     pub keys: BTreeMap<String, Key>,
     /// Those that run come first, then the newest.
     pub experiments: Vec<Experiment>,
+    /// Of the rankings for which one has been chosen.
+    board_plans: BTreeMap<String, BoardPlan>,
     pub segment_plan: SegmentPlan,
     /// By collection and name.
     documents: BTreeMap<String, Arc<BTreeMap<String, Arc<Document>>>>,
@@ -82,6 +84,7 @@ impl Default for Settings {
             jobs: Vec::new(),
             keys: BTreeMap::new(),
             experiments: Vec::new(),
+            board_plans: BTreeMap::new(),
             segment_plan: SegmentPlan::default(),
             documents: BTreeMap::new(),
         }
@@ -103,6 +106,10 @@ impl Settings {
     /// The version that a ranking serves.
     pub fn live(&self, ranking: &str) -> Result<&Version> {
         Ok(self.versions(ranking)?.last().expect("a ranking has a version"))
+    }
+
+    pub fn board_plan(&self, ranking: &str) -> BoardPlan {
+        self.board_plans.get(ranking).cloned().unwrap_or_default()
     }
 
     pub fn check_formula(&self, formula: &Formula) -> Result<()> {
@@ -235,6 +242,10 @@ impl Settings {
                 self.experiments = self.bodies(collection)?;
                 self.experiments
                     .sort_by_key(|it| (it.stopped_at.is_some(), std::cmp::Reverse(it.started_at)));
+            }
+            collections::BOARDS => {
+                let plans = self.documents(collection)?.into_iter();
+                self.board_plans = plans.map(|(name, plan, _)| (name.to_owned(), plan)).collect();
             }
             collections::SEGMENTS => {
                 self.segment_plan =

@@ -10,6 +10,7 @@ mod movement;
 mod netting;
 mod order;
 mod pipeline;
+mod plans;
 mod rise;
 mod round;
 mod rulebook;
@@ -19,5 +20,5 @@ mod window;
 
 pub use self::{
     board::*, contenders::*, explain::*, fold::*, frame::*, movement::*, order::Entry, pipeline::*,
-    rise::*, round::*, rulebook::*, segment::*, sorted::Sorted, window::*,
+    plans::*, rise::*, round::*, rulebook::*, segment::*, sorted::Sorted, window::*,
 };

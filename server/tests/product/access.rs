@@ -37,6 +37,8 @@ const ROUTES: &[(&str, &str)] = &[
     ("POST /api/v1/experiments", "editor"),
     ("POST /api/v1/experiments/{name}/stop", "editor"),
     ("POST /api/v1/experiments/{name}/publish", "editor"),
+    ("GET /api/v1/boards", VIEWERS),
+    ("PUT /api/v1/boards", "editor"),
     ("GET /api/v1/segments", VIEWERS),
     ("PUT /api/v1/segments", "editor"),
     ("POST /api/v1/formulas", "editor"),

@@ -61,8 +61,7 @@ async fn silent_connections_cost_little_give_way_and_time_out() {
 async fn stalled_uploads_hold_only_what_they_sent_and_not_for_long() {
     let app = App::new();
     let server = app.serve(&[]).await;
-    for (path, bytes) in [("/api/v1/events", (16 << 20) + 1), ("/api/v1/previews", (1 << 20) + 1)]
-    {
+    for (path, bytes) in [("/api/v1/events", (16 << 20) + 1), ("/api/v1/previews", (1 << 20) + 1)] {
         assert_eq!(status(&mut announce(&server, path, bytes).await).await, "413");
     }
     let post = async |bytes: usize| {

@@ -150,7 +150,9 @@ async fn rules_give_one_order_in_previews_the_api_arms_and_rank() {
         );
     }
     let arms = json!([{"name": "plain", "formula": {}, "weight": 500}, {"name": "ruled", "formula": formula, "weight": 500}]);
-    server.post("/api/v1/experiments", &json!({"name": "pins", "metric": "conversion", "arms": arms})).await;
+    server
+        .post("/api/v1/experiments", &json!({"name": "pins", "metric": "conversion", "arms": arms}))
+        .await;
     assert_eq!(ids(&server.get("/api/v1/rankings?arm=ruled").await), now);
     server.post("/api/v1/formulas", &json!({"formula": formula, "base_version": 1})).await;
     assert_eq!(ids(&server.get("/api/v1/rankings").await), now);

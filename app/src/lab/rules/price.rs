@@ -45,11 +45,12 @@ impl RulePrice {
             vec![text(name), with, without, difference]
         };
         let variety = |name: String, digits: usize, of: fn(&Variety) -> f64| {
-            let [with, without] = self.variety.each_ref().map(of);
+            let unit = 10_f64.powi(digits as i32);
+            let [with, without] = self.variety.each_ref().map(|it| (of(it) * unit).round() / unit);
             let figures = [
                 format!("{with:.digits$}"),
                 format!("{without:.digits$}"),
-                format!("{:+.digits$}", with - without),
+                format!("{:+.digits$}", with - without).replace('-', "−"),
             ];
             (with + without > 0.0).then(|| [name].into_iter().chain(figures).map(text).collect())
         };

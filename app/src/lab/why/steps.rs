@@ -21,8 +21,8 @@ impl Explanation {
         if by_score.is_some() && !boosted_by.is_empty() {
             let verb = if self.steps.factor < 1.0 { "lowered" } else { "boosted" };
             steps.push(format!(
-                "{verb} ×{} to {}",
-                format::number(self.steps.factor),
+                "{verb} {} to {}",
+                format::factor(self.steps.factor),
                 rank(boosted)
             ));
         } else if boosted != by_score {

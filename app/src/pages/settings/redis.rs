@@ -57,17 +57,7 @@ fn in_redis(storage: Memo<Arc<SegmentStorage>>, edited: RwSignal<Option<SegmentP
         let checked = Signal::derive(move || *flag(&mut plan.get()));
         view! { <Checkbox label checked on_toggle=move |on| edit(&|plan| *flag(plan) = on) /> }
     };
-    let period = move |label, period: Period| {
-        let checked = Signal::derive(move || plan.read().periods.contains(&period));
-        let toggle = move |on| {
-            edit(&|plan| {
-                let is_on =
-                    |it: &Period| if *it == period { on } else { plan.periods.contains(it) };
-                plan.periods = Period::ALL.into_iter().filter(is_on).collect();
-            });
-        };
-        view! { <Checkbox label checked on_toggle=toggle /> }
-    };
+    let choose_periods = move |periods: Vec<Period>| edit(&|plan| plan.periods = periods.clone());
     let hint = "For shops that read sorted sets themselves. The ranking API serves every segment either way.";
     view! {
         <Card title="Segment boards in Redis" hint>
@@ -80,12 +70,10 @@ fn in_redis(storage: Memo<Arc<SegmentStorage>>, edited: RwSignal<Option<SegmentP
                         {dimension("Age band", |plan| &mut plan.age)}
                     </div>
                     <h3>"Periods"</h3>
-                    <div>
-                        {period("Hour", Period::Hour)}
-                        {period("Day", Period::Day)}
-                        {period("Week", Period::Week)}
-                        {period("Month", Period::Month)}
-                    </div>
+                    <PeriodChoices
+                        value=Signal::derive(move || plan.read().periods.clone())
+                        on_change=choose_periods
+                    />
                     <h3>"Products each"</h3>
                     <div>
                         <Segmented

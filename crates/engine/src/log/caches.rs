@@ -13,6 +13,8 @@ use crate::{
 };
 
 pub(crate) struct Caches {
+    /// What they may hold together, in bytes.
+    room: usize,
     /// By bucket, and whether it is only the stored parts of exactly that bucket.
     pub blocks: Memo<(Bucket, bool), Block>,
     pub columns: Memo<ColumnKey, Column>,
@@ -38,9 +40,11 @@ pub(crate) struct ColumnKey {
 /// Grain, end, length, how much of that is recent, and the bits of the carry.
 pub(crate) type WindowKey = (Grain, i32, i32, i32, u64);
 
-impl Default for Caches {
-    fn default() -> Self {
+impl Caches {
+    /// They get a third of the process's `memory`. The catalog, ingest and work in progress need the rest.
+    pub fn new(memory: Option<usize>) -> Self {
         Self {
+            room: memory.map_or(usize::MAX, |bytes| bytes / 3),
             blocks: Memo::new(Block::bytes_in_memory),
             columns: Memo::new(Column::bytes_in_memory),
             pasts: Memo::new(|folded| 8 * folded.values.len()),
@@ -50,6 +54,14 @@ impl Default for Caches {
             trends: Memo::new(Trends::bytes_in_memory),
             categories: Memo::new(|products| 4 * products.len()),
         }
+    }
+
+    /// A cache's size: so many bytes a product, and on a small store what 400,000 products would get.
+    /// It grows with the shop's own signals, and all shrink alike where there is no room.
+    pub fn budget(&self, snapshot: &Snapshot, bytes_per_product: usize) -> usize {
+        let eighths = 8 + snapshot.settings.shop.signals.len();
+        let products = snapshot.catalog.len().max(400_000) * eighths / 8;
+        bytes_per_product * products.min(self.room / ALL_BYTES)
     }
 }
 
@@ -61,10 +73,10 @@ pub(crate) const CONTENDER_BYTES: usize = 20;
 pub(crate) const SORTED_BYTES: usize = 160;
 pub(crate) const TREND_BYTES: usize = 30;
 pub(crate) const CATEGORY_BYTES: usize = 8;
-
-/// A cache's size: so many bytes a product, and on a small store what 400,000 products would get.
-/// It grows with the shop's own signals.
-pub(crate) fn budget(snapshot: &Snapshot, bytes_per_product: usize) -> usize {
-    let eighths = 8 + snapshot.settings.shop.signals.len();
-    bytes_per_product * snapshot.catalog.len().max(400_000) * eighths / 8
-}
+const ALL_BYTES: usize = BLOCK_BYTES
+    + COLUMN_BYTES
+    + PAST_BYTES
+    + CONTENDER_BYTES
+    + SORTED_BYTES
+    + TREND_BYTES
+    + CATEGORY_BYTES;

@@ -12,7 +12,7 @@ use crate::{
     error::Result,
     log::{
         Bucket, CATEGORY_BYTES, COLUMN_BYTES, CONTENDER_BYTES, ColumnKey, Engine, PAST_BYTES,
-        Snapshot, TREND_BYTES, WindowKey, budget,
+        Snapshot, TREND_BYTES, WindowKey,
     },
     work::{compute, stamp_of},
 };
@@ -82,7 +82,8 @@ impl Engine {
             let whole = frame.clone();
             Ok(compute(move || Contenders::of(&whole).map(Arc::new)).await)
         };
-        let (stamp, budget) = (stamp_of(frame.identity()), budget(snapshot, CONTENDER_BYTES));
+        let (stamp, budget) =
+            (stamp_of(frame.identity()), self.caches.budget(snapshot, CONTENDER_BYTES));
         let few = self.caches.contenders.get(key, stamp, budget, find).await?;
         Ok(board.with(Option::clone(&few)))
     }
@@ -115,8 +116,11 @@ impl Engine {
         ));
         let find = self
             .rank_once(snapshot, spec, move |it, terms| Trends::new(&signals, terms, it.products));
-        let trends =
-            self.caches.trends.get(key, stamp, budget(snapshot, TREND_BYTES), find).await?;
+        let trends = self
+            .caches
+            .trends
+            .get(key, stamp, self.caches.budget(snapshot, TREND_BYTES), find)
+            .await?;
         Ok(compute(move || trends.frame(&weights, members)).await)
     }
 
@@ -134,7 +138,8 @@ impl Engine {
             let key = ColumnKey { segment, ..ColumnKey::new(spec, signal) };
             let prices = key.measure.uses_prices().then_some(catalog.stamps.prices);
             let stamp = stamp_of((data, prices, catalog.len(), catalog.stamps.families));
-            let (columns, budget) = (&self.caches.columns, budget(snapshot, COLUMN_BYTES));
+            let (columns, budget) =
+                (&self.caches.columns, self.caches.budget(snapshot, COLUMN_BYTES));
             let whole =
                 columns.get(key.clone(), stamp, budget, self.fold(snapshot, &window, &key, prices));
             let Some(products) = selection.clone() else { return whole.await };
@@ -172,7 +177,7 @@ impl Engine {
             .get(
                 name.to_owned(),
                 snapshot.catalog.stamps.categories,
-                budget(snapshot, CATEGORY_BYTES),
+                self.caches.budget(snapshot, CATEGORY_BYTES),
                 find,
             )
             .await
@@ -210,7 +215,7 @@ impl Engine {
         };
         let older = buckets(window, audience).take(window.length as usize - 1);
         let (stamp, budget) =
-            (stamp_of((snapshot.stamp(older), prices)), budget(snapshot, PAST_BYTES));
+            (stamp_of((snapshot.stamp(older), prices)), self.caches.budget(snapshot, PAST_BYTES));
         let past = self.caches.pasts.get(key.clone(), stamp, budget, fold_past).await?;
         let mut terms = self.terms(snapshot, &newest, audience).await?;
         if terms.iter().any(|term| measure.passes_on(term)) {

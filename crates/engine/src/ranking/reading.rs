@@ -6,7 +6,7 @@ use scoring::{Board, BoardSpec, Measure, Signal, Sorted};
 
 use crate::{
     error::Result,
-    log::{ColumnKey, Engine, SORTED_BYTES, Snapshot, budget},
+    log::{ColumnKey, Engine, SORTED_BYTES, Snapshot},
     ranking::buckets,
     work::{Turns, compute, stamp_of},
 };
@@ -79,8 +79,11 @@ impl Engine {
                 return Ok(compute(move || read(&board)).await);
             }
             let sort = async { Ok(compute(move || Sorted::of(&board)).await) };
-            let sorted =
-                self.caches.sorted.get(key, stamp, budget(snapshot, SORTED_BYTES), sort).await?;
+            let sorted = self
+                .caches
+                .sorted
+                .get(key, stamp, self.caches.budget(snapshot, SORTED_BYTES), sort)
+                .await?;
             searches.store(0, Ordering::Relaxed);
             let (catalog, members) =
                 (snapshot.catalog.clone(), self.members_of(snapshot, spec).await?);

@@ -7,7 +7,7 @@ use scoring::{Audience, Block, Term, Window};
 
 use crate::{
     error::Result,
-    log::{BLOCK_BYTES, Bucket, Engine, Part, Slot, Snapshot, budget},
+    log::{BLOCK_BYTES, Bucket, Engine, Part, Slot, Snapshot},
     ranking::buckets,
     work::{compute, stamp_of},
 };
@@ -59,7 +59,7 @@ impl Engine {
         let (stamp, sum) = (snapshot.stamp([bucket].into_iter()), self.sum(snapshot, bucket));
         self.caches
             .blocks
-            .get((bucket, false), stamp, budget(snapshot, BLOCK_BYTES), sum)
+            .get((bucket, false), stamp, self.caches.budget(snapshot, BLOCK_BYTES), sum)
             .await
             .map(Some)
     }
@@ -82,7 +82,12 @@ impl Engine {
         let stamp = stamp_of(parts.iter().map(|part| part.id).collect::<Vec<_>>());
         self.caches
             .blocks
-            .get((bucket, true), stamp, budget(snapshot, BLOCK_BYTES), self.load_parts(parts))
+            .get(
+                (bucket, true),
+                stamp,
+                self.caches.budget(snapshot, BLOCK_BYTES),
+                self.load_parts(parts),
+            )
             .await
     }
 }

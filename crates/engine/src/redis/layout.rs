@@ -20,14 +20,18 @@ pub const MAX_CATEGORIES: usize = 200;
 const MAX_SEGMENTS: usize = 15_000;
 
 impl Settings {
-    /// Whether Redis may have boards of this segment and period.
-    pub(crate) fn mirrors(&self, segment: &Segment, period: Period) -> bool {
-        *segment == Segment::default() || {
-            let plan = &self.segment_plan;
-            plan.periods.contains(&period)
-                && plan.includes(segment.audience)
-                && (plan.category || segment.category.is_none())
-        }
+    /// Whether Redis may have a board of this segment and period, with a marker that knows its total.
+    pub(crate) fn mirrors(&self, ranking: &str, segment: &Segment, period: Period) -> bool {
+        let (boards, plan) = (self.board_plan(ranking), &self.segment_plan);
+        boards.periods.contains(&period)
+            && match *segment == Segment::default() {
+                true => boards.depth.is_none(),
+                false => {
+                    plan.periods.contains(&period)
+                        && plan.includes(segment.audience)
+                        && (plan.category || segment.category.is_none())
+                }
+            }
     }
 }
 

@@ -47,6 +47,8 @@ pub(super) struct Projector {
     pub lease: Lease,
     /// Whole boards are built one at a time, since each is in Redis twice meanwhile.
     building: Semaphore,
+    /// Taken before that by all boards but today's, which so waits for one of them at most.
+    building_others: Semaphore,
     /// How many whole boards are being kept.
     boards: AtomicUsize,
     /// Why something is not being written, by what that is.
@@ -60,6 +62,8 @@ struct Kept {
     is_claimed: bool,
     /// `None` once it may differ from what Redis has.
     written: Option<Written>,
+    /// To which it was last built.
+    depth: Option<usize>,
     /// The catalog's last edit and size, as they were written.
     catalog: (u64, usize),
     audit: Audit,
@@ -72,6 +76,7 @@ pub(crate) async fn run(engine: &Engine, redis: &Redis, lease: &Lease) -> ! {
         redis: redis.lane(Duration::from_secs(3)),
         lease: lease.clone(),
         building: Semaphore::new(1),
+        building_others: Semaphore::new(1),
         boards: AtomicUsize::new(0),
         reasons: parking_lot::Mutex::default(),
     });
@@ -159,6 +164,7 @@ impl Projector {
             mirror,
             is_claimed: false,
             written: None,
+            depth: None,
             catalog: (0, 0),
             audit: Audit::default(),
             audited: last_round,
@@ -172,9 +178,11 @@ impl Projector {
             match self.sync(&mut board, snapshot).await {
                 Ok(()) => {
                     self.note(&board.target.key, None);
-                    // Under more load than it is meant for, it leaves most of the machine to ingest.
+                    // Under more load than it is meant for, it leaves most of the machine to ingest,
+                    // and most of the rest to the storefront's board.
                     if (events - earlier) as f64 > FLOOD * gathered.as_secs_f64() {
-                        sleep((3 * started.elapsed()).min(Duration::from_secs(4))).await;
+                        let rests = if board.target.is_today(self.engine.today()) { 4 } else { 12 };
+                        sleep(rests * started.elapsed().min(Duration::from_secs(1))).await;
                     } else if board.written.as_ref().is_some_and(|it| it.formula.is_rising()) {
                         sleep((3 * started.elapsed()).min(CHECK_EVERY)).await;
                     }
@@ -193,7 +201,7 @@ impl Projector {
     }
 
     async fn sync(&self, board: &mut Kept, mut snapshot: Arc<Snapshot>) -> Result<(), Fault> {
-        let Kept { target, mirror, is_claimed, written, catalog, audit, audited } = board;
+        let Kept { target, mirror, is_claimed, written, depth, catalog, audit, audited } = board;
         let (engine, redis, key) = (&self.engine, &self.redis, &target.key);
         let lifetime = || target.expires.duration_since(engine.clock.now());
         if !*is_claimed {
@@ -213,8 +221,10 @@ impl Projector {
         let spec = target.spec(engine, &snapshot.settings)?;
         let is_edited = *catalog != (snapshot.catalog.last_edit, snapshot.catalog.len());
         let known = written.take().filter(|written| written.formula == spec.formula);
-        if let Some((known, scores)) =
-            self.changes(&snapshot, &spec, mirror, known, is_edited).await?
+        if *depth == target.depth(&snapshot.settings)
+            && (depth.is_none() || known.is_some())
+            && let Some((known, scores)) =
+                self.changes(&snapshot, &spec, mirror, known, is_edited).await?
         {
             mirror.update(&snapshot, &spec, &scores, lifetime()).await?;
             (*written, *catalog) =
@@ -232,15 +242,21 @@ impl Projector {
         }
 
         drop(snapshot);
+        let mut _behind_today = None;
         if !target.is_today(engine.today()) {
             // After a publish every board wakes at once, and the storefront's should be first in line.
             sleep(ROUND / 5).await;
+            _behind_today = Some(self.building_others.acquire().await);
         }
         let _building = self.building.acquire().await;
         let snapshot = engine.exact_snapshot().await?;
         let spec = target.spec(engine, &snapshot.settings)?;
-        let (known, entries) = engine.rank_once(&snapshot, &spec, Written::build).await?;
+        let wanted = target.depth(&snapshot.settings);
+        let build =
+            move |pipeline: Pipeline, terms: &[Term]| Written::build(pipeline, terms, wanted);
+        let (known, entries) = engine.rank_once(&snapshot, &spec, build).await?;
         mirror.replace(&snapshot, &spec, &entries, lifetime()).await?;
+        *depth = wanted;
         (*written, *catalog) = (Some(known), (snapshot.catalog.last_edit, snapshot.catalog.len()));
         *audit = Audit::of(&entries);
         Ok(())

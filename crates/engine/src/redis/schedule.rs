@@ -27,6 +27,11 @@ impl Target {
         Ok(engine.whole_spec(formula.clone(), self.moment))
     }
 
+    /// How many of its products Redis keeps, if not all.
+    pub fn depth(&self, settings: &Settings) -> Option<usize> {
+        settings.board_plan(&self.ranking).depth.map(usize::from)
+    }
+
     pub fn is_today(&self, today: Day) -> bool {
         self.moment == Moment::of_day(today)
     }
@@ -75,10 +80,12 @@ pub(crate) fn targets(
     let moments = moments(zone, now);
     let mut targets = Vec::new();
     for ranking in settings.rankings.keys() {
+        let periods = settings.board_plan(ranking).periods;
+        let chosen = || moments.iter().filter(|(moment, _)| periods.contains(&moment.period()));
         let running = settings.running_experiment(ranking);
         let arms = running.iter().flat_map(|it| (0..it.plan.arms.len()).map(|arm| it.served(arm)));
         for arm in [None].into_iter().chain(arms.map(Some)) {
-            targets.extend(moments.iter().map(|&(moment, expires)| Target {
+            targets.extend(chosen().map(|&(moment, expires)| Target {
                 key: board_key(prefix, ranking, arm.as_ref(), moment),
                 ranking: ranking.clone(),
                 arm: arm.as_ref().map(|arm| arm.formula.clone()),

@@ -7,7 +7,7 @@ use scoring::{Entry, SegmentPlan};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::segments::checked;
+use super::plans::checked;
 use crate::{
     catalog::IdTable,
     error::Result,

@@ -128,7 +128,7 @@ impl Rankings {
             && query.draft.is_none()
             && query.filter.is_empty()
             && (arm.is_none() || query.segment == Segment::default())
-            && snapshot.settings.mirrors(&query.segment, query.moment.period())
+            && snapshot.settings.mirrors(&query.ranking, &query.segment, query.moment.period())
             && schedule::expiry(query.moment, &engine.zone(), engine.clock.now()).is_some();
         let key = is_mirrored
             .then(|| schedule::board_key(self.redis.prefix(), &query.ranking, arm, query.moment));

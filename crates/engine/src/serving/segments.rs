@@ -5,11 +5,9 @@ use std::time::{Duration, Instant};
 use scoring::SegmentPlan;
 
 use crate::{
-    error::{Error, Result},
     log::Engine,
     redis::Redis,
     serving::{Cell, Footprint, Forecast, Grid},
-    settings::collections,
     work::{Memo, stamp_of},
 };
 
@@ -38,26 +36,5 @@ impl Segments {
     /// Changes every so many `seconds`, and with every decision.
     pub(super) fn stamp(&self, seconds: u64) -> u64 {
         stamp_of((self.engine.decided(), self.since.elapsed().as_secs() / seconds))
-    }
-}
-
-/// Checks a plan, and puts its periods in order.
-pub(super) fn checked(mut plan: SegmentPlan) -> Result<SegmentPlan> {
-    if !SegmentPlan::DEPTHS.contains(&plan.depth) {
-        let (least, most) = SegmentPlan::DEPTHS.into_inner();
-        return Err(Error::invalid("depth", format!("must be from {least} to {most}")));
-    }
-    plan.periods.sort();
-    plan.periods.dedup();
-    Ok(plan)
-}
-
-impl Engine {
-    /// Chooses the segment boards that are kept in Redis.
-    pub async fn plan_segments(&self, author: &str, plan: SegmentPlan) -> Result<()> {
-        self.save_document(author, (collections::SEGMENTS, "plan"), Some(&checked(plan)?), |_| {
-            Ok(())
-        })
-        .await
     }
 }

@@ -25,6 +25,8 @@ pub(crate) mod collections {
     pub const INVITATIONS: &str = "invitations";
     /// Its name.
     pub const EXPERIMENTS: &str = "experiments";
+    /// The ranking.
+    pub const BOARDS: &str = "boards";
     /// `plan`.
     pub const SEGMENTS: &str = "segments";
     /// The incident's id.

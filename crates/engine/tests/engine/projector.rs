@@ -1,6 +1,6 @@
 use demo::ShopPlan;
 use engine::*;
-use scoring::{Formula, Period, presets};
+use scoring::{BoardPlan, Formula, Period, presets};
 use testing::{TestRedis, eventually};
 
 use crate::{fixture::*, reference::*};
@@ -170,4 +170,63 @@ async fn a_generated_shop_never_overwrites_a_real_shops_boards() {
     assert_eq!(redis.board("ranking:all:20260410"), expected);
     let page = demo.page("all", today).await;
     assert!(!page.from_redis && page.items[0].name.is_some());
+}
+
+#[tokio::test]
+async fn a_ranking_keeps_only_the_periods_and_depth_that_it_chose() {
+    let (store, redis) = (Store::sqlite(), TestRedis::start().await);
+    let (instance, mut reference) = (store.serve(&redis).await, Reference::default());
+    let (engine, today) = (&instance.engine, instance.now(Period::Day));
+    send_more(&store, &instance, &mut reference, 30).await;
+    instance.check_redis(&redis, &reference).await;
+    let plan = BoardPlan { periods: vec![Period::Day], depth: Some(50) };
+    engine.plan_boards("tester", "all", plan.clone()).await.unwrap();
+
+    let pinned = r#"{"rules": [{"type": "pin", "position": 3, "product_id": "900"}]}"#;
+    for step in 0..6 {
+        send_more(&store, &instance, &mut reference, 0).await;
+        if step == 2 {
+            let leader = scores(&instance.page("all", today).await).remove(0).0;
+            engine.hide("tester", &leader, true).await.unwrap();
+            reference.excluded.push(leader.parse().unwrap());
+        } else if step == 4 {
+            instance.publish("all", formula(pinned)).await;
+        }
+        if step < 4 {
+            instance.check(&reference).await;
+        }
+        eventually(async || {
+            let (served, kept) =
+                (scores(&instance.page("all", today).await), redis.board(&redis_key("all", today)));
+            // A pin has given the first three other scores.
+            same("the top", &kept[3.min(kept.len())..].to_vec(), &served[3..50].to_vec())?;
+            let others: Vec<String> = redis.run(&["KEYS", "ranking:all:[hwm]*"]);
+            let is_same = kept.iter().zip(&served).all(|(kept, served)| kept.0 == served.0);
+            (is_same && others.is_empty()).then_some(()).ok_or(format!("{others:?} are gone"))
+        })
+        .await;
+    }
+
+    instance.publish("all", Formula::DEFAULT).await;
+    engine.plan_boards("tester", "all", BoardPlan::default()).await.unwrap();
+    instance.check_redis(&redis, &reference).await;
+
+    instance.publish("other", Formula::DEFAULT).await;
+    engine.plan_boards("tester", "other", plan.clone()).await.unwrap();
+    engine.remove_ranking("tester", "other").await.unwrap();
+    assert_eq!(engine.settings().board_plan("other"), BoardPlan::default());
+    assert!(matches!(engine.plan_boards("tester", "other", plan).await, Err(Error::NotFound(_))));
+}
+
+#[tokio::test]
+async fn caches_too_small_for_one_board_give_the_same_rankings() {
+    let (mut store, redis) = (Store::sqlite(), TestRedis::start().await);
+    store.options.memory = Some(20_000);
+    let (instance, mut reference) = (store.serve(&redis).await, Reference::default());
+    for hours in [60, 0] {
+        send_more(&store, &instance, &mut reference, hours).await;
+        instance.tidy().await;
+        instance.check(&reference).await;
+        instance.check_redis(&redis, &reference).await;
+    }
 }

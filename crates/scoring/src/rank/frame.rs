@@ -203,12 +203,17 @@ impl Frame {
 
     /// A product's unweighted signals; zeros if it is not in the frame.
     pub fn values(&self, product: ProductKey) -> BySignal<f64> {
+        let value = self.reader(product);
+        self.columns.map(|_, column| value(column))
+    }
+
+    /// Reads one product's value from any of its columns.
+    pub(crate) fn reader(&self, product: ProductKey) -> impl Fn(&Column) -> f64 {
         let row = match &self.selection {
             Some(products) => products.binary_search(&product).ok(),
             None => Some(product as usize),
         };
-        self.columns
-            .map(|_, column| row.and_then(|row| column.values.get(row)).map_or(0.0, |it| *it))
+        move |column| row.and_then(|row| column.values.get(row)).map_or(0.0, |it| *it)
     }
 
     /// Orders in the window that are worth 1 for want of any price.

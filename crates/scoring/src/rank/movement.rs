@@ -43,10 +43,14 @@ pub fn movements(draft: &Board, leaders: &[Entry], live: &Board, top: usize) -> 
 
 /// Each signal's share of the summed scores of `entries`. A signal that takes points off has none.
 pub fn shares(board: &Board, entries: &[Entry]) -> BySignal<f64> {
-    let mut sums = board.weights().map(|_, _| 0.0);
-    for entry in entries {
-        board.parts(entry.product).iter().for_each(|(signal, part)| sums[signal] += part.max(0.0));
-    }
+    let frame = board.frame();
+    let rows: Vec<_> =
+        entries.iter().map(|it| (frame.factor(it.product), frame.reader(it.product))).collect();
+    let sums = board.weights().map(|signal, weight| {
+        let column = &frame.columns[signal];
+        rows.iter()
+            .fold(0.0, |sum, (factor, value)| sum + (factor * (weight * value(column))).max(0.0))
+    });
     let total: f64 = sums.values().sum();
     sums.map(|_, sum| if total > 0.0 { sum / total } else { 0.0 })
 }

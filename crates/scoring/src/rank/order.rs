@@ -95,7 +95,15 @@ impl Order {
         if let Some(present) = &self.present {
             return present.score(product);
         }
-        round_score(self.frame.factor(product) * self.weights.apply(&self.values(product)))
+        round_score(self.frame.factor(product) * self.parts(product).fold(0.0, |sum, it| sum + it))
+    }
+
+    /// What each signal that has a weight adds to a product's score, before boosts.
+    fn parts(&self, product: ProductKey) -> impl Iterator<Item = f64> {
+        let value = self.frame.reader(product);
+        let counted =
+            if self.products.excluded.contains(product) { &[] } else { &self.weighted[..] };
+        counted.iter().map(move |(weight, column)| weight * value(column))
     }
 
     /// How many products are on the board.

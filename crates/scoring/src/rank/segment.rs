@@ -1,8 +1,8 @@
-//! Segments, which of them have boards in Redis, and how much a draft changes one.
+//! Segments, and how much a draft changes one.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{rank::Entry, signals::Audience, time::Period};
+use crate::{rank::Entry, signals::Audience};
 
 /// The products and shoppers that a board is about. The default is all of both.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -17,33 +17,6 @@ impl Segment {
         let Audience { gender, age } = self.audience;
         let names = [self.category.as_deref(), gender.map(|it| it.name()), age.map(|it| it.name())];
         names.into_iter().flatten().collect::<Vec<_>>().join(" · ")
-    }
-}
-
-/// The dimensions and periods whose boards are kept in Redis. Any other segment is computed on request.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(default, deny_unknown_fields)]
-pub struct SegmentPlan {
-    pub category: bool,
-    pub gender: bool,
-    pub age: bool,
-    pub periods: Vec<Period>,
-    /// The most products on a segment's sorted set, from 10 to 1,000.
-    pub depth: u16,
-}
-
-impl Default for SegmentPlan {
-    fn default() -> Self {
-        Self { category: true, gender: true, age: true, periods: vec![Period::Day], depth: 100 }
-    }
-}
-
-impl SegmentPlan {
-    pub const DEPTHS: std::ops::RangeInclusive<u16> = 10..=1000;
-
-    pub fn includes(&self, audience: Audience) -> bool {
-        (self.gender || audience.gender.is_none()) && (self.age || audience.age.is_none())
     }
 }
 

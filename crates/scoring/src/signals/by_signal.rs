@@ -41,7 +41,9 @@ impl<T> BySignal<T> {
     }
 
     pub fn map<U: Default>(&self, mut change: impl FnMut(Signal, &T) -> U) -> BySignal<U> {
-        self.iter().map(|(signal, value)| (signal, change(signal, value))).collect()
+        let built_in = std::array::from_fn(|at| change(Signal::BUILT_IN[at], &self.built_in[at]));
+        let own = self.own.iter().map(|(name, value)| (*name, change(Signal::Own(*name), value)));
+        BySignal { built_in, own: own.collect(), absent: U::default() }
     }
 
     #[inline(always)]

@@ -1,5 +1,6 @@
 //! The sections of the Settings page.
 
+mod boards;
 mod keys;
 mod redis;
 mod storefront;
@@ -13,6 +14,8 @@ pub fn register(handlers: &mut Handlers) {
     handlers.change_by(Role::Admin, keys::change);
     handlers.following(storefront::storefront);
     handlers.change_by(Role::Admin, storefront::add);
+    handlers.following(boards::plans);
+    handlers.change(boards::apply);
     handlers.following(redis::storage);
     handlers.change(redis::apply_plan);
 }

@@ -19,6 +19,7 @@ pub async fn suspects(
     let snapshot = engine.exact_snapshot().await?;
     let formula = snapshot.settings.live(&question.ranking)?.formula.clone();
     let moment = Moment::new(question.period, engine.latest_hour(&snapshot));
+    let is_rising = formula.is_rising();
     let rankings = snapshot.settings.rankings.keys().cloned().collect();
     let found = site.context.lab.in_long_turn(engine.suspects(snapshot, formula, moment)).await?;
     let suspect = |it: engine::Suspect| Suspect {
@@ -42,6 +43,7 @@ pub async fn suspects(
         rankings,
         moment,
         top: SUSPECTS_TOP,
+        is_rising,
         events: found.events,
         since: zone.wall_clock(found.since),
         items: found.items.into_iter().map(suspect).collect(),
