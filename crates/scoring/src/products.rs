@@ -68,6 +68,13 @@ impl ProductSet {
         self.combine(other, |ours, theirs| ours | theirs);
     }
 
+    /// Keeps those whose bit is set in what `bits` gives for their word. It is not asked about an empty one.
+    #[inline]
+    pub(crate) fn keep(&mut self, bits: impl Fn(usize) -> u32) {
+        let occupied = self.0.iter_mut().enumerate().filter(|(_, ours)| **ours != 0);
+        occupied.for_each(|(word, ours)| *ours &= bits(word));
+    }
+
     /// The others of `count` products.
     pub(crate) fn complement(&self, count: usize) -> Self {
         let mut others = Self((0..count.div_ceil(32)).map(|word| !self.word(word)).collect());

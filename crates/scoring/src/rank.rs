@@ -15,10 +15,25 @@ mod rise;
 mod round;
 mod rulebook;
 mod segment;
+mod sieve;
 mod sorted;
 mod window;
 
 pub use self::{
-    board::*, contenders::*, explain::*, fold::*, frame::*, movement::*, order::Entry, pipeline::*,
-    plans::*, rise::*, round::*, rulebook::*, segment::*, sorted::Sorted, window::*,
+    board::*,
+    contenders::*,
+    explain::*,
+    fold::*,
+    frame::*,
+    movement::*,
+    order::Entry,
+    pipeline::*,
+    plans::*,
+    rise::*,
+    round::*,
+    rulebook::*,
+    segment::*,
+    sieve::{PriceBand, price_code},
+    sorted::Sorted,
+    window::*,
 };

@@ -141,14 +141,13 @@ fn read_filter(query: &str) -> engine::Result<Filter> {
     }
     let brand =
         brand.map(|brands| Condition { brand: Some(Texts(brands)), ..Condition::default() });
-    let price =
-        min.or(max).map(|_| Condition { price: Some(Range { min, max }), ..Condition::default() });
+    let price = min.or(max).map(|_| Range { min, max });
     let attribute = |(name, values)| Condition {
         attributes: [(name, Wanted::OneOf(Texts(values)))].into(),
         ..Condition::default()
     };
-    let conditions = brand.into_iter().chain(price).chain(attributes.into_iter().map(attribute));
-    Ok(Filter { conditions: conditions.collect(), exclude: exclude.unwrap_or_default() })
+    let conditions = brand.into_iter().chain(attributes.into_iter().map(attribute));
+    Ok(Filter { conditions: conditions.collect(), price, exclude: exclude.unwrap_or_default() })
 }
 
 impl Asked {

@@ -1,6 +1,8 @@
 //! Whether a product meets a condition, and which group it is in, by what shoppers see of it.
 
-use scoring::{Condition, Day, Facts, Grouping, ProductKey, ProductSet, WallTime, Wanted};
+use scoring::{
+    Condition, Day, Facts, Grouping, PriceBand, ProductKey, ProductSet, WallTime, Wanted,
+};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Attribute, Catalog, ProductPatch};
@@ -30,14 +32,8 @@ impl<'a> Test<'a> {
             }));
         }
         if let Some(range) = condition.price {
-            // The bits of numbers that are not negative are in the numbers' order.
-            let least = price_code(range.min.unwrap_or(0.0));
-            let most =
-                range.max.map_or(u64::MAX, |max| if max < 0.0 { 0 } else { price_code(max) });
-            let prices = catalog.shown_prices();
-            parts.push(Box::new(move |word| {
-                bits_of(&prices, word, |price| (price >= least) & (price <= most))
-            }));
+            let (band, prices) = (PriceBand::new(range), catalog.prices());
+            parts.push(Box::new(move |word| band.word(&prices, word)));
         }
         if let Some(days) = condition.released_within_days {
             let (releases, recent) = (catalog.releases(), today - days.into()..=today);
@@ -87,11 +83,6 @@ fn bits_of<Value: Copy>(values: &[Value], word: usize, test: impl Fn(Value) -> b
 fn keeping(bits: u32, word: usize, test: impl Fn(ProductKey) -> bool) -> u32 {
     let passes = |&at: &u32| bits >> at & 1 == 1 && test(32 * word as ProductKey + at);
     (0..32).filter(passes).fold(0, |bits, at| bits | 1 << at)
-}
-
-/// Above 0, which is for no price.
-pub(super) fn price_code(price: f64) -> u64 {
-    1 + (price.max(0.0) + 0.0).to_bits()
 }
 
 fn group_of(text: &str) -> u64 {

@@ -8,13 +8,10 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use scoring::{
     BoardSpec, Boosts, Column, Condition, Day, Facts, Grouping, Pipeline, ProductKey, ProductSet,
-    WallTime,
+    WallTime, price_code,
 };
 
-use super::{
-    Catalog, PAGE,
-    conditions::{Test, price_code},
-};
+use super::{Catalog, PAGE, conditions::Test};
 use crate::work::stamp_of;
 
 const WORDS: usize = PAGE / 32;
@@ -66,13 +63,6 @@ impl Catalog {
         (product as usize) < self.len() && self.parent(product) == product
     }
 
-    /// By product, the [`price_code`] of what shoppers see.
-    pub(super) fn shown_prices(&self) -> Arc<Vec<u64>> {
-        self.column(&self.answers.prices, (), |product| {
-            self.shown(product).price.map_or(0, price_code)
-        })
-    }
-
     fn set(&self, condition: &Condition, today: Day) -> Arc<ProductSet> {
         let json = serde_json::to_string(condition).expect("a condition is plain data");
         let key = (json, condition.released_within_days.map(|_| today));
@@ -111,8 +101,11 @@ impl Catalog {
             (value != answer.value.get(product).copied().unwrap_or_default())
                 .then_some((product, value))
         };
-        let pages = self.stale_pages(&answer).into_par_iter().with_min_len(PAGES_A_THREAD);
-        let changes: Vec<_> = pages
+        let pages = self.stale_pages(&answer);
+        if pages.is_empty() {
+            return answer.value;
+        }
+        let changes: Vec<_> = (pages.into_par_iter().with_min_len(PAGES_A_THREAD))
             .flat_map_iter(|page| (page * PAGE..(page + 1) * PAGE).filter_map(change))
             .collect();
         let mut values = answer.value;
@@ -142,6 +135,11 @@ impl Facts for Catalog {
             Grouping::Attribute(name) => Grouping::Attribute(name.to_owned()),
         };
         self.column(&self.answers.groups, key, |product| self.group(product, by))
+    }
+
+    fn prices(&self) -> Arc<Vec<u64>> {
+        let price = |product| self.shown(product).price.map_or(0, price_code);
+        self.column(&self.answers.prices, (), price)
     }
 
     fn releases(&self) -> Arc<Vec<Option<WallTime>>> {

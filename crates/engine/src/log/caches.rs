@@ -22,7 +22,7 @@ pub(crate) struct Caches {
     pub pasts: Memo<ColumnKey, Folded>,
     /// By columns, and a stamp of the boosts.
     pub contenders: Memo<(Vec<ColumnKey>, u64), Option<Arc<Contenders>>>,
-    /// By columns, and a stamp of the weights and boosts.
+    /// By columns, and a stamp of the weights, boosts and reader's conditions.
     pub sorted: Memo<(Vec<ColumnKey>, u64), Sorted>,
     /// How much searching each board has cost that is not sorted.
     pub searches: Memo<(Vec<ColumnKey>, u64), AtomicUsize>,
@@ -70,7 +70,7 @@ pub(crate) const BLOCK_BYTES: usize = 190;
 pub(crate) const COLUMN_BYTES: usize = 135;
 pub(crate) const PAST_BYTES: usize = 70;
 pub(crate) const CONTENDER_BYTES: usize = 20;
-pub(crate) const SORTED_BYTES: usize = 160;
+pub(crate) const SORTED_BYTES: usize = 200;
 pub(crate) const TREND_BYTES: usize = 30;
 pub(crate) const CATEGORY_BYTES: usize = 8;
 const ALL_BYTES: usize = BLOCK_BYTES

@@ -155,11 +155,7 @@ impl Engine {
         Ok(Frame::new(signals.into_iter().zip(try_join_all(columns).await?).collect(), selection))
     }
 
-    pub(super) async fn members_of(
-        &self,
-        snapshot: &Snapshot,
-        spec: &BoardSpec,
-    ) -> Result<Option<Members>> {
+    async fn members_of(&self, snapshot: &Snapshot, spec: &BoardSpec) -> Result<Option<Members>> {
         match &spec.segment.category {
             Some(name) => self.category(snapshot, name).await.map(Some),
             None => Ok(None),

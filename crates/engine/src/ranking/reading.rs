@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use scoring::{Board, BoardSpec, Measure, Signal, Sorted};
+use scoring::{Board, BoardSpec, Measure, Rulebook, Signal, Sorted};
 
 use crate::{
     error::Result,
@@ -28,73 +28,65 @@ impl Engine {
         products: usize,
         read: impl FnOnce(&Board) -> T + Send + 'static,
     ) -> Result<T> {
-        let is_plain = spec.formula.rules.is_empty() && spec.filter.is_empty();
-        let is_light = is_plain && products <= LIGHT;
-        let resolve = || {
-            let (catalog, spec) = (snapshot.catalog.clone(), spec.clone());
-            compute(move || catalog.pipeline(&spec).rules())
-        };
-        let rules = match is_plain {
-            true => Default::default(),
-            // A filter on an attribute may have the whole catalog read.
-            false if spec.filter.conditions.iter().any(|it| !it.attributes.is_empty()) => {
-                turns.take(async { Ok(resolve().await) }).await?
-            }
-            false => resolve().await,
-        };
-        let weights: Vec<u64> = spec.formula.weights.values().map(|it| it.to_bits()).collect();
-        let key = (ColumnKey::all(spec), stamp_of((weights, rules.boosts().identity())));
+        let (engine, catalog, own) = (self.clone(), snapshot.catalog.clone(), spec.clone());
         let stamp = scores_stamp(snapshot, spec);
-
-        if let Some(sorted) = self.caches.sorted.known(&key, stamp) {
-            let members = self.members_of(snapshot, spec).await?;
-            if is_light {
-                return Ok(read(
-                    &snapshot.catalog.pipeline(spec).board_of_sorted(sorted, rules, members),
-                ));
+        let look_up = move || {
+            let pipeline = catalog.pipeline(&own);
+            let rules = pipeline.rules();
+            match engine.caches.sorted.known(&sorted_key(&own, &rules), stamp) {
+                Some(sorted) => Ok(read(&pipeline.board_of_sorted(sorted, rules))),
+                None => Err(read),
             }
-            let (catalog, spec) = (snapshot.catalog.clone(), spec.clone());
-            let work = compute(move || {
-                read(&catalog.pipeline(&spec).board_of_sorted(sorted, rules, members))
-            });
-            return if products <= LIGHT {
-                Ok(work.await)
-            } else {
-                turns.take(async { Ok(work.await) }).await
-            };
-        }
-
-        let search = async {
-            let board = self.board(snapshot, spec).await?;
-            let none_yet = async { Ok(AtomicUsize::new(0)) };
-            let searches = self.caches.searches.get(key.clone(), stamp, 4 << 20, none_yet).await?;
-            // A past board stays as it is, so sorting it pays at once.
-            let is_past = spec.moment.shifted(1).start() <= self.this_hour();
-            let enough = if is_past { 1 } else { SEARCHES_A_SORT };
-            let is_same = board.frame().boosts().identity() == rules.boosts().identity();
-            if searches.fetch_add(1 + products / 100, Ordering::Relaxed) < enough
-                || spec.formula.is_rising()
-                || !is_same
-            {
-                return Ok(compute(move || read(&board)).await);
-            }
-            let sort = async { Ok(compute(move || Sorted::of(&board)).await) };
-            let sorted = self
-                .caches
-                .sorted
-                .get(key, stamp, self.caches.budget(snapshot, SORTED_BYTES), sort)
-                .await?;
-            searches.store(0, Ordering::Relaxed);
-            let (catalog, members) =
-                (snapshot.catalog.clone(), self.members_of(snapshot, spec).await?);
-            let spec = spec.clone();
-            Ok(compute(move || {
-                read(&catalog.pipeline(&spec).board_of_sorted(sorted, rules, members))
-            })
-            .await)
         };
-        turns.take(Box::pin(search)).await
+        // A filter on an attribute may have the whole catalog read.
+        let is_heavy =
+            products > LIGHT || spec.filter.conditions.iter().any(|it| !it.attributes.is_empty());
+        let found = if is_heavy {
+            turns.take(async { Ok(compute(look_up).await) }).await?
+        } else if spec.formula.rules.is_empty() && spec.filter.is_empty() {
+            look_up()
+        } else {
+            compute(look_up).await
+        };
+        match found {
+            Ok(found) => Ok(found),
+            Err(read) => turns.take(Box::pin(self.search(snapshot, spec, products, read))).await,
+        }
     }
+
+    async fn search<T: Send + 'static>(
+        &self,
+        snapshot: &Snapshot,
+        spec: &BoardSpec,
+        products: usize,
+        read: impl FnOnce(&Board) -> T + Send + 'static,
+    ) -> Result<T> {
+        let board = self.board(snapshot, spec).await?;
+        let rules = board.rules().clone();
+        let (key, stamp) = (sorted_key(spec, &rules), scores_stamp(snapshot, spec));
+        let none_yet = async { Ok(AtomicUsize::new(0)) };
+        let searches = self.caches.searches.get(key.clone(), stamp, 4 << 20, none_yet).await?;
+        // A past board stays as it is, so sorting it pays at once.
+        let is_past = spec.moment.shifted(1).start() <= self.this_hour();
+        let (all, matching) = (snapshot.catalog.len().max(1), rules.most_matching());
+        let enough = if is_past { 1 } else { SEARCHES_A_SORT * matching.unwrap_or(all) / all };
+        if searches.fetch_add(1 + products / 100, Ordering::Relaxed) < enough.max(1)
+            || spec.formula.is_rising()
+        {
+            return Ok(compute(move || read(&board)).await);
+        }
+        let sort = async { Ok(compute(move || Sorted::of(&board)).await) };
+        let budget = self.caches.budget(snapshot, SORTED_BYTES);
+        let sorted = self.caches.sorted.get(key, stamp, budget, sort).await?;
+        searches.store(0, Ordering::Relaxed);
+        let (catalog, spec) = (snapshot.catalog.clone(), spec.clone());
+        Ok(compute(move || read(&catalog.pipeline(&spec).board_of_sorted(sorted, rules))).await)
+    }
+}
+
+fn sorted_key(spec: &BoardSpec, rules: &Rulebook) -> (Vec<ColumnKey>, u64) {
+    let weights: Vec<u64> = spec.formula.weights.values().map(|it| it.to_bits()).collect();
+    (ColumnKey::all(spec), stamp_of((weights, rules.sorting())))
 }
 
 /// Changes with all that a board's scores rest on, apart from its boosts.

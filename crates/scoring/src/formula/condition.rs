@@ -37,6 +37,7 @@ pub struct Condition {
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Filter {
     pub conditions: Vec<Condition>,
+    pub price: Option<Range>,
     /// Ids. A variant's stands for its parent.
     pub exclude: Vec<String>,
 }

@@ -46,6 +46,10 @@ impl Board {
         &self.order.frame
     }
 
+    pub fn rules(&self) -> &Rulebook {
+        &self.rules
+    }
+
     pub fn weights(&self) -> &Weights {
         &self.order.weights
     }

@@ -8,7 +8,7 @@ use super::sorted::Present;
 use crate::{
     formula::Weights,
     products::{Members, ProductKey, ProductSet, Products, ones},
-    rank::{Column, Frame, RUN, Sorted, bits_where, round_score, rounding_bounds},
+    rank::{Column, Frame, RUN, Rulebook, Sorted, bits_where, round_score, rounding_bounds},
     signals::BySignal,
     time::WallTime,
 };
@@ -53,9 +53,10 @@ impl Order {
         Self { frame, weights, weighted, products: products.clone(), present: None }
     }
 
-    pub fn of_sorted(sorted: Arc<Sorted>, filter: Option<Members>, products: &Products) -> Self {
-        let frame = Frame { filter, ..Frame::new(BySignal::default(), Some(Members::default())) };
-        let present = Some(Present::new(sorted, &products.excluded));
+    pub fn of_sorted(sorted: Arc<Sorted>, rules: &Rulebook, products: &Products) -> Self {
+        let no_rows = Frame::new(BySignal::default(), Some(Members::default()));
+        let frame = Frame { filter: sorted.category.clone(), ..no_rows };
+        let present = Some(Present::new(sorted, rules, products));
         Self { present, ..Self::new(frame, Weights::built_in([0.0; 4]), products) }
     }
 
@@ -242,7 +243,9 @@ impl Order {
 
     /// Whether a product would be on the board if it scored.
     pub fn admits(&self, product: ProductKey) -> bool {
-        self.frame.admits(product) && !self.products.excluded.contains(product)
+        self.frame.admits(product)
+            && !self.products.excluded.contains(product)
+            && self.present.as_ref().is_none_or(|present| present.admits(product))
     }
 
     fn place_of(&self, product: ProductKey, score: f64) -> Option<SortKey> {

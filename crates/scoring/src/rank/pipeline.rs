@@ -122,18 +122,10 @@ impl<'a> Pipeline<'a> {
         Board::of_scores(scores, None, &rules.excluding(self.products), Arc::new(rules))
     }
 
-    /// The same from the [`Sorted`] of a board that differs at most in who is excluded, and in its pins
-    /// and caps. `rules` are [`Self::rules`], and `category` its category's products.
-    pub fn board_of_sorted(
-        self,
-        sorted: Arc<Sorted>,
-        rules: Rulebook,
-        category: Option<Members>,
-    ) -> Board {
-        Board::new(
-            Order::of_sorted(sorted, category, &rules.excluding(self.products)),
-            Arc::new(rules),
-        )
+    /// The same from the [`Sorted`] of a board with the same scores and [sorting](Rulebook::sorting).
+    /// `rules` are [`Self::rules`].
+    pub fn board_of_sorted(self, sorted: Arc<Sorted>, rules: Rulebook) -> Board {
+        Board::new(Order::of_sorted(sorted, &rules, self.products), Arc::new(rules))
     }
 
     /// What a product's rise is made of, whether or not it is on the board.

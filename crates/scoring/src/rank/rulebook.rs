@@ -2,6 +2,7 @@
 
 use std::{fmt::Debug, hash::Hash, sync::Arc};
 
+use super::sieve::Sieve;
 use crate::{
     formula::{Condition, Effect, Grouping, Rule},
     products::{ProductKey, ProductSet, Products},
@@ -20,6 +21,9 @@ pub trait Facts: Debug + Send + Sync {
     /// By product, a number that those of one group share, or 0 for one without the value.
     fn groups(&self, by: Grouping<&str>) -> Arc<Vec<u64>>;
 
+    /// By product, the [`price_code`](crate::price_code) of its price, or 0.
+    fn prices(&self) -> Arc<Vec<u64>>;
+
     /// By product, when it was released.
     fn releases(&self) -> Arc<Vec<Option<WallTime>>>;
 
@@ -32,8 +36,7 @@ pub trait Facts: Debug + Send + Sync {
 /// Each part knows the place of its `rule` in the formula.
 #[derive(Debug, Clone, Default)]
 pub struct Rulebook {
-    /// Those that the reader has filtered out.
-    filtered: Option<Arc<ProductSet>>,
+    pub(super) sieve: Sieve,
     pub(super) exclusions: Vec<Matched>,
     pub(super) boosts: Boosts,
     /// By position, and then as listed.
@@ -92,8 +95,7 @@ impl Rulebook {
             .filter_map(|(rule, _)| spec.formula.rules[*rule].condition.as_ref())
             .collect();
         let mut sets = facts.matching(&conditions, spec.at.day()).into_iter();
-        let mut book =
-            Self { filtered: filtered_out(spec, products, facts).map(Arc::new), ..Self::default() };
+        let mut book = Self { sieve: Sieve::new(spec, products, facts), ..Self::default() };
         for (rule, effect) in effects {
             let mut matched = || Matched { rule, products: sets.next().unwrap_or_default() };
             match effect {
@@ -121,8 +123,15 @@ impl Rulebook {
         book
     }
 
-    pub fn boosts(&self) -> &Boosts {
-        &self.boosts
+    /// Tells apart the rules and filters that one [`Sorted`](crate::Sorted) cannot both serve.
+    pub fn sorting(&self) -> impl Hash + Eq + use<> {
+        let matching = self.sieve.matching.iter().map(|set| Arc::as_ptr(set) as usize);
+        (self.boosts.identity(), matching.collect::<Vec<_>>())
+    }
+
+    /// At most so many products meet the reader's conditions, if there are any.
+    pub fn most_matching(&self) -> Option<usize> {
+        self.sieve.matching.iter().map(|set| set.count()).min()
     }
 
     /// Whether any pin or cap applies.
@@ -133,7 +142,8 @@ impl Rulebook {
     /// `products`, with those that the rules exclude and the reader has filtered out.
     pub(super) fn excluding(&self, products: &Products) -> Products {
         let mut products = products.clone();
-        for out in self.exclusions.iter().map(|it| &it.products).chain(&self.filtered) {
+        let filtered = self.sieve.out(products.id_order.len());
+        for out in self.exclusions.iter().map(|it| &*it.products).chain(&filtered) {
             Arc::make_mut(&mut products.excluded).add(out);
         }
         products
@@ -169,16 +179,6 @@ impl Rulebook {
         }
         rescored
     }
-}
-
-fn filtered_out(spec: &BoardSpec, products: &Products, facts: &dyn Facts) -> Option<ProductSet> {
-    let filter = Some(&spec.filter).filter(|filter| !filter.is_empty())?;
-    let named = filter.exclude.iter().filter_map(|id| facts.key(id));
-    let mut out: ProductSet = named.map(|product| products.families.parent(product)).collect();
-    for matches in facts.matching(&Vec::from_iter(&filter.conditions), spec.at.day()) {
-        out.add(&matches.complement(products.id_order.len()));
-    }
-    Some(out)
 }
 
 impl Boosts {

@@ -1,24 +1,49 @@
 //! A whole order, written out, for a board that is read far down or very often.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
-
-use super::order::Order;
-use crate::{
-    products::{ProductKey, ProductSet, Products},
-    rank::{Board, Boosts, Entry},
+use std::{
+    borrow::Cow,
+    sync::{Arc, Mutex, PoisonError, Weak},
 };
 
-/// Every product that scores, whether or not it is excluded. So it outlasts changes of stock, serves
-/// every filter, and needs no frame.
+use super::{order::Order, sieve::Sieve};
+use crate::{
+    products::{Members, ProductKey, ProductSet, Products},
+    rank::{Board, Boosts, Entry, Rulebook},
+};
+
+/// Every product that scores and meets the reader's conditions, whether or not it is excluded. So it
+/// outlasts changes of stock, serves every range of prices, and needs no frame.
 #[derive(Debug)]
 pub struct Sorted {
     products: Vec<ProductKey>,
     scores: Vec<f64>,
     places: Places,
+    pub(super) category: Option<Members>,
     /// Kept so that no others can get their identity.
-    _boosts: Boosts,
-    /// For the exclusions that were last asked about.
-    last: Mutex<(Weak<ProductSet>, Arc<Remaining>)>,
+    _sorting: (Boosts, Sieve),
+    /// Without some sets of excluded products.
+    remaining: Last<ProductSet, Remaining>,
+    /// By place, from those by product.
+    prices: Last<Vec<u64>, Vec<u64>>,
+}
+
+/// What was last made, with what it was made from.
+#[derive(Debug, Default)]
+struct Last<Source, Made>(Mutex<(Vec<Weak<Source>>, Arc<Made>)>);
+
+impl<Source, Made> Last<Source, Made> {
+    /// `sources` is not empty.
+    fn get(&self, sources: &[Arc<Source>], make: impl FnOnce() -> Made) -> Arc<Made> {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = Some(lock())
+            .filter(|last| last.0.iter().map(Weak::as_ptr).eq(sources.iter().map(Arc::as_ptr)))
+            .map(|last| last.1.clone());
+        known.unwrap_or_else(|| {
+            let made = Arc::new(make());
+            *lock() = (sources.iter().map(Arc::downgrade).collect(), made.clone());
+            made
+        })
+    }
 }
 
 #[derive(Debug)]
@@ -41,12 +66,16 @@ struct Remaining {
 pub(super) struct Present {
     sorted: Arc<Sorted>,
     remaining: Arc<Remaining>,
+    excluded: Vec<Arc<ProductSet>>,
+    sieve: Sieve,
 }
 
 impl Sorted {
     pub fn of(board: &Board) -> Self {
         let Order { frame, weights, products, .. } = &board.order;
-        let everyone = Products { excluded: Arc::default(), ..products.clone() };
+        let conditions = Sieve { matching: board.rules.sieve.matching.clone(), ..Sieve::default() };
+        let excluded = Arc::new(conditions.out(products.id_order.len()).unwrap_or_default());
+        let everyone = Products { excluded, ..products.clone() };
         let entries = Order::new(frame.clone(), weights.clone(), &everyone).top(usize::MAX);
         let numbered = entries.iter().map(|entry| entry.product).zip(0..);
         let places = if 4 * entries.len() > products.id_order.len() {
@@ -62,13 +91,15 @@ impl Sorted {
             products: entries.iter().map(|entry| entry.product).collect(),
             scores: entries.iter().map(|entry| entry.score).collect(),
             places,
-            _boosts: frame.boosts.clone(),
-            last: Mutex::default(),
+            category: frame.filter.clone(),
+            _sorting: (frame.boosts.clone(), conditions),
+            remaining: Last::default(),
+            prices: Last::default(),
         }
     }
 
     pub fn bytes_in_memory(&self) -> usize {
-        12 * self.products.len()
+        20 * self.products.len()
             + match &self.places {
                 Places::Dense(places) => 4 * places.len(),
                 Places::Sparse(places) => 8 * places.len(),
@@ -101,24 +132,48 @@ impl Sorted {
             }
             Places::Dense(all) => places_of(&excluded.complement(all.len())),
         };
-        let counts = (0..scoring.div_ceil(32)).map(|word| places.word(word).count_ones());
-        let before = [0].into_iter().chain(counts).scan(0, |sum, count| {
-            *sum += count;
-            Some(*sum)
-        });
-        Remaining { before: before.collect(), places }
+        Remaining::new(places, scoring)
+    }
+}
+
+impl Remaining {
+    fn new(places: ProductSet, scoring: usize) -> Self {
+        let mut before = vec![0; scoring.div_ceil(32) + 1];
+        for word in 1..before.len() {
+            before[word] = before[word - 1] + places.word(word - 1).count_ones();
+        }
+        Self { places, before }
     }
 }
 
 impl Present {
-    pub fn new(sorted: Arc<Sorted>, excluded: &Arc<ProductSet>) -> Self {
-        let last = || sorted.last.lock().unwrap_or_else(PoisonError::into_inner);
-        let (of, mut remaining) = last().clone();
-        if of.as_ptr() != Arc::as_ptr(excluded) {
-            remaining = Arc::new(sorted.without(excluded));
-            *last() = (Arc::downgrade(excluded), remaining.clone());
+    pub fn new(sorted: Arc<Sorted>, rules: &Rulebook, products: &Products) -> Self {
+        let by_rules = rules.exclusions.iter().map(|matched| &matched.products);
+        let excluded: Vec<_> = [&products.excluded].into_iter().chain(by_rules).cloned().collect();
+        let mut remaining = sorted.remaining.get(&excluded, || {
+            let mut all = Cow::Borrowed(&*excluded[0]);
+            excluded[1..].iter().for_each(|some| all.to_mut().add(some));
+            sorted.without(&all)
+        });
+        let sieve = rules.sieve.clone();
+        if !sieve.recurs() {
+            let mut places = remaining.places.clone();
+            if let Some((band, by_product)) = &sieve.price {
+                let price = |&product: &ProductKey| *by_product.get(product as usize).unwrap_or(&0);
+                let by_place = || sorted.products.iter().map(price).collect();
+                let prices = sorted.prices.get(std::slice::from_ref(by_product), by_place);
+                places.keep(|word| band.word(&prices, word));
+            }
+            let named = sieve.named.iter().filter_map(|&product| sorted.place(product));
+            named.for_each(|place| places.set(place, false));
+            remaining = Arc::new(Remaining::new(places, sorted.products.len()));
         }
-        Self { sorted, remaining }
+        Self { sorted, remaining, excluded, sieve }
+    }
+
+    /// Whether a product would be present if it scored.
+    pub fn admits(&self, product: ProductKey) -> bool {
+        self.sieve.passes(product) && !self.excluded.iter().any(|some| some.contains(product))
     }
 
     pub fn count(&self) -> usize {

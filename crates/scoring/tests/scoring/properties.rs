@@ -60,18 +60,20 @@ proptest! {
         let weights = Weights(Signal::all(&[share()]).zip(weights).collect());
         let columns = weights.map(|_, _| Arc::new(Column::new((0..6000).map(|_| draw()).collect())));
         let rows: Vec<u32> = (0..6000).step_by(step).collect();
-        let members = (step > 1).then(|| Arc::new(rows.clone()));
         let frame = match step {
             1 => Frame::new(columns, None),
             _ => Frame::new(columns.map(|_, column| Arc::new(column.select(&rows))), Some(Arc::new(rows))),
         };
         let rules = if seed % 3 != 0 { Vec::new() } else { rules::random_rules(&mut rng, 6000, Day(39).into()) };
-        let spec = spec_of(&Formula { weights, rules, ..Formula::DEFAULT }, Moment::of_day(Day(39)));
+        let mut spec = spec_of(&Formula { weights, rules, ..Formula::DEFAULT }, Moment::of_day(Day(39)));
+        if seed % 5 < 3 {
+            spec.filter = rules::random_filter(&mut rng, 6000);
+        }
         let pipeline = Pipeline { spec: &spec, products: &shop.products(), facts: &shop };
         let plain = pipeline.board_of(frame);
         let quick = match seed % 2 {
             0 => plain.clone().with(Contenders::of(plain.frame()).map(Arc::new)),
-            _ => pipeline.board_of_sorted(Arc::new(Sorted::of(&plain)), pipeline.rules(), members),
+            _ => pipeline.board_of_sorted(Arc::new(Sorted::of(&plain)), pipeline.rules()),
         };
         let (whole, some): (_, Vec<_>) = (plain.top(usize::MAX), (0..6001).step_by(97).collect());
         prop_assert_eq!((quick.count(), quick.popularities(&some)), (whole.len(), plain.popularities(&some)));

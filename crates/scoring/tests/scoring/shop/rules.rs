@@ -109,8 +109,11 @@ pub fn random_rules(rng: &mut impl Rng, size: u32, now: WallTime) -> Vec<Rule> {
 
 pub fn random_filter(rng: &mut impl Rng, size: u32) -> Filter {
     let conditions = (0..rng.random_range(0..2)).map(|_| random_condition(rng, size)).collect();
+    let mut bound = || maybe(rng, 0.6, |rng| f64::from(rng.random_range(-1..12) * 5));
+    let range = Range { min: bound(), max: bound() };
     Filter {
         conditions,
+        price: range.min.or(range.max).map(|_| range),
         exclude: (0..3).map(|_| rng.random_range(0..size + 2).to_string()).collect(),
     }
 }
@@ -186,6 +189,11 @@ impl Shop {
                 && category.as_ref().is_none_or(|path| self.shown(product).is_in(path))
                 && !of_kind(RuleType::Exclude).any(|rule| matches(rule, product))
                 && spec.filter.conditions.iter().all(|it| self.meets(product, it, today))
+                && self.meets(
+                    product,
+                    &Condition { price: spec.filter.price, ..Condition::default() },
+                    today,
+                )
                 && !spec.filter.exclude.iter().any(|id| self.named(id) == Some(product))
         };
         let factor = |product| {
@@ -280,6 +288,11 @@ impl Facts for Shop {
                 .map_or(0, |_| 1 + groups.iter().position(|it| it == group).unwrap() as u64)
         };
         Arc::new(groups.iter().map(number).collect())
+    }
+
+    fn prices(&self) -> Arc<Vec<u64>> {
+        let price = |product| self.shown(product).price.filter(|_| self.parent(product) == product);
+        Arc::new((0..self.size).map(|product| price(product).map_or(0, price_code)).collect())
     }
 
     fn releases(&self) -> Arc<Vec<Option<WallTime>>> {
