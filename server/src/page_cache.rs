@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use axum::{body::Bytes, http::HeaderValue};
 use engine::{BoardQuery, Cursor, Engine, Error, RankingPage, Segment, Served};
-use jiff::Timestamp;
 use scoring::Moment;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::auth::Reader;
 
@@ -110,13 +110,13 @@ impl PageCache {
 
 impl Rendered {
     pub fn new(page: RankingPage, reader: Reader) -> Self {
-        let json = |page: &RankingPage| reader.json(page);
-        let (body, basis) = (json(&page).into(), page.basis.clone());
-        // Weak, because pages that differ only in `as_of` share it.
-        let content = xxhash_rust::xxh3::xxh3_64(&json(&RankingPage {
-            as_of: Timestamp::UNIX_EPOCH,
-            ..page
-        }));
-        Self { body, basis, etag: format!("W/\"{content:016x}\"").try_into().expect("plain ASCII") }
+        let body = Bytes::from(reader.json(&page));
+        // Weak, because pages that differ only in `as_of` share it. No text can hold its bare quotes.
+        let field = format!(r#""as_of":"{}""#, page.as_of);
+        let at = body.windows(field.len()).position(|bytes| bytes == field.as_bytes());
+        let (before, after) = body.split_at(at.expect("a page has its time"));
+        let content = xxh3_64_with_seed(&after[field.len()..], xxh3_64(before));
+        let etag = format!("W/\"{content:016x}\"").try_into().expect("plain ASCII");
+        Self { body, basis: page.basis, etag }
     }
 }

@@ -7,8 +7,8 @@ use lru::LruCache;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use scoring::{
-    BoardSpec, Boosts, Column, Condition, Day, Facts, Grouping, Pipeline, ProductKey, ProductSet,
-    WallTime, price_code,
+    BoardSpec, Boosts, Column, Condition, Day, Facts, Filter, Grouping, Pipeline, ProductKey,
+    ProductSet, WallTime, price_code,
 };
 
 use super::{Catalog, PAGE, conditions::Test};
@@ -63,9 +63,19 @@ impl Catalog {
         (product as usize) < self.len() && self.parent(product) == product
     }
 
+    /// Whether all that a filter asks is known already, so that no product need be looked at.
+    pub(crate) fn knows(&self, filter: &Filter, today: Day) -> bool {
+        let Answers { sets, prices, .. } = &*self.answers;
+        filter.conditions.iter().all(|it| self.is_current(sets, &set_key(it, today)))
+            && (filter.price.is_none() || self.is_current(prices, &()))
+    }
+
+    fn is_current<Key: Hash + Eq, Value>(&self, kept: &Kept<Key, Value>, key: &Key) -> bool {
+        kept.lock().peek(key).is_some_and(|answer| self.stale_pages(answer).is_empty())
+    }
+
     fn set(&self, condition: &Condition, today: Day) -> Arc<ProductSet> {
-        let json = serde_json::to_string(condition).expect("a condition is plain data");
-        let key = (json, condition.released_within_days.map(|_| today));
+        let key = set_key(condition, today);
         let answer = self.answers.sets.lock().get(&key).cloned().unwrap_or_default();
         let (pages, mut set) = (self.stale_pages(&answer), answer.value);
         if pages.is_empty() {
@@ -117,6 +127,11 @@ impl Catalog {
         kept.lock().put(key, self.answer(values.clone()));
         values
     }
+}
+
+fn set_key(condition: &Condition, today: Day) -> (String, Option<Day>) {
+    let json = serde_json::to_string(condition).expect("a condition is plain data");
+    (json, condition.released_within_days.map(|_| today))
 }
 
 impl Facts for Catalog {

@@ -38,12 +38,16 @@ impl Engine {
                 None => Err(read),
             }
         };
+        let filter = &spec.filter;
+        let is_known = snapshot.catalog.knows(filter, spec.at.day());
         // A filter on an attribute may have the whole catalog read.
-        let is_heavy =
-            products > LIGHT || spec.filter.conditions.iter().any(|it| !it.attributes.is_empty());
-        let found = if is_heavy {
+        let reads_records =
+            !is_known && filter.conditions.iter().any(|it| !it.attributes.is_empty());
+        // Without a condition, a price is tried on the whole board.
+        let is_narrow = filter.price.is_none() || !filter.conditions.is_empty();
+        let found = if products > LIGHT || reads_records {
             turns.take(async { Ok(compute(look_up).await) }).await?
-        } else if spec.formula.rules.is_empty() && spec.filter.is_empty() {
+        } else if spec.formula.rules.is_empty() && is_known && is_narrow {
             look_up()
         } else {
             compute(look_up).await

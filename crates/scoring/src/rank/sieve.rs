@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::{
     formula::Range,
     products::{ProductKey, ProductSet, Products},
-    rank::{BoardSpec, Facts},
+    rank::{BoardSpec, Facts, bits_where},
 };
 
 /// Conditions recur, so their sets are worth keeping. Prices and ids differ from one reader to the next.
@@ -58,38 +58,38 @@ impl Sieve {
     }
 }
 
-/// A number in the order of prices, which is above 0, the code of no price.
+/// A price as a number that is never 0, which stands for no price.
 pub fn price_code(price: f64) -> u64 {
-    1 + (price.max(0.0) + 0.0).to_bits()
+    1 + price.max(0.0).to_bits()
 }
 
-/// A range of prices, as [codes](price_code).
+/// A range of prices, to try on their [codes](price_code).
 #[derive(Debug, Clone, Copy)]
 pub struct PriceBand {
-    least: u64,
-    width: u64,
+    least: f64,
+    most: f64,
 }
 
 impl PriceBand {
     pub fn new(Range { min, max }: Range) -> Self {
-        let least = price_code(min.unwrap_or(0.0));
-        let most = max.map_or(u64::MAX, |max| if max < 0.0 { 0 } else { price_code(max) });
-        let empty = Self { least: u64::MAX, width: 0 };
-        most.checked_sub(least).map_or(empty, |width| Self { least, width })
+        Self { least: min.unwrap_or(0.0), most: max.unwrap_or(f64::INFINITY) }
     }
 
+    /// No price turns into NaN, which is in no range.
     #[inline(always)]
-    fn contains(self, price: u64) -> bool {
-        price.wrapping_sub(self.least) <= self.width
+    fn contains(self, code: u64) -> bool {
+        let price = f64::from_bits(code.wrapping_sub(1));
+        (price >= self.least) & (price <= self.most)
     }
 
     /// A bit for each of the `word`-th 32 `prices` that is within it.
     #[inline]
     pub fn word(self, prices: &[u64], word: usize) -> u32 {
-        let push = |bits: u32, &price: &u64| 2 * bits + u32::from(self.contains(price));
-        match prices.as_chunks::<32>() {
-            (whole, _) if word < whole.len() => whole[word].iter().rfold(0, push),
-            (whole, rest) if word == whole.len() => rest.iter().rfold(0, push),
+        match prices.as_chunks() {
+            (whole, _) if word < whole.len() => bits_where(&whole[word], |it| self.contains(it)),
+            (whole, rest) if word == whole.len() => {
+                rest.iter().rfold(0, |bits, &price| 2 * bits + u32::from(self.contains(price)))
+            }
             _ => 0,
         }
     }
