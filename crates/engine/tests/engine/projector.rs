@@ -223,10 +223,11 @@ async fn caches_too_small_for_one_board_give_the_same_rankings() {
     let (mut store, redis) = (Store::sqlite(), TestRedis::start().await);
     store.options.memory = Some(20_000);
     let (instance, mut reference) = (store.serve(&redis).await, Reference::default());
+    let without_redis = store.open().await;
     for hours in [60, 0] {
         send_more(&store, &instance, &mut reference, hours).await;
         instance.tidy().await;
-        instance.check(&reference).await;
+        without_redis.check(&reference).await;
         instance.check_redis(&redis, &reference).await;
     }
 }
