@@ -101,7 +101,7 @@ pub struct Global {
     /// The shop's time zone, such as Asia/Seoul; fixed by the first data [default: the machine's]
     #[arg(long, global = true, env = "RANKING_LAB_TIMEZONE", value_name = "ZONE")]
     timezone: Option<String>,
-    /// The megabytes that this process may take; its caches get a third at most [default: the container's or machine's]
+    /// The megabytes that this process may take; its caches get under a third [default: the container's or machine's]
     #[arg(long, global = true, env = "RANKING_LAB_MEMORY", value_name = "MB", value_parser = clap::value_parser!(u32).range(100..))]
     memory: Option<u32>,
     /// How notices are written; RUST_LOG chooses which

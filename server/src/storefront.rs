@@ -4,7 +4,7 @@ mod address;
 mod limits;
 mod script;
 
-use std::{num::NonZeroU32, sync::LazyLock};
+use std::num::NonZeroU32;
 
 use axum::http::{HeaderMap, header};
 
@@ -17,12 +17,8 @@ use self::{
     limits::Limits,
 };
 
-static CRAWLERS: LazyLock<isbot::Bots> = LazyLock::new(|| {
-    let mut crawlers = isbot::Bots::default();
-    // People shop in these apps' browsers.
-    crawlers.remove(&["^ddg_android", "^duckduckgo", "^snapchat"]);
-    crawlers
-});
+/// Patterns of the crawler list that also match these apps' browsers, in which people shop.
+const APPS: [&str; 3] = ["Daum", "Viber", "WhatsApp"];
 
 pub struct Storefront {
     pub proxies: Proxies,
@@ -54,7 +50,9 @@ impl Storefront {
     }
 }
 
+/// By the list alone: the crate's quick guess takes a Cubot phone for a bot.
 pub fn is_crawler(headers: &HeaderMap) -> bool {
     let agent = headers.get(header::USER_AGENT).map(|it| it.as_bytes()).unwrap_or_default();
-    CRAWLERS.is_bot(&String::from_utf8_lossy(&agent[..agent.len().min(512)]))
+    iscrawl::crawler_info(&String::from_utf8_lossy(&agent[..agent.len().min(512)]))
+        .is_some_and(|crawler| !APPS.contains(&crawler.pattern.as_str()))
 }

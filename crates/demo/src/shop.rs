@@ -287,7 +287,9 @@ impl GeneratedShop {
                 staging.add(tally).await?;
             }
         }
-        let (shop, described) = (self.clone(), if is_first { self.ids() } else { 0 });
+        let catalog = engine.exact_snapshot().await?.catalog.clone();
+        let is_listed = catalog.key(&self.id(0)).is_some_and(|first| catalog.is_listed(first));
+        let (shop, described) = (self.clone(), if is_listed { 0 } else { self.ids() });
         let ShopPlan { products, seed, .. } = self.plan;
         let new = NewImport {
             name: format!("Generated shop ({products} products, seed {seed})"),

@@ -165,12 +165,10 @@ impl Staging {
         self.keeps_zone = true;
     }
 
-    fn layer(&self, position: i64) -> Layer {
-        Layer {
-            position,
-            source: self.id,
-            level: if self.days.is_some() { Level::Fills } else { Level::Sets },
-        }
+    /// The details that come with events only fill gaps, unless they are a `generated` shop's catalog.
+    fn layer(&self, position: i64, generated: bool) -> Layer {
+        let level = if self.days.is_none() || generated { Level::Sets } else { Level::Fills };
+        Layer { position, source: self.id, level }
     }
 
     /// The id and the position of each import whose events end later than this one's.
@@ -245,7 +243,7 @@ impl Staging {
         blocks::activate(write.sql(), &staged, position).await?;
         if !catalog.is_empty() {
             write.take_time().await?;
-            let (layer, newer) = (self.layer(position), self.newer_imports(&settings));
+            let (layer, newer) = (self.layer(position, generated), self.newer_imports(&settings));
             let backfills = layers::backfills(write.sql(), layer, &newer, &mut catalog).await?;
             if layers::add(write.sql(), layer, catalog, backfills).await? {
                 write.marks.catalog_reordered = position;

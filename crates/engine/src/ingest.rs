@@ -134,10 +134,7 @@ async fn commit(
             batch.receipt.rejected.retain(|rejection| rejection.index >= first_new);
         }
         batch.convert_prices(&mut shop);
-        let mut named: Vec<_> =
-            batch.events.iter_mut().filter(|new| !new.product_id.is_empty()).collect();
-        let keys = write.keys(named.iter().map(|new| new.product_id.as_str()));
-        named.iter_mut().zip(keys).for_each(|(new, product)| new.event.product = product);
+        give_keys(engine, &mut write, batch);
         batch.events.iter_mut().for_each(|new| new.identity = new.event.identity());
     }
     let identities = batches.iter().flat_map(|batch| &batch.events).filter_map(|new| new.identity);
@@ -184,9 +181,38 @@ async fn commit(
         || batches.iter().any(|batch| batch.origin.is_some())
     {
         write.set_shop("ingest", shop);
+        let new_products = write.new_products();
         write.commit().await?;
+        engine.note_newcomers(new_products);
     }
     Ok(receipts)
+}
+
+/// Gives each event its product's key, or rejects it if that would be one new product too many.
+fn give_keys(engine: &Engine, write: &mut Write, batch: &mut Batch) {
+    let (count, limit) = engine.newcomers();
+    // A sale is worth too much to turn away, and real ones are few.
+    let room = |new: &NewEvent| match new.event.activity.kind().is_sale() {
+        true => usize::MAX,
+        false => limit.saturating_sub(count),
+    };
+    let is_named = |new: &NewEvent| !new.product_id.is_empty();
+    let named = batch.events.iter().filter(|new| is_named(new));
+    let mut keys =
+        write.keys_within(named.map(|new| (new.product_id.as_str(), room(new)))).into_iter();
+    batch.events.retain_mut(|new| {
+        let key = if is_named(new) { keys.next().flatten() } else { Some(new.event.product) };
+        let Some(key) = key else {
+            let reason = format!(
+                "events have brought {limit} new product ids today, which is the limit; \
+                 add the product to the catalog, or raise --new-products-a-day"
+            );
+            batch.receipt.rejected.push(Rejection { index: new.index, reason });
+            return false;
+        };
+        new.event.product = key;
+        true
+    });
 }
 
 fn voids_in_force(engine: &Engine, write: &Write) -> Vec<VoidTest> {

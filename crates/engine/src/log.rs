@@ -8,6 +8,7 @@ mod event;
 mod exposure;
 mod follow;
 mod lease;
+mod newcomers;
 mod parts;
 mod recall;
 mod repeat;
@@ -16,6 +17,7 @@ mod scan;
 mod shoppers;
 mod snapshot;
 mod tally;
+mod touches;
 mod trace;
 mod troubles;
 mod write;
@@ -32,7 +34,8 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 pub use self::{
-    event::*, follow::*, parts::*, repeat::*, shoppers::*, snapshot::*, tally::*, trace::*,
+    event::*, follow::*, newcomers::*, parts::*, repeat::*, shoppers::*, snapshot::*, tally::*,
+    trace::*,
 };
 
 pub(crate) use self::{caches::*, edits::*, lease::*, recall::*, scan::*, troubles::*, write::*};
@@ -52,6 +55,8 @@ pub struct Options {
     pub clock: Clock,
     /// The bytes that the process may take, by which the caches are sized.
     pub memory: Option<usize>,
+    /// How many new product ids live events may bring, if not [`NEW_PRODUCTS_A_DAY`].
+    pub new_products_a_day: Option<usize>,
 }
 
 impl Options {
@@ -87,8 +92,11 @@ pub struct Shared {
     /// Keeps some of the store's connections free for writes.
     pub(crate) block_reads: Semaphore,
     troubles: Mutex<Troubles>,
+    newcomers: Mutex<Newcomers>,
     /// Held by whoever is doing a step of a job, so that no other task repeats it.
     pub(crate) job_turn: tokio::sync::Mutex<()>,
+    /// The same for a step of counting an experiment.
+    pub(crate) counting_turn: tokio::sync::Mutex<()>,
     /// Cancelled once the log is no longer the one that this process has read.
     forked: CancellationToken,
 }
@@ -114,7 +122,9 @@ impl Engine {
             caches: Caches::new(options.memory),
             block_reads: Semaphore::new(4),
             troubles: Mutex::default(),
+            newcomers: Mutex::new(Newcomers::new(options.new_products_a_day)),
             job_turn: tokio::sync::Mutex::default(),
+            counting_turn: tokio::sync::Mutex::default(),
             forked: CancellationToken::new(),
         }));
         store::log::check_head(&mut *engine.store.read().await?).await?;

@@ -4,7 +4,8 @@ mod boards;
 mod counts;
 mod reading;
 mod segments;
+mod sorting;
 mod totals;
 
-pub(crate) use self::boards::*;
 pub use self::counts::*;
+pub(crate) use self::{boards::*, reading::Queues};

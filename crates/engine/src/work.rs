@@ -2,12 +2,13 @@
 
 mod memo;
 mod turns;
+mod yielding;
 
-pub(crate) use self::{memo::*, turns::*};
+pub(crate) use self::{memo::*, turns::*, yielding::*};
 
 /// Runs CPU work off the async threads. A panic in it continues in the caller.
 pub async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await {
+    match threads().spawn_blocking(work).await {
         Ok(value) => value,
         Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
         // The runtime is shutting down, and is about to drop this task.

@@ -48,9 +48,12 @@ impl ProductSet {
         self.word(product as usize / 32) >> (product % 32) & 1 == 1
     }
 
+    #[inline]
     pub fn set(&mut self, product: ProductKey, is_in: bool) {
         let (word, bit) = (product as usize / 32, product % 32);
-        self.0.resize(self.0.len().max(word + 1), 0);
+        if word >= self.0.len() {
+            self.0.resize(word + 1, 0);
+        }
         self.0[word] = self.0[word] & !(1 << bit) | u32::from(is_in) << bit;
     }
 

@@ -17,6 +17,8 @@ mod rulebook;
 mod segment;
 mod sieve;
 mod sorted;
+mod ties;
+mod tops;
 mod window;
 
 pub use self::{
@@ -35,5 +37,6 @@ pub use self::{
     segment::*,
     sieve::{PriceBand, price_code},
     sorted::Sorted,
+    tops::*,
     window::*,
 };

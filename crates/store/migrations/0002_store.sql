@@ -175,14 +175,24 @@ CREATE INDEX cancel_lines_by_shopper ON cancel_lines (shopper_key) WHERE shopper
 CREATE INDEX cancel_lines_by_order ON cancel_lines (order_key) WHERE order_key <> 0;
 CREATE INDEX cancel_lines_by_age ON cancel_lines (since);
 
+-- What an experiment's users did, many to a row. A shard is the first bits of their hashes.
+CREATE TABLE experiment_shards (
+    experiment BIGINT NOT NULL,
+    shard BIGINT NOT NULL,
+    journeys BYTEA NOT NULL,
+    checksum BIGINT NOT NULL,
+    PRIMARY KEY (experiment, shard)
+);
+
 -- In blocks, added_at, retired_at and purge_after change.
 ALTER TABLE blocks ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE block_data ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE catalog ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE events ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
--- In experiments, closed changes.
+-- In experiments, closed and erasures change.
+ALTER TABLE experiments ADD COLUMN erasures BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE experiments ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
-ALTER TABLE experiment_users ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE product_ids ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
 
 DROP TABLE actions;
+DROP TABLE experiment_users;

@@ -29,7 +29,7 @@ const TABLES: [&Table; 17] = [
     &sales::ORDER_LINES,
     &sales::CANCEL_LINES,
     &experiments::LEDGERS,
-    &experiments::USERS,
+    &experiments::SHARDS,
 ];
 
 /// Reads all of a store as of one moment, and changes nothing. Returns what is damaged, by name.

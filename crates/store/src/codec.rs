@@ -22,6 +22,7 @@ pub const LEDGER: Codec = Codec { what: "an experiment's sums", version: 2 };
 /// Only the engine can tell what the next version adds, so no migration rewrites these.
 pub const FIRST_LEDGER: Codec = Codec { version: 1, ..LEDGER };
 pub const JOURNEY: Codec = Codec { what: "an experiment's user", version: 1 };
+pub const SHARD: Codec = Codec { what: "a list of an experiment's users", version: 1 };
 pub const SALE: Codec = Codec { what: "an order line or a cancel", version: 1 };
 pub const PREVIEW: Codec = Codec { what: "a preview's id", version: 2 };
 /// These are in links, which no migration reaches.

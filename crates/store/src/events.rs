@@ -51,26 +51,10 @@ impl Batches {
     pub async fn skip_early(&mut self, connection: &mut Connection) -> Result<()> {
         // Adding zero keeps a column's index out of the plan, here and below.
         let sql = "SELECT MIN(position + 0) FROM events WHERE latest >= $1 AND position > $2";
-        let first = connection.value(sql, values![self.times.start, self.after]).await?;
-        self.skip_to(first);
-        Ok(())
-    }
-
-    /// Moves on to just before the first batch that arrived at `time` or later, or else to the end.
-    pub async fn skip_received_before(
-        &mut self,
-        connection: &mut Connection,
-        time: i64,
-    ) -> Result<()> {
-        let sql = "SELECT position FROM events WHERE position > $1 AND received_at >= $2
-                   ORDER BY position LIMIT 1";
-        let first = connection.value(sql, values![self.after, time]).await?;
-        self.skip_to(first);
-        Ok(())
-    }
-
-    fn skip_to(&mut self, first: Option<i64>) {
+        let first: Option<i64> =
+            connection.value(sql, values![self.times.start, self.after]).await?;
         self.after = first.map_or(self.through, |first| self.through.min(first - 1));
+        Ok(())
     }
 
     /// The next few batches, in order; none at the end.

@@ -42,6 +42,8 @@ pub struct Status {
     store_problem: Option<String>,
     /// Null unless a SQLite store's disk is nearly full.
     disk_warning: Option<String>,
+    /// Null unless events have brought very many new product ids today.
+    new_products_warning: Option<String>,
     /// Null while Redis works and its boards are being written.
     redis_problem: Option<String>,
     /// The boards that should be in Redis now, and how many of them are there, whole.
@@ -76,6 +78,7 @@ pub async fn status(State(context): State<Context>) -> Result<Json<Status>, Prob
         store_is_up: health.store_problem.is_none(),
         store_problem: health.store_problem,
         disk_warning: health.disk_warning,
+        new_products_warning: health.new_products_warning,
         redis_problem: health.redis_problem.map(|problem| problem.to_string()),
         boards: health.boards,
         boards_ready: health.boards_ready,

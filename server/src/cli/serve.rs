@@ -63,6 +63,9 @@ pub struct Arguments {
     /// How long a ranking page may be served again, from 0 to 30
     #[arg(long, env = "RANKING_LAB_CACHE_SECONDS", value_name = "N", default_value = "1", value_parser = clap::value_parser!(u64).range(..=30))]
     cache_seconds: u64,
+    /// How many product ids outside the catalog live events may bring to this instance in a day
+    #[arg(long, env = "RANKING_LAB_NEW_PRODUCTS_A_DAY", value_name = "N", default_value_t = engine::NEW_PRODUCTS_A_DAY)]
+    new_products_a_day: usize,
     #[command(flatten)]
     storefront: StorefrontOptions,
     #[command(flatten)]
@@ -123,7 +126,13 @@ pub async fn run(global: &Global, arguments: Arguments) -> Result<()> {
     let shutdown = on_signal()?;
     let _stop_on_any_return = shutdown.clone().drop_guard();
     let open = async || {
-        if arguments.demo { Ok(demo::open(global.options()?).await?) } else { global.open().await }
+        let new_products_a_day = Some(arguments.new_products_a_day);
+        let options = engine::Options { new_products_a_day, ..global.options()? };
+        anyhow::Ok(if arguments.demo {
+            demo::open(options).await?
+        } else {
+            Engine::open(options).await?
+        })
     };
     let engine = open().await?;
 

@@ -121,12 +121,16 @@ async fn only_the_sites_that_a_key_lists_may_use_it() {
 }
 
 #[tokio::test]
-async fn it_tracks_known_products_now_and_each_drop_is_shown_on_every_instance() {
+async fn it_tracks_the_catalog_now_and_each_drop_is_shown_on_every_instance() {
     let shop = Storefront::stocked(&[]).await;
+    let stray =
+        json!({"type": "click", "product_id": "stray", "timestamp": jiff::Timestamp::now()});
+    assert_eq!(shop.server.post("/api/v1/events", &json!([stray])).await["accepted"], 1);
     let sent = json!([
         {"type": "view", "product_id": "red", "timestamp": "2020-01-01T00:00:00Z"},
         {"type": "order", "product_id": "pen", "price": 1000, "currency": "JPY"},
         {"type": "cancel", "product_id": "lamp", "price": 100},
+        {"type": "view", "product_id": "stray"},
         {"type": "view", "product_id": "<b>made-up"},
         {"type": "stare", "product_id": "pen"},
     ]);
@@ -134,11 +138,13 @@ async fn it_tracks_known_products_now_and_each_drop_is_shown_on_every_instance()
     let rejected = receipt["rejected"].as_array().unwrap().iter().map(|it| it["index"].clone());
     assert_eq!(
         (status, &receipt["accepted"], rejected.collect()),
-        (200, &json!(1), json!([1, 2, 3, 4]))
+        (200, &json!(1), json!([1, 2, 3, 4, 5]))
     );
     for (agent, accepted) in [
         ("Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)", 0),
         ("Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; GPTBot/1.2)", 0),
+        ("Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; Perplexity-User/1.0)", 0),
+        ("Mozilla/5.0 (Linux; Android 14; CUBOT X30) AppleWebKit/537.36 DaumApps/6.9", 1),
         (
             "Mozilla/5.0 (iPhone; CPU iPhone OS 18_1 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148 Safari/604.1",
             1,
@@ -151,12 +157,12 @@ async fn it_tracks_known_products_now_and_each_drop_is_shown_on_every_instance()
             "{agent}"
         );
     }
-    shop.await_board(&[("lamp", 1.4), ("pen", 0.3)]).await;
+    shop.await_board(&[("lamp", 1.4), ("pen", 0.5)]).await;
     assert_eq!(shop.server.get("/api/v1/shop").await["currency"], Value::Null);
     assert_eq!(answer(shop.beacon(&events(201, "click", "pen", 0))).await.0, 400);
 
     let metrics = shop.server.text("/metrics").await;
-    for (reason, count) in [("sale", 2), ("crawler", 2), ("unknown_product", 1), ("invalid", 1)] {
+    for (reason, count) in [("sale", 2), ("crawler", 3), ("unknown_product", 2), ("invalid", 1)] {
         let line = format!(
             "ranking_lab_drops_total{{sender=\"storefront\",reason=\"{reason}\"}} {count}\n"
         );

@@ -10,7 +10,8 @@ pub struct Health {
     pub events: u64,
     pub lag_seconds: f64,
     pub store_problem: Option<String>,
-    pub disk_warning: Option<String>,
+    /// What works for now, and needs someone to look at it.
+    pub warnings: Vec<String>,
     pub redis_problem: Option<String>,
     /// Whether that problem is an outage. Otherwise Redis answers, but boards are not written.
     pub redis_is_down: bool,
@@ -45,12 +46,8 @@ pub fn warnings(health: Memo<Arc<Health>>) -> AnyView {
         });
         let kafka =
             health.kafka.iter().filter_map(|it| Some(format!("Kafka: {}", it.problem.as_ref()?)));
-        let parts = [
-            health.store_problem.clone(),
-            health.disk_warning.clone(),
-            health.redis_problem.clone(),
-        ];
-        parts.into_iter().flatten().chain(kafka).chain(quiet).collect()
+        let problems = [&health.store_problem, &health.redis_problem].into_iter().flatten();
+        problems.chain(&health.warnings).cloned().chain(kafka).chain(quiet).collect()
     })
 }
 

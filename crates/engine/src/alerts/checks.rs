@@ -57,6 +57,7 @@ pub(super) const CHECKS: &[Check] = &[
         settle: SignedDuration::from_mins(30),
         ..Check::new("disk_low", |it| low_disk(it).boxed())
     },
+    Check::new("new_products", |it| many_new_products(it).boxed()),
     Check::new("feed_quiet", |it| quiet_feeds(it).boxed()),
     Check::new("board_empty", |it| empty_boards(it).boxed()),
     Check::new("pin_sold_out", |it| sold_out_pins(it).boxed()),
@@ -97,6 +98,12 @@ async fn low_disk(Watched { engine, .. }: &Watched) -> Found {
         text,
         all_clear,
     })))
+}
+
+async fn many_new_products(Watched { engine, .. }: &Watched) -> Found {
+    let all_clear = Some("Today’s events have not brought too many new product ids.".to_owned());
+    let finding = |text| Finding { subject: "events".to_owned(), text, all_clear };
+    Ok(Vec::from_iter(engine.new_products_warning().map(finding)))
 }
 
 async fn quiet_feeds(Watched { rankings, .. }: &Watched) -> Found {

@@ -2,6 +2,7 @@
 
 use scoring::{
     Condition, Day, Facts, Grouping, PriceBand, ProductKey, ProductSet, WallTime, Wanted,
+    bits_where,
 };
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -32,7 +33,7 @@ impl<'a> Test<'a> {
             }));
         }
         if let Some(range) = condition.price {
-            let (band, prices) = (PriceBand::new(range), catalog.prices());
+            let (band, prices) = (PriceBand(range), catalog.prices());
             parts.push(Box::new(move |word| band.word(&prices, word)));
         }
         if let Some(days) = condition.released_within_days {
@@ -72,11 +73,10 @@ impl<'a> Test<'a> {
     }
 }
 
-/// A bit for each of the `word`-th 32 values that passes, found without a branch for each.
+/// A bit for each of the `word`-th 32 values that passes.
 #[inline(always)]
 fn bits_of<Value: Copy>(values: &[Value], word: usize, test: impl Fn(Value) -> bool) -> u32 {
-    let Some(values) = values.as_chunks::<32>().0.get(word) else { return 0 };
-    (0..32).fold(0, |bits, at| bits | u32::from(test(values[at])) << at)
+    values.as_chunks().0.get(word).map_or(0, |values| bits_where(values, test))
 }
 
 /// Those of `bits` whose products pass.
@@ -91,7 +91,7 @@ fn group_of(text: &str) -> u64 {
 
 impl Catalog {
     /// Whether a catalog file or the API has named the product or one of its variants.
-    fn is_listed(&self, product: ProductKey) -> bool {
+    pub fn is_listed(&self, product: ProductKey) -> bool {
         self.variants(product).iter().chain([&product]).any(|&member| self.listed.contains(member))
     }
 

@@ -1,14 +1,20 @@
 //! Follows the log into an experiment's stored ledger. Each event is read once.
 //!
 //! Any instance may count. A step reads and computes without a lock, and its commit holds only if
-//! the ledger is still at the position from which it started.
+//! the ledger is still at the position from which it started, and nobody has been erased.
+
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use scoring::{
     EventType, ProductKey,
     experiment::{Analysis, Deed, FirstLedger, Journey, Ledger},
 };
-use store::{codec, events::Batches, experiments};
+use store::{
+    codec,
+    events::Batches,
+    experiments::{self, Shard, Users, shard_of},
+};
 
 use super::NO_VARIANT;
 use crate::{
@@ -19,8 +25,9 @@ use crate::{
     work::compute,
 };
 
-/// A step ends at about this many users or commits, so that ingest never waits long for its write.
-const STEP_USERS: usize = 4000;
+/// A step ends at about this many users or commits, which bounds its memory. Past some tens of
+/// thousands of users it rewrites every shard, so a longer one costs ingest no longer a wait.
+const STEP_USERS: usize = 250_000;
 const STEP_COMMITS: i64 = 4096;
 const LARGEST_AMOUNT: f64 = 1e12;
 
@@ -66,7 +73,9 @@ impl Engine {
 
     /// `experiment` is as `snapshot` has it, so that a stop is known before the events that follow it.
     async fn count(&self, experiment: &Experiment, snapshot: &Snapshot) -> Result<Counted> {
+        let id = experiment.id;
         loop {
+            let _turn = self.counting_turn.lock().await;
             let counted = self.counted(experiment, snapshot.position).await?;
             if counted.is_closed || counted.position >= snapshot.position {
                 return Ok(counted);
@@ -74,14 +83,16 @@ impl Engine {
             let (position, news) = self
                 .read_news(experiment, &snapshot.catalog, counted.position, snapshot.position)
                 .await?;
-            let (id, users) = (experiment.id, news.keys().copied().collect::<Vec<_>>());
-            let stored = experiments::users(&mut self.store.connect().await?, id, &users).await?;
-            let stored = stored.into_iter().collect();
-            let (ledger, users) = compute(move || enter(counted.ledger, stored, news)).await?;
+            let mut wanted: Vec<i64> = news.keys().copied().map(shard_of).collect();
+            wanted.sort_unstable();
+            wanted.dedup();
+            let stored = experiments::shards(&mut self.store.connect().await?, id, &wanted).await?;
+            let ledger = counted.ledger.clone();
+            let (ledger, shards) = compute(move || enter(ledger, stored, news)).await?;
 
             let mut transaction = self.store.write().await?;
             self.check_log(&mut transaction).await?;
-            experiments::advance(&mut transaction, id, counted.position..position, ledger, users)
+            experiments::advance(&mut transaction, (id, &counted), position, ledger, shards)
                 .await?;
             transaction.commit().await?;
         }
@@ -92,13 +103,13 @@ impl Engine {
         loop {
             let mut connection = self.store.connect().await?;
             if let Some(stored) = experiments::counted(&mut connection, experiment.id).await? {
-                let experiments::Counted { position, is_closed, ledger } = stored;
                 drop(connection);
-                let ledger = match codec::FIRST_LEDGER.decode(&ledger) {
-                    Ok(first) => self.upgrade_ledger(experiment.id, position, first).await?,
-                    Err(_) => codec::LEDGER.decode(&ledger)?,
+                let ledger = match codec::FIRST_LEDGER.decode(&stored.ledger) {
+                    Ok(first) => self.upgrade_ledger((experiment.id, &stored), first).await?,
+                    Err(_) => codec::LEDGER.decode(&stored.ledger)?,
                 };
-                return Ok(Counted { position, is_closed, ledger });
+                let experiments::Counted { position, is_closed, erasures, .. } = stored;
+                return Ok(Counted { position, is_closed, erasures, ledger });
             }
             let mut batches = batches(experiment, 0, through);
             batches.skip_early(&mut connection).await?;
@@ -109,18 +120,26 @@ impl Engine {
     }
 
     /// Reads the sizes of users' spending from their journeys, and stores the ledger with them.
-    async fn upgrade_ledger(&self, id: i64, position: i64, first: FirstLedger) -> Result<Ledger> {
+    async fn upgrade_ledger(
+        &self,
+        (id, stored): (i64, &experiments::Counted),
+        first: FirstLedger,
+    ) -> Result<Ledger> {
         let (mut recounted, mut next) = (Ledger::default(), Some(i64::MIN));
         while let Some(from) = next {
-            let users = experiments::users_from(&mut self.store.connect().await?, id, from).await?;
-            next = users.last().and_then(|(user, _)| user.checked_add(1));
-            for (_, journey) in users {
-                recounted.replace(&Journey::default(), &codec::JOURNEY.decode(&journey)?);
+            let shards =
+                experiments::shards_from(&mut self.store.connect().await?, id, from).await?;
+            next = shards.last().map(|(shard, _)| shard + 1);
+            for (_, users) in shards {
+                for (_, journey) in codec::SHARD.decode::<Users>(&users)? {
+                    recounted.replace(&Journey::default(), &codec::JOURNEY.decode(journey)?);
+                }
             }
         }
         let ledger = first.upgraded(recounted);
         let (mut transaction, encoded) = (self.store.write().await?, codec::LEDGER.encode(&ledger));
-        experiments::advance(&mut transaction, id, position..position, encoded, Vec::new()).await?;
+        experiments::advance(&mut transaction, (id, stored), stored.position, encoded, Vec::new())
+            .await?;
         transaction.commit().await?;
         Ok(ledger)
     }
@@ -205,26 +224,41 @@ fn note(experiment: &Experiment, catalog: &Catalog, event: &Event, news: &mut Ha
     }
 }
 
-/// The ledger with `news` entered, and the journeys that go with it, both encoded.
+/// The ledger with `news` entered, and the shards that go with it, both encoded.
 fn enter(
     mut ledger: Ledger,
-    stored: HashMap<i64, Vec<u8>>,
+    stored: Vec<Shard>,
     news: HashMap<i64, News>,
-) -> Result<(Vec<u8>, Vec<experiments::User>)> {
-    let mut journeys = Vec::new();
-    for (user, new) in news {
-        let before: Journey = stored
-            .get(&user)
-            .map_or_else(|| Ok(Journey::default()), |it| codec::JOURNEY.decode(it))?;
-        let mut now = before.clone();
-        now.merge(new.deeds);
-        for Unpriced { second, deed, count, product, quantity, listed } in new.unpriced {
-            let price = now.valued_at(second, product, listed);
-            now.add(second, deed, count, (price * quantity).min(LARGEST_AMOUNT));
+) -> Result<(Vec<u8>, Vec<Shard>)> {
+    let (mut stored, mut news) = (HashMap::from_iter(stored), Vec::from_iter(news));
+    news.sort_unstable_by_key(|(user, _)| *user);
+    let mut shards = Vec::new();
+    for news in news.chunk_by_mut(|a, b| shard_of(a.0) == shard_of(b.0)) {
+        let shard = shard_of(news[0].0);
+        let encoded = stored.remove(&shard);
+        let before = encoded.as_deref().map(|it| codec::SHARD.decode::<Users>(it)).transpose()?;
+        let mut users = BTreeMap::from_iter(before.unwrap_or_default());
+        let mut journeys = Vec::new();
+        for (user, new) in news {
+            let before = users.get(user).map(|it| codec::JOURNEY.decode(it)).transpose()?;
+            let before: Journey = before.unwrap_or_default();
+            let now = std::mem::take(new).added_to(before.clone());
+            ledger.replace(&before, &now);
+            journeys.push((*user, codec::JOURNEY.encode(&now)));
         }
-        ledger.replace(&before, &now);
-        journeys.push((user, codec::JOURNEY.encode(&now)));
+        users.extend(journeys.iter().map(|(user, journey)| (*user, &journey[..])));
+        shards.push((shard, codec::SHARD.encode(&Users::from_iter(users))));
     }
-    journeys.sort_unstable_by_key(|row| row.0);
-    Ok((codec::LEDGER.encode(&ledger), journeys))
+    Ok((codec::LEDGER.encode(&ledger), shards))
+}
+
+impl News {
+    fn added_to(self, mut journey: Journey) -> Journey {
+        journey.merge(self.deeds);
+        for Unpriced { second, deed, count, product, quantity, listed } in self.unpriced {
+            let price = journey.valued_at(second, product, listed);
+            journey.add(second, deed, count, (price * quantity).min(LARGEST_AMOUNT));
+        }
+        journey
+    }
 }

@@ -35,7 +35,7 @@ impl Staging {
 
         let mut reading = self.engine.store.read().await?;
         let mut patches = catalog::whole(&mut reading, before.position).await?;
-        let layer = self.layer(before.position);
+        let layer = self.layer(before.position, false);
         let mut own: Vec<_> = new
             .catalog
             .iter()

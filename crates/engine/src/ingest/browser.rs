@@ -62,10 +62,9 @@ impl Batch {
         for new in std::mem::take(&mut batch.events) {
             let NewEvent { index, product_id, event, .. } = &new;
             let kind = event.activity.kind();
-            // A snapshot may lack a product that was added a moment ago.
-            let known = (snapshot.catalog.key(product_id).map(|key| snapshot.catalog.parent(key)))
-                .or_else(|| engine.ids.read().key(product_id));
-            let outcome = match known {
+            let catalog = &snapshot.catalog;
+            let ranked = catalog.key(product_id).map(|key| catalog.parent(key));
+            let outcome = match ranked.filter(|&product| catalog.is_listed(product)) {
                 _ if kind.is_sale() => Err(DropReason::Sale),
                 None => Err(DropReason::UnknownProduct),
                 Some(product) => admit(Tracked { kind, product, user: &event.user }),

@@ -93,8 +93,7 @@ impl Engine {
             let seen = self.seen.lock();
             (seen.head.position, seen.head.marks.decided)
         };
-        let shelf_life = Duration::from_nanos(250 * snapshot.catalog.len().min(1_000_000) as u64);
-        let is_recent = snapshot.position >= decided && made.elapsed() < shelf_life;
+        let is_recent = snapshot.position >= decided && made.elapsed() < snapshot.shelf_life();
         if is_recent { Ok(snapshot) } else { self.snapshot_from(position).await }
     }
 

@@ -1,5 +1,7 @@
 //! Records of earlier events, in sorted runs in the store, each behind a filter in memory.
 
+mod groups;
+
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use foldhash::HashSet;
@@ -9,6 +11,7 @@ use store::{
 };
 use xorf::{BinaryFuse16, Filter};
 
+use self::groups::Groups;
 use crate::{
     error::{Error, Result},
     work::compute,
@@ -29,9 +32,13 @@ fn page_of(key: u64, pages: i64) -> i64 {
     ((u128::from(key) * pages as u128) >> 64) as i64
 }
 
-/// Each run's filter, once it has been needed.
 #[derive(Default)]
-pub(super) struct Runs(BTreeMap<Run, Option<BinaryFuse16>>);
+pub(super) struct Runs {
+    /// Each run's filter, once it has been needed.
+    filters: BTreeMap<Run, Option<BinaryFuse16>>,
+    /// By day.
+    groups: BTreeMap<i64, Groups>,
+}
 
 impl Runs {
     /// Learns which runs the store has, and keeps the filters of those that `stay`.
@@ -40,8 +47,10 @@ impl Runs {
         connection: &mut Connection,
         stay: impl Fn(Run) -> bool,
     ) -> Result<()> {
-        let known = |run| (run, self.0.remove(&run).flatten().filter(|_| stay(run)));
-        self.0 = runs::all(connection).await?.into_iter().map(known).collect();
+        let known = |run| (run, self.filters.remove(&run).flatten().filter(|_| stay(run)));
+        self.filters = runs::all(connection).await?.into_iter().map(known).collect();
+        let stays = |run: &Run| self.filters.contains_key(run) && stay(*run);
+        self.groups.retain(|_, groups| groups.keep_only(stays));
         Ok(())
     }
 
@@ -51,16 +60,18 @@ impl Runs {
         connection: &mut Connection,
         day: i64,
         since: i64,
-        mut keys: Vec<u64>,
+        keys: Vec<u64>,
     ) -> Result<Vec<Record>> {
-        let mut found = Vec::new();
-        for run in self.of_day(day).into_iter().rev().filter(|run| run.sealed_at >= since) {
-            let records = self.find_in(connection, run, &keys).await?;
-            if !records.is_empty() {
-                let answered: HashSet<u64> = records.iter().map(key_of).collect();
-                keys.retain(|key| !answered.contains(key));
-                found.extend(records);
-            }
+        let mut runs = self.of_day(day);
+        runs.retain(|run| run.sealed_at >= since);
+        let sifted = self.sift(connection, &runs, &keys).await?;
+        let (mut found, mut answered) = (Vec::new(), HashSet::default());
+        for run in runs.into_iter().rev() {
+            let keys = sifted.get(&run).unwrap_or(&keys).iter().copied();
+            let open: Vec<u64> = keys.filter(|key| !answered.contains(key)).collect();
+            let records = self.find_in(connection, run, &open).await?;
+            answered.extend(records.iter().map(key_of));
+            found.extend(records);
         }
         Ok(found)
     }
@@ -72,8 +83,10 @@ impl Runs {
         day: i64,
         keys: &[u64],
     ) -> Result<Vec<Record>> {
-        let mut found = Vec::new();
-        for run in self.of_day(day) {
+        let (runs, mut found) = (self.of_day(day), Vec::new());
+        let sifted = self.sift(connection, &runs, keys).await?;
+        for run in runs {
+            let keys = sifted.get(&run).map_or(keys, Vec::as_slice);
             found.extend(self.find_in(connection, run, keys).await?);
         }
         Ok(found)
@@ -95,7 +108,24 @@ impl Runs {
     }
 
     fn of_day(&self, day: i64) -> Vec<Run> {
-        self.0.keys().copied().filter(|run| run.day == day).collect()
+        self.filters.keys().copied().filter(|run| run.day == day).collect()
+    }
+
+    /// [`Groups::sift`] for `runs` of one day, after adding one of them to a group if that is due.
+    async fn sift(
+        &mut self,
+        connection: &mut Connection,
+        runs: &[Run],
+        keys: &[u64],
+    ) -> Result<BTreeMap<Run, Vec<u64>>> {
+        let Some(first) = runs.first() else { return Ok(BTreeMap::new()) };
+        let groups = self.groups.entry(first.day).or_default();
+        if let Some(run) = groups.due(runs, keys.len()) {
+            let records = read(connection, run, 0..run.pages, |_| true).await?;
+            let group = groups.take_for(run, runs);
+            groups.put(compute(move || group.with(run, records.iter().map(key_of))).await);
+        }
+        Ok(groups.sift(keys))
     }
 
     async fn find_in(
@@ -104,7 +134,7 @@ impl Runs {
         run: Run,
         keys: &[u64],
     ) -> Result<Vec<Record>> {
-        let filter = self.0.entry(run).or_default();
+        let filter = self.filters.entry(run).or_default();
         if filter.is_none()
             && !keys.is_empty()
             && let Some(data) = runs::filter(connection, run).await?
@@ -146,7 +176,7 @@ impl Runs {
         let run = Run { day, position, id: random_id(), sealed_at, pages };
         let encoded = codec::FILTER.encode(&(&filter.descriptor, &filter.fingerprints));
         runs::add(connection, run, encoded, filled).await?;
-        self.0.insert(run, Some(filter));
+        self.filters.insert(run, Some(filter));
         Ok(())
     }
 }

@@ -1,14 +1,11 @@
 //! The whole store as of one log position: immutable, and shared by everyone who reads.
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    ops::RangeInclusive,
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use scoring::{Block, BlockSummary, BySignal, Day, Hour, ProductKey, Window};
+use scoring::{Block, BlockSummary, BoardSpec, BySignal, Day, Hour, ProductKey};
 use store::blocks::LIVE;
 
+use super::touches::{Touch, Touches};
 use crate::{
     catalog::{Catalog, Changed},
     error::Result,
@@ -16,9 +13,6 @@ use crate::{
     settings::Settings,
     work::{new_stamp, stamp_of},
 };
-
-/// How many changes back [`Snapshot::changed_since`] can see.
-const TOUCHES_KEPT: usize = 512;
 
 /// Holds which blocks exist, not their data; [`crate::Engine::block`] loads that.
 #[derive(Debug, Clone)]
@@ -29,9 +23,7 @@ pub struct Snapshot {
     /// Events up to this position are in stored blocks; later ones are in `Slot::unsaved`.
     pub(crate) checkpoint: i64,
     days: BTreeMap<Day, Arc<BTreeMap<Bucket, Slot>>>,
-    touches: VecDeque<Arc<Touch>>,
-    /// `touches` has everything that happened after this position.
-    touches_from: i64,
+    touches: Touches,
 }
 
 /// The totals of one bucket: the sum of its stored parts and its unsaved events.
@@ -41,14 +33,6 @@ pub struct Slot {
     pub unsaved: Option<Arc<Block>>,
     unsaved_summary: BlockSummary,
     stamp: u64,
-}
-
-/// Products whose scores may have changed by `position`, in boards that include any of `days`.
-#[derive(Debug)]
-struct Touch {
-    position: i64,
-    days: RangeInclusive<Day>,
-    products: Vec<ProductKey>,
 }
 
 /// What the log added since the last snapshot.
@@ -79,9 +63,13 @@ impl Snapshot {
             catalog,
             checkpoint: 0,
             days: BTreeMap::new(),
-            touches: VecDeque::new(),
-            touches_from: 0,
+            touches: Touches::default(),
         }
+    }
+
+    /// How long readers share it while events arrive, which follows what the next one costs them.
+    pub(crate) fn shelf_life(&self) -> Duration {
+        Duration::from_nanos(250 * self.catalog.len().min(1_000_000) as u64)
     }
 
     /// The first and last day with data.
@@ -144,22 +132,10 @@ impl Snapshot {
         stamp_of(slots.map(|(_, slot)| slot.stamp).collect::<Vec<_>>())
     }
 
-    /// The products, in key order, whose score over `window` may differ from that at `position`.
+    /// The products, in key order, whose score on a board may differ from that at `position`.
     /// `None` means any of them.
-    pub fn changed_since(&self, position: i64, window: &Window) -> Option<Vec<ProductKey>> {
-        if position < self.touches_from {
-            return None;
-        }
-        let [first, last] =
-            [*window.indexes().start(), window.end].map(|at| Bucket::at(window.grain, at).day);
-        let mut products: Vec<ProductKey> = (self.touches.iter().rev())
-            .take_while(|touch| touch.position > position)
-            .filter(|touch| *touch.days.start() <= last && *touch.days.end() >= first)
-            .flat_map(|touch| touch.products.iter().copied())
-            .collect();
-        products.sort();
-        products.dedup();
-        Some(products)
+    pub fn changed_since(&self, position: i64, spec: &BoardSpec) -> Option<Vec<ProductKey>> {
+        self.touches.after(position, &spec.window(), spec.segment.audience)
     }
 
     /// The snapshot that follows this one.
@@ -170,7 +146,6 @@ impl Snapshot {
             settings: changes.settings,
             ..self.clone()
         };
-        let every_day = Day(i32::MIN)..=Day(i32::MAX);
         let imported = changes.parts.iter().any(|change| change.part.source != LIVE);
 
         next.catalog.grow(changes.products);
@@ -185,8 +160,7 @@ impl Snapshot {
         if changes.all_patches || !Arc::ptr_eq(&next.settings.hidden, &self.settings.hidden) {
             next.catalog.hide(next.settings.hidden.keys().map(String::as_str), &mut changed);
         }
-        let changed = next.catalog.settle(changed);
-        next.touch(every_day, changed);
+        let mut touches = Vec::from_iter(Touch::of_catalog(next.catalog.settle(changed)));
 
         if changes.all_parts {
             next.days.clear();
@@ -205,10 +179,10 @@ impl Snapshot {
             });
         }
         for (bucket, block) in changes.checkpointed.into_iter().flat_map(Tally::finish) {
-            next.touch_bucket(bucket, &block);
+            touches.extend(Touch::of_totals(bucket, &block));
         }
         for (bucket, block) in changes.events.finish() {
-            next.touch_bucket(bucket, &block);
+            touches.extend(Touch::of_totals(bucket, &block));
             next.change(bucket, |slot| {
                 slot.unsaved_summary = block.summary().plus(&slot.unsaved_summary);
                 let sum = match &slot.unsaved {
@@ -220,8 +194,9 @@ impl Snapshot {
         }
 
         if imported || changes.all_parts || changes.all_patches {
-            next.touches.clear();
-            next.touches_from = next.position;
+            next.touches = Touches::since(next.position);
+        } else {
+            next.touches.add(next.position, touches);
         }
         Ok(next)
     }
@@ -233,23 +208,6 @@ impl Snapshot {
         slot.stamp = new_stamp();
         if slot.parts.is_empty() && slot.unsaved.is_none() {
             slots.remove(&bucket);
-        }
-    }
-
-    fn touch_bucket(&mut self, bucket: Bucket, block: &Block) {
-        if bucket == Bucket::of_day(bucket.day) {
-            self.touch(bucket.day..=bucket.day, block.all_products());
-        }
-    }
-
-    fn touch(&mut self, days: RangeInclusive<Day>, products: Vec<ProductKey>) {
-        if !products.is_empty() {
-            self.touches.push_back(Arc::new(Touch { position: self.position, days, products }));
-        }
-        while self.touches.len() > TOUCHES_KEPT
-            && let Some(oldest) = self.touches.pop_front()
-        {
-            self.touches_from = oldest.position;
         }
     }
 }

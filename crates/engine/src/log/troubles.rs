@@ -22,6 +22,7 @@ const REPORT_LIFE: i64 = 10_000;
 
 /// The parts that instances report on.
 const STORE: &str = "store";
+pub(crate) const NEW_PRODUCTS: &str = "new_products";
 pub(crate) const BOARDS: &str = "boards";
 
 #[derive(Default)]
@@ -113,6 +114,9 @@ impl Engine {
             if answers && (problem.is_some() || has_reported) {
                 self.report(STORE, problem.as_deref()).await;
                 has_reported = problem.is_some();
+            }
+            if let Some(warning) = self.own_new_products_warning().filter(|_| answers) {
+                self.report(NEW_PRODUCTS, Some(&warning)).await;
             }
             sleep(PROBE_EVERY).await;
         }

@@ -90,10 +90,24 @@ impl Write<'_> {
 
     /// The key of each id, which is new if the id is.
     pub fn keys<'i>(&mut self, ids: impl Iterator<Item = &'i str>) -> Vec<ProductKey> {
-        let known = self.engine.ids.read();
+        self.keys_within(ids.map(|id| (id, usize::MAX))).into_iter().flatten().collect()
+    }
+
+    /// The same, but a new id gets none once this commit has as many new ones as its own limit.
+    pub fn keys_within<'i>(
+        &mut self,
+        ids: impl Iterator<Item = (&'i str, usize)>,
+    ) -> Vec<Option<ProductKey>> {
+        let (known, new) = (self.engine.ids.read(), &mut self.new_products);
+        let mut add =
+            |id, limit| if new.len() < limit { Some(new.intern(id)) } else { new.key(id) };
         let first_new = self.known_products as ProductKey;
-        ids.map(|id| known.key(id).unwrap_or_else(|| first_new + self.new_products.intern(id)))
-            .collect()
+        ids.map(|(id, limit)| known.key(id).or_else(|| Some(first_new + add(id, limit)?))).collect()
+    }
+
+    /// How many ids have got their keys from this commit.
+    pub fn new_products(&self) -> usize {
+        self.new_products.len()
     }
 
     /// Adds to the history. It makes this commit a decision, which every answer must then reflect.

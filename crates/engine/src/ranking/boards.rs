@@ -18,7 +18,7 @@ use crate::{
 };
 
 impl ColumnKey {
-    pub(super) fn all(spec: &BoardSpec) -> Vec<Self> {
+    fn all(spec: &BoardSpec) -> Vec<Self> {
         spec.formula.weights.signals().map(|signal| Self::new(spec, signal)).collect()
     }
 
@@ -31,7 +31,7 @@ impl ColumnKey {
     }
 }
 
-fn window_key(window: &Window) -> WindowKey {
+pub(super) fn window_key(window: &Window) -> WindowKey {
     (window.grain, window.end, window.length, window.recent, window.carry.to_bits())
 }
 
@@ -79,8 +79,8 @@ impl Engine {
         let frame = board.frame();
         let key = (ColumnKey::all(spec), stamp_of(frame.boosts().identity()));
         let find = async {
-            let whole = frame.clone();
-            Ok(compute(move || Contenders::of(&whole).map(Arc::new)).await)
+            let (whole, products) = (frame.clone(), snapshot.catalog.products().clone());
+            Ok(compute(move || Contenders::of(&whole, &products).map(Arc::new)).await)
         };
         let (stamp, budget) =
             (stamp_of(frame.identity()), self.caches.budget(snapshot, CONTENDER_BYTES));
@@ -124,7 +124,7 @@ impl Engine {
         Ok(compute(move || trends.frame(&weights, members)).await)
     }
 
-    async fn frame(
+    pub(super) async fn frame(
         &self,
         snapshot: &Snapshot,
         spec: &BoardSpec,
@@ -155,7 +155,11 @@ impl Engine {
         Ok(Frame::new(signals.into_iter().zip(try_join_all(columns).await?).collect(), selection))
     }
 
-    async fn members_of(&self, snapshot: &Snapshot, spec: &BoardSpec) -> Result<Option<Members>> {
+    pub(super) async fn members_of(
+        &self,
+        snapshot: &Snapshot,
+        spec: &BoardSpec,
+    ) -> Result<Option<Members>> {
         match &spec.segment.category {
             Some(name) => self.category(snapshot, name).await.map(Some),
             None => Ok(None),

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scoring::{Audience, BoardSpec, Period, Segment, SegmentPlan, Window};
+use scoring::{Audience, BoardSpec, Cut, Period, ProductKey, Segment, SegmentPlan, Tops, Window};
 
-use super::{schedule::Target, segment_mirror::Cut};
-
+use super::schedule::Target;
 use crate::{
     error::Result,
     log::{Engine, Snapshot},
@@ -76,30 +75,33 @@ impl Layout {
             .collect()
     }
 
-    /// The boards of one audience's `spec`, by the suffix of their keys.
-    pub async fn cut(
+    /// The tops of one audience's `spec`: from `earlier` ones and the products that have changed
+    /// since, where that will do.
+    pub async fn tops(
         &self,
         engine: &Engine,
         snapshot: &Snapshot,
         spec: &BoardSpec,
-    ) -> Result<BTreeMap<String, Cut>> {
-        let audience = spec.segment.audience;
-        let terms = engine.terms_in_passing(snapshot, &spec.window(), audience).await?;
+        earlier: Option<(Tops, Vec<ProductKey>)>,
+    ) -> Result<Tops> {
+        let terms =
+            engine.terms_in_passing(snapshot, &spec.window(), spec.segment.audience).await?;
         let members = engine.members(snapshot, &self.categories).await?;
-        let names =
-            [None].into_iter().chain(self.categories.iter().map(|name| Some(name.as_str())));
-        let suffixes: Vec<String> = names.map(segment_mirror::suffix).collect();
         let (catalog, spec, depth) = (snapshot.catalog.clone(), spec.clone(), self.depth);
         Ok(compute(move || {
-            // Everyone's board of all products is the whole board, which has a key of its own.
-            (suffixes.into_iter().zip(catalog.pipeline(&spec).with_categories(&terms, &members)))
-                .skip(usize::from(audience == Audience::ALL))
-                .map(|(suffix, board)| {
-                    let entries = board.as_sorted_set(board.top(depth));
-                    (suffix, Cut { entries, total: board.count() })
-                })
-                .collect()
+            let pipeline = catalog.pipeline(&spec);
+            (earlier.and_then(|(tops, changed)| tops.after(pipeline, &terms, &members, changed)))
+                .unwrap_or_else(|| Tops::new(pipeline, &terms, &members, depth))
         })
         .await)
+    }
+
+    /// An audience's boards, by the suffix of their keys.
+    pub fn cuts(&self, tops: &Tops, audience: Audience) -> BTreeMap<String, Cut> {
+        let names =
+            [None].into_iter().chain(self.categories.iter().map(|name| Some(name.as_str())));
+        // Everyone's board of all products is the whole board, which has a key of its own.
+        let own_key = usize::from(audience == Audience::ALL);
+        names.map(segment_mirror::suffix).zip(tops.cuts()).skip(own_key).collect()
     }
 }

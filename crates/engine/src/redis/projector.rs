@@ -11,7 +11,7 @@ use std::{
 
 use scoring::{BoardSpec, Entry, Pipeline, Term};
 use tokio::{
-    sync::{Semaphore, watch},
+    sync::{Semaphore, SemaphorePermit, watch},
     time::{Instant, sleep, timeout},
 };
 use tokio_util::task::AbortOnDropHandle;
@@ -49,6 +49,9 @@ pub(super) struct Projector {
     building: Semaphore,
     /// Taken before that by all boards but today's, which so waits for one of them at most.
     building_others: Semaphore,
+    /// All boards but today's are brought up to date one at a time, so that where there is more to
+    /// write than Redis can take, it is they that fall behind.
+    updating_others: Semaphore,
     /// How many whole boards are being kept.
     boards: AtomicUsize,
     /// Why something is not being written, by what that is.
@@ -77,6 +80,7 @@ pub(crate) async fn run(engine: &Engine, redis: &Redis, lease: &Lease) -> ! {
         lease: lease.clone(),
         building: Semaphore::new(1),
         building_others: Semaphore::new(1),
+        updating_others: Semaphore::new(1),
         boards: AtomicUsize::new(0),
         reasons: parking_lot::Mutex::default(),
     });
@@ -172,10 +176,14 @@ impl Projector {
         let mut losses = Losses::default();
         let mut events = self.engine.feeds().events;
         loop {
+            let turn = match board.target.is_today(self.engine.today()) {
+                true => None,
+                false => self.updating_others.acquire().await.ok(),
+            };
             let (started, snapshot) = (Instant::now(), snapshots.borrow_and_update().clone());
             let gathered = (started - std::mem::replace(&mut last_round, started)).max(ROUND);
             let earlier = std::mem::replace(&mut events, self.engine.feeds().events);
-            match self.sync(&mut board, snapshot).await {
+            match self.sync(&mut board, snapshot, turn).await {
                 Ok(()) => {
                     self.note(&board.target.key, None);
                     // Under more load than it is meant for, it leaves most of the machine to ingest,
@@ -200,7 +208,12 @@ impl Projector {
         }
     }
 
-    async fn sync(&self, board: &mut Kept, mut snapshot: Arc<Snapshot>) -> Result<(), Fault> {
+    async fn sync(
+        &self,
+        board: &mut Kept,
+        mut snapshot: Arc<Snapshot>,
+        turn: Option<SemaphorePermit<'_>>,
+    ) -> Result<(), Fault> {
         let Kept { target, mirror, is_claimed, written, depth, catalog, audit, audited } = board;
         let (engine, redis, key) = (&self.engine, &self.redis, &target.key);
         let lifetime = || target.expires.duration_since(engine.clock.now());
@@ -241,7 +254,7 @@ impl Projector {
             return Ok(());
         }
 
-        drop(snapshot);
+        drop((snapshot, turn));
         let mut _behind_today = None;
         if !target.is_today(engine.today()) {
             // After a publish every board wakes at once, and the storefront's should be first in line.
@@ -276,9 +289,7 @@ impl Projector {
         let has_rules = !spec.formula.rules.is_empty();
         let known =
             known.or_else(|| (is_same && !has_rules).then(|| Written::plain(&spec.formula)));
-        let Some((mut known, changed)) =
-            known.zip(snapshot.changed_since(position, &spec.window()))
-        else {
+        let Some((mut known, changed)) = known.zip(snapshot.changed_since(position, spec)) else {
             return Ok(None);
         };
         if is_same && changed.is_empty() && !(has_rules && is_edited) {

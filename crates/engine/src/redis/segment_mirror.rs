@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use jiff::SignedDuration;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use redis::{Pipeline, Script, Value, from_redis_value};
-use scoring::{AgeBand, Audience, BoardSpec, Entry, Gender};
+use scoring::{AgeBand, Audience, BoardSpec, Cut, Gender};
 
 use super::{
     audit::{Members, read_members},
@@ -67,14 +67,6 @@ pub(crate) fn key(whole: &str, audience: Audience) -> String {
 /// What follows the shelf's key in that of a category's board.
 pub(crate) fn suffix(category: Option<&str>) -> String {
     category.map_or_else(String::new, |name| format!(":{}", utf8_percent_encode(name, ESCAPED)))
-}
-
-/// The top of one segment's board.
-#[derive(Debug, Default)]
-pub(crate) struct Cut {
-    pub entries: Vec<Entry>,
-    /// Products on the board, at any depth.
-    pub total: usize,
 }
 
 /// The right to write one shelf. After any fault it must be claimed again.

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use scoring::Audience;
+use scoring::{Audience, Tops};
 use tokio::{
     sync::watch,
     time::{Instant, sleep},
@@ -37,6 +37,15 @@ struct Kept {
     shelf: SegmentMirror,
     /// A stamp of everything that its boards were computed from; `None` until it is claimed.
     stamp: Option<u64>,
+    last: Option<Computed>,
+}
+
+/// A shelf's boards as of a log position.
+struct Computed {
+    tops: Tops,
+    position: i64,
+    /// A stamp of all that they cannot follow a change of.
+    basis: u64,
 }
 
 impl Projector {
@@ -86,6 +95,7 @@ impl Projector {
                     .or_insert_with_key(|key| Kept {
                         shelf: SegmentMirror::new(Mirror::new(redis, key)),
                         stamp: None,
+                        last: None,
                     });
                 match self.sync_shelf(&layout, target, audience, kept, &latest()).await {
                     Ok(()) => {}
@@ -102,7 +112,7 @@ impl Projector {
         layout: &Layout,
         target: &Target,
         audience: Audience,
-        Kept { shelf, stamp: kept }: &mut Kept,
+        Kept { shelf, stamp: kept, last }: &mut Kept,
         snapshot: &Snapshot,
     ) -> Result<(), Fault> {
         let engine = &self.engine;
@@ -114,17 +124,23 @@ impl Projector {
         let mut spec = target.spec(engine, &snapshot.settings)?;
         spec.segment.audience = audience;
         let (window, catalog) = (spec.window(), &snapshot.catalog);
+        let grouping = (catalog.stamps.families, catalog.stamps.categories);
+        let basis = stamp_of((formula_mark(&spec), layout.depth, &layout.categories, grouping));
         let stamp = stamp_of((
             snapshot.stamp(window.indexes().map(|at| Bucket::at(window.grain, at).of(audience))),
-            (
-                catalog.stamps,
-                (!spec.formula.rules.is_empty()).then_some((catalog.last_edit, catalog.len())),
-            ),
-            (formula_mark(&spec), layout.depth, &layout.categories),
+            catalog.stamps,
+            (!spec.formula.rules.is_empty()).then_some((catalog.last_edit, catalog.len())),
+            basis,
         ));
+        let position = snapshot.position;
         if written != Some(stamp) {
-            let cuts = layout.cut(engine, snapshot, &spec).await?;
-            shelf.replace(snapshot, &spec, cuts, lifetime()).await?;
+            let earlier = (last.take().filter(|last| last.basis == basis))
+                .and_then(|last| Some((last.tops, snapshot.changed_since(last.position, &spec)?)));
+            let tops = layout.tops(engine, snapshot, &spec, earlier).await?;
+            shelf.replace(snapshot, &spec, layout.cuts(&tops, audience), lifetime()).await?;
+            *last = Some(Computed { tops, position, basis });
+        } else if let Some(last) = last {
+            last.position = position;
         }
         shelf.vouch(snapshot, &spec, lifetime()).await?;
         let shelves = layout.targets.len() * layout.audiences.len();

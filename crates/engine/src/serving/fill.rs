@@ -1,6 +1,6 @@
 //! What keeps a shelf full when its own board is short.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use scoring::{
     Audience, Board, BoardSpec, Condition, Entry, Facts, Formula, Moment, Period, ProductKey,
@@ -14,7 +14,7 @@ impl Rankings {
     /// among all shoppers, then the catalog's newest. The board's filters, boosts and exclusions hold.
     pub(super) async fn fillers(
         &self,
-        snapshot: &Snapshot,
+        snapshot: &Arc<Snapshot>,
         spec: &BoardSpec,
         own: &[Entry],
         count: usize,
@@ -29,7 +29,7 @@ impl Rankings {
         month.segment.audience = Audience::ALL;
         let best = move |board: &Board| leaders(board, count);
         let mut products =
-            self.engine.read_board(&self.turns, (snapshot, &month), count, best).await?;
+            self.engine.read_board(&self.queues, (snapshot, &month), count, best).await?;
         if products.len() < count {
             let (catalog, today) = (snapshot.catalog.clone(), month.at.day());
             let newest = move |board: &Board| {
@@ -39,7 +39,7 @@ impl Rankings {
             let whole_catalog = snapshot.catalog.len();
             products.extend(
                 self.engine
-                    .read_board(&self.turns, (snapshot, &month), whole_catalog, newest)
+                    .read_board(&self.queues, (snapshot, &month), whole_catalog, newest)
                     .await?,
             );
         }

@@ -69,7 +69,8 @@ impl Segments {
             let mut spec = target.spec(engine, &snapshot.settings)?;
             for &audience in &layout.audiences {
                 spec.segment.audience = audience;
-                let cuts = layout.cut(engine, &snapshot, &spec).await?;
+                let cuts =
+                    layout.cuts(&layout.tops(engine, &snapshot, &spec, None).await?, audience);
                 let (key, mut marker) =
                     (segment_mirror::key(&target.key, audience).len(), MARKER_BYTES);
                 for (suffix, cut) in cuts.iter().filter(|(_, cut)| cut.total > 0) {

@@ -29,12 +29,6 @@ pub struct Cell {
     pub events: f64,
 }
 
-impl Cell {
-    pub fn has_little_data(&self) -> bool {
-        self.events < MIN_SEGMENT_EVENTS
-    }
-}
-
 impl Segments {
     /// Compares the `top` of `draft`, whatever its segment, with that of `live` in every segment.
     pub async fn grid(&self, draft: &BoardSpec, live: Formula, top: usize) -> Result<Arc<Grid>> {

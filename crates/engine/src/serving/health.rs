@@ -18,6 +18,7 @@ pub struct Health {
     /// In a sentence for users: that the store does not answer, or takes no writes.
     pub store_problem: Option<String>,
     pub disk_warning: Option<String>,
+    pub new_products_warning: Option<String>,
     pub redis_problem: Option<RedisProblem>,
     /// The boards that should be in Redis now, and those of them that are there, whole.
     pub boards: usize,
@@ -83,6 +84,7 @@ impl Rankings {
         Ok(Health {
             store_problem: engine.store_problem_anywhere(),
             disk_warning: engine.disk_warning(),
+            new_products_warning: engine.new_products_warning(),
             redis_problem,
             boards: targets.len(),
             boards_ready: lags.len(),

@@ -160,7 +160,7 @@ impl Rankings {
             (spec.previous(), entries.iter().map(|it| it.product).collect());
         let ranks = move |board: &Board| board.ranks(&products);
         let previous_ranks =
-            Box::pin(engine.read_board(&self.turns, (snapshot, &before), entries.len(), ranks))
+            Box::pin(engine.read_board(&self.queues, (snapshot, &before), entries.len(), ranks))
                 .await?;
         let basis = Basis {
             products: entries.iter().map(|entry| entry.product).collect(),
@@ -240,7 +240,7 @@ impl Rankings {
             let entries = board.top(if first < count || fill { end } else { 0 });
             Stretch { board: Marker { position, count }, entries, pinned: board.pinned().collect() }
         };
-        let mut stretch = self.engine.read_board(&self.turns, (snapshot, spec), end, read).await?;
+        let mut stretch = self.engine.read_board(&self.queues, (snapshot, spec), end, read).await?;
         if fill && stretch.board.count <= end {
             let fillers = self.fillers(snapshot, spec, &stretch.entries, end + 1).await?;
             stretch

@@ -81,8 +81,10 @@ impl Rankings {
         query: &BoardQuery,
         ids: &[&str],
     ) -> Result<(Reading, Vec<Option<ProductKey>>)> {
-        let latest = self.engine.snapshot().await?;
-        let reading = self.prepare(query, self.is_edited(&latest, ids, latest.position)).await?;
+        let mut reading = self.prepare(query, false).await?;
+        if self.is_edited(&reading.snapshot, ids, reading.snapshot.position) {
+            reading = self.prepare(query, true).await?;
+        }
         let catalog = &reading.snapshot.catalog;
         let ranked =
             |key: ProductKey| ((key as usize) < catalog.len()).then(|| catalog.parent(key));
@@ -119,7 +121,7 @@ impl Rankings {
             (board.ranks(&products), scores, read(board, &products))
         };
         let (ranks, scores, more) =
-            Box::pin(self.engine.read_board(&self.turns, (snapshot, spec), ids.len(), work))
+            Box::pin(self.engine.read_board(&self.queues, (snapshot, spec), ids.len(), work))
                 .await?;
         let place = |((id, rank), score): ((&&str, _), _)| Place::new(id, rank, Some(score));
         Ok((ids.iter().zip(ranks).zip(scores).map(place).collect(), more))

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use redis::{Pipeline, Value};
-use scoring::{BoardSpec, Filter, Formula, Moment, Segment, WallTime};
+use scoring::{Audience, BoardSpec, Filter, Formula, Moment, Segment, WallTime};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -11,8 +11,8 @@ use crate::{
     error::Result,
     experiments::ServedArm,
     log::{Engine, Snapshot},
+    ranking::Queues,
     redis::{Redis, mirror, schedule, segment_mirror},
-    work::Turns,
 };
 
 /// A board in Redis that has missed events for longer than this is passed over.
@@ -23,7 +23,9 @@ const MAX_SEGMENT_LAG: Duration = Duration::from_secs(5);
 pub struct Rankings {
     pub(super) engine: Engine,
     pub(super) redis: Redis,
-    pub(super) turns: Turns,
+    pub(super) queues: Queues,
+    /// The snapshot that audiences' boards are being read from.
+    for_audiences: parking_lot::Mutex<Option<Arc<Snapshot>>>,
 }
 
 /// Which board to read.
@@ -98,9 +100,12 @@ pub(super) struct Mirrored {
 
 impl Rankings {
     pub fn new(engine: Engine, redis: &Redis) -> Self {
-        let turns =
-            Turns::new(1024, "Too many different rankings are being asked for at once; try again.");
-        Self { engine, redis: redis.lane(Duration::from_millis(250)), turns }
+        Self {
+            engine,
+            redis: redis.lane(Duration::from_millis(250)),
+            queues: Queues::default(),
+            for_audiences: None.into(),
+        }
     }
 
     /// Reads from the store alone.
@@ -108,11 +113,27 @@ impl Rankings {
         Self::new(engine, &Redis::absent())
     }
 
+    /// Each new snapshot has every board that is being read catch up, and audiences have hundreds. So
+    /// theirs is kept longer: until it has missed events for two seconds, at a million products.
+    async fn snapshot_for(&self, audience: Audience) -> Result<Arc<Snapshot>> {
+        let (engine, latest) = (&self.engine, self.engine.snapshot().await?);
+        if audience == Audience::ALL {
+            return Ok(latest);
+        }
+        let (mut kept, shelf_life) = (self.for_audiences.lock(), 8 * latest.shelf_life());
+        kept.take_if(|it| {
+            it.position < engine.decided() || engine.age_of(it.position) >= shelf_life
+        });
+        Ok(kept.get_or_insert(latest).clone())
+    }
+
     /// With `is_exact`, from the store and with every commit that this process has seen.
     pub(super) async fn prepare(&self, query: &BoardQuery, is_exact: bool) -> Result<Reading> {
         let (engine, arm) = (&self.engine, query.arm.as_ref());
-        let snapshot =
-            if is_exact { engine.exact_snapshot().await } else { engine.snapshot().await }?;
+        let snapshot = match is_exact {
+            true => engine.exact_snapshot().await?,
+            false => self.snapshot_for(query.segment.audience).await?,
+        };
         let live = snapshot.settings.live(&query.ranking)?;
         let formula =
             query.draft.as_ref().or(arm.map(|arm| &arm.formula)).unwrap_or(&live.formula).clone();

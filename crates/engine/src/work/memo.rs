@@ -48,6 +48,21 @@ struct Slot<V> {
 /// What a slot costs beyond its value, so that even empty values are limited in number.
 const SLOT_BYTES: usize = 512;
 
+impl<K: Hash + Eq, V> Inner<K, V> {
+    fn put(&mut self, key: K, slot: Slot<V>) {
+        self.bytes += slot.bytes;
+        self.bytes -= self.slots.put(key, slot).map_or(0, |old| old.bytes);
+    }
+
+    fn shrink_to(&mut self, budget: usize) {
+        while self.bytes > budget
+            && let Some((_, oldest)) = self.slots.pop_lru()
+        {
+            self.bytes -= oldest.bytes;
+        }
+    }
+}
+
 impl<K: Hash + Eq + Clone, V> Memo<K, V> {
     pub fn new(bytes_of: fn(&V) -> usize) -> Self {
         Self { inner: Mutex::new(Inner { slots: LruCache::unbounded(), bytes: 0 }), bytes_of }
@@ -70,6 +85,14 @@ impl<K: Hash + Eq + Clone, V> Memo<K, V> {
         self.inner.lock().slots.get(key).filter(|slot| slot.stamp == stamp)?.value.get().cloned()
     }
 
+    /// Replaces whatever `key` holds.
+    pub fn put(&self, key: K, stamp: u64, budget: usize, value: V) {
+        let (size, inner) = ((self.bytes_of)(&value), &mut *self.inner.lock());
+        let value = Arc::new(OnceCell::from(Arc::new(value)));
+        inner.put(key, Slot { stamp, bytes: SLOT_BYTES + size, value });
+        inner.shrink_to(budget);
+    }
+
     async fn get_boxed(
         &self,
         key: K,
@@ -78,32 +101,26 @@ impl<K: Hash + Eq + Clone, V> Memo<K, V> {
         make: BoxFuture<'_, Result<V>>,
     ) -> Result<Arc<V>> {
         let cell = {
-            let Inner { slots, bytes } = &mut *self.inner.lock();
-            match slots.get(&key).filter(|slot| slot.stamp == stamp) {
+            let inner = &mut *self.inner.lock();
+            match inner.slots.get(&key).filter(|slot| slot.stamp == stamp) {
                 Some(slot) => slot.value.clone(),
                 None => {
                     let value = Arc::new(OnceCell::new());
-                    let old = slots
-                        .put(key.clone(), Slot { stamp, bytes: SLOT_BYTES, value: value.clone() });
-                    *bytes = *bytes + SLOT_BYTES - old.map_or(0, |old| old.bytes);
+                    inner.put(key.clone(), Slot { stamp, bytes: SLOT_BYTES, value: value.clone() });
                     value
                 }
             }
         };
         let make_and_weigh = || async {
             let value = Arc::new(make.await?);
-            let Inner { slots, bytes } = &mut *self.inner.lock();
-            if let Some(slot) = slots.peek_mut(&key).filter(|slot| Arc::ptr_eq(&slot.value, &cell))
-            {
+            let inner = &mut *self.inner.lock();
+            let own = inner.slots.peek_mut(&key).filter(|slot| Arc::ptr_eq(&slot.value, &cell));
+            if let Some(slot) = own {
                 let size = (self.bytes_of)(&value);
                 slot.bytes += size;
-                *bytes += size;
+                inner.bytes += size;
             }
-            while *bytes > budget
-                && let Some((_, oldest)) = slots.pop_lru()
-            {
-                *bytes -= oldest.bytes;
-            }
+            inner.shrink_to(budget);
             Ok(value)
         };
         cell.get_or_try_init(make_and_weigh).await.cloned()

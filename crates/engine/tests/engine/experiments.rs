@@ -12,6 +12,7 @@ use crate::{fixture::*, reference::*};
 on_both_stores!(
     results_equal_a_naive_count_whatever_the_order_and_the_voids,
     results_outlive_the_raw_events_and_the_users,
+    users_who_share_a_row_are_counted_and_erased_apart,
 );
 
 fn plan() -> Plan {
@@ -162,7 +163,7 @@ async fn results_outlive_the_raw_events_and_the_users(store: Store) {
     let expected = of_booked(&booked, started);
     assert_eq!(found(&instance).await, expected);
 
-    let users = async || store.count("experiment_users").await;
+    let users = async || store.count("experiment_shards").await;
     tend(&instance).await;
     assert!((250..=300).contains(&users().await));
     store.pass_hours(24 * i64::from(Retention::default().experiment_data));
@@ -170,6 +171,24 @@ async fn results_outlive_the_raw_events_and_the_users(store: Store) {
     instance.send(&too_late).await;
     assert_eq!((users().await, found(&store.open().await).await), (0, expected));
     assert!(instance.engine.results("trial").await.unwrap().is_final);
+}
+
+async fn users_who_share_a_row_are_counted_and_erased_apart(store: Store) {
+    let instance = store.open().await;
+    instance.engine.start_experiment("tester", Plan { traffic: 100, ..plan() }).await.unwrap();
+    let everyone = async |kind: &str| {
+        let event = |user| json!({"type": kind, "product_id": 1, "timestamp": store.now(), "user_id": format!("u{user}")});
+        instance.post((0..30_000).map(event).collect()).await;
+        let [control, other] = found(&instance).await;
+        [0, 2].map(|column| control[column] + other[column])
+    };
+    assert_eq!(everyone("impression").await, [30_000.0, 0.0]);
+    for user in ["u1", "u2", "u3"] {
+        instance.engine.erase_shopper("tester", user).await.unwrap();
+    }
+    instance.engine.finish_jobs().await.unwrap();
+    // Nothing says any more that those three were shown an arm.
+    assert_eq!(everyone("click").await, [30_000.0, 29_997.0]);
 }
 
 #[tokio::test]

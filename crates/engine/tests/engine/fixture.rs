@@ -34,7 +34,7 @@ impl Store {
             database_url: None,
             zone: Some(Zone::named("Asia/Seoul").unwrap()),
             clock: Clock::stopped_at(time("2026-04-10T12:30:00+09:00")),
-            memory: None,
+            ..Options::default()
         };
         Self { options, postgres: None, _folder: folder }
     }

@@ -9,6 +9,8 @@ use crate::{fixture::*, reference::*};
 on_both_stores!(
     concurrent_writers_on_one_new_product_lose_nothing,
     an_event_id_counts_once_until_it_is_forgotten,
+    ids_and_repeats_are_known_among_many_runs,
+    live_events_bring_only_so_many_new_products_a_day,
     an_orders_lines_and_cancel_may_share_its_id,
     an_order_that_would_overflow_is_rejected,
     any_void_can_be_ended,
@@ -52,6 +54,50 @@ async fn an_event_id_counts_once_until_it_is_forgotten(store: Store) {
     store.pass_hours(2);
     instance.tidy().await;
     assert_eq!(counted(&instance, &events).await, (2900, 100));
+}
+
+async fn ids_and_repeats_are_known_among_many_runs(store: Store) {
+    let (instance, events) = (store.open().await, traffic(2, 6000, 40, store.now(), 1));
+    for (number, some) in events.chunks(500).enumerate() {
+        let earlier = &events[..500 * number];
+        let receipt = instance.send(&[earlier, &some[..250]].concat()).await;
+        assert_eq!((receipt.accepted, receipt.duplicates), (250, earlier.len()));
+        // Each second commit seals a run, and the oldest is not yet forgotten.
+        store.pass_hours(if number % 2 == 0 { 7 } else { 0 });
+        assert_eq!(instance.send(some).await.accepted, 250);
+    }
+    assert_eq!(store.number("SELECT COUNT(*) FROM runs WHERE day = -1").await, 6);
+    instance.check(&Reference::of(&events)).await;
+}
+
+async fn live_events_bring_only_so_many_new_products_a_day(mut store: Store) {
+    store.options.new_products_a_day = Some(30);
+    let (instance, other) = (store.open().await, store.open().await);
+    let views = |products: std::ops::Range<u32>| -> Vec<Sent> {
+        products.flat_map(|product| vec![Sent::view(product, store.now()); 2]).collect()
+    };
+    let warning =
+        async |instance: &Instance| instance.rankings.health().await.unwrap().new_products_warning;
+    assert_eq!((instance.send(&views(0..3)).await.accepted, warning(&instance).await), (6, None));
+    assert_eq!(instance.send(&views(0..20)).await.accepted, 40);
+    assert!(warning(&instance).await.unwrap().contains("20 new product ids"));
+
+    let order = Sent { kind: EventType::Order, ..Sent::view(99, store.now()) };
+    let receipt = instance.send(&[views(15..35), vec![order]].concat()).await;
+    let rejected = Vec::from_iter(receipt.rejected.iter().map(|it| it.index));
+    assert_eq!((receipt.accepted, rejected), (31, Vec::from_iter(30..40)));
+    assert!(receipt.rejected[0].reason.contains("--new-products-a-day"));
+    assert_eq!(instance.engine.exact_snapshot().await.unwrap().catalog.len(), 31);
+    let stop = tokio_util::sync::CancellationToken::new();
+    for instance in [&instance, &other] {
+        tokio::spawn(instance.engine.clone().follow(stop.clone()));
+    }
+    testing::eventually_says("rejected", async || warning(&other).await.unwrap_or_default()).await;
+
+    store.pass_hours(24);
+    assert_eq!(instance.send(&views(30..32)).await.accepted, 4);
+    testing::eventually(async || warning(&instance).await.map_or(Ok(()), Err)).await;
+    stop.cancel();
 }
 
 async fn an_orders_lines_and_cancel_may_share_its_id(store: Store) {

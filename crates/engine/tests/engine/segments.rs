@@ -253,7 +253,7 @@ async fn the_grid_compares_each_segments_own_boards() {
         let live = BoardSpec { formula: Formula::DEFAULT, ..alone.clone() };
         let events = all.events(&alone).await.unwrap().max(all.events(&live).await.unwrap());
         assert_eq!(cell.events, events);
-        marks.insert(cell.has_little_data());
+        marks.insert(cell.events < MIN_SEGMENT_EVENTS);
     }
     assert_eq!(marks.len(), 2, "some segments have little data, and some have enough");
 }

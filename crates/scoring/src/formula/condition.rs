@@ -157,8 +157,11 @@ impl Texts {
 }
 
 impl Range {
+    /// Without a branch, since it is tried on every price.
+    #[inline(always)]
     pub fn contains(self, number: f64) -> bool {
-        self.min.is_none_or(|min| number >= min) && self.max.is_none_or(|max| number <= max)
+        (number >= self.min.unwrap_or(f64::NEG_INFINITY))
+            & (number <= self.max.unwrap_or(f64::INFINITY))
     }
 
     fn check(self, field: &str) -> Result<(), FormulaError> {

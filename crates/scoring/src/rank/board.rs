@@ -185,7 +185,7 @@ impl Board {
 
     /// Up to `count` of `some` products that would be on the board if they scored, newest first.
     pub fn unscored(&self, some: &ProductSet, facts: &dyn Facts, count: usize) -> Vec<ProductKey> {
-        let scored: ProductSet = self.order.top(usize::MAX).iter().map(|it| it.product).collect();
+        let scored = self.order.members();
         let unscored = some.iter().filter(|&product| !scored.contains(product));
         self.order.newest(unscored, &facts.releases(), count)
     }

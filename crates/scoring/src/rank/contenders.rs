@@ -2,12 +2,28 @@
 
 use std::sync::{Arc, Weak};
 
+use super::ties::Ties;
 use crate::{
     formula::Weights,
-    products::ones,
-    rank::{Column, Frame, RUN, bits_where},
-    signals::BySignal,
+    products::{Products, ones},
+    rank::{Boosts, Column, Frame, RUN, bits_where},
+    signals::{BySignal, Signal},
 };
+
+/// What makes a frame's boards quick to rank under any weights.
+#[derive(Debug)]
+pub struct Contenders {
+    pub(super) shortcut: Shortcut,
+    /// The columns and boosts of the whole frame.
+    source: BySignal<Weak<Column>>,
+    boosts: Boosts,
+}
+
+#[derive(Debug)]
+pub(super) enum Shortcut {
+    Strong(Box<Strong>),
+    Ties(Ties),
+}
 
 /// The strong rows of a frame, packed so that they fit the processor's cache.
 ///
@@ -15,16 +31,42 @@ use crate::{
 /// of its high size, add up to more than one. No other row can then score more than the best of the
 /// high sizes would alone, so a search that stays above that needs only the strong rows.
 #[derive(Debug)]
-pub struct Contenders {
-    pub(crate) frame: Frame,
+pub(super) struct Strong {
+    pub frame: Frame,
     highs: BySignal<f64>,
-    /// The columns of the whole frame.
-    source: BySignal<Weak<Column>>,
 }
 
 impl Contenders {
+    /// `None` if the frame has no shortcut.
+    pub fn of(frame: &Frame, products: &Products) -> Option<Self> {
+        let strong = || Strong::of(frame).map(Box::new).map(Shortcut::Strong);
+        Some(Self {
+            shortcut: Ties::of(frame, products).map(Shortcut::Ties).or_else(strong)?,
+            source: frame.columns.map(|_, column| Arc::downgrade(column)),
+            boosts: frame.boosts.clone(),
+        })
+    }
+
+    pub(crate) fn are_of(&self, frame: &Frame) -> bool {
+        self.source.values().map(Weak::as_ptr).eq(frame.columns.values().map(Arc::as_ptr))
+            && self.boosts.identity() == frame.boosts.identity()
+    }
+
+    pub fn bytes_in_memory(&self) -> usize {
+        match &self.shortcut {
+            Shortcut::Ties(ties) => ties.bytes_in_memory(),
+            Shortcut::Strong(strong) => {
+                let columns = strong.frame.columns.values().chain(&strong.frame.factors);
+                columns.map(|it| it.bytes_in_memory()).sum::<usize>()
+                    + 4 * RUN * strong.frame.runs()
+            }
+        }
+    }
+}
+
+impl Strong {
     /// `None` if over a quarter of all rows are strong.
-    pub fn of(frame: &Frame) -> Option<Self> {
+    fn of(frame: &Frame) -> Option<Self> {
         // More signals add up to one sooner, so each must be higher.
         let raised = frame.columns.values().count() as f64 / 4.0;
         let sample = sample_of_runs(frame);
@@ -50,29 +92,15 @@ impl Contenders {
             Self {
                 frame: frame.select(&Vec::from_iter(strong.into_iter().map(|it| it as u32))),
                 highs,
-                source: frame.columns.map(|_, column| Arc::downgrade(column)),
             }
         })
     }
 
-    pub(crate) fn are_of(&self, frame: &Frame) -> bool {
-        self.source.values().map(Weak::as_ptr).eq(frame.columns.values().map(Arc::as_ptr))
-            && self.frame.boosts.identity() == frame.boosts.identity()
-    }
-
-    /// A score that no other row reaches, with room for rounding errors.
-    pub(crate) fn ceiling(&self, weights: &Weights) -> f64 {
-        let can_score = |signal| {
-            let column = self.source[signal].upgrade();
-            column.is_none_or(|column| !column.best(weights[signal]).is_empty())
-        };
+    /// A score that no other row of the `whole` frame reaches, with room for rounding errors.
+    pub fn ceiling(&self, whole: &Frame, weights: &Weights) -> f64 {
+        let can_score = |signal: Signal| !whole.columns[signal].best(weights[signal]).is_empty();
         let parts = self.highs.iter().filter(|(signal, _)| can_score(*signal));
         parts.map(|(signal, high)| weights[signal].abs() * high).fold(TINY, f64::max) * (1.0 + 1e-9)
-    }
-
-    pub fn bytes_in_memory(&self) -> usize {
-        let columns = self.frame.columns.values().chain(&self.frame.factors);
-        columns.map(|column| column.bytes_in_memory()).sum::<usize>() + 4 * RUN * self.frame.runs()
     }
 }
 

@@ -14,7 +14,7 @@ pub(crate) const RUN: usize = 32;
 
 /// A bit for each place in a run whose value passes `test`, found without a branch for each.
 #[inline(always)]
-pub(crate) fn bits_where<T: Copy>(run: &[T; RUN], test: impl Fn(T) -> bool) -> u32 {
+pub fn bits_where<T: Copy>(run: &[T; RUN], test: impl Fn(T) -> bool) -> u32 {
     (0..RUN).fold(0, |bits, at| bits | u32::from(test(run[at])) << at)
 }
 

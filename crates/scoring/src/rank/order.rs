@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::sorted::Present;
+use super::{contenders::Shortcut, sorted::Present, ties::Ties};
 use crate::{
     formula::Weights,
     products::{Members, ProductKey, ProductSet, Products, ones},
@@ -39,7 +39,7 @@ pub struct Entry {
 pub(super) struct SortKey(u128);
 
 impl SortKey {
-    fn entry(self) -> Entry {
+    pub fn entry(self) -> Entry {
         Entry { product: self.0 as u32, score: f64::from_bits((self.0 >> 64) as u64) }
     }
 }
@@ -55,7 +55,7 @@ impl Order {
 
     pub fn of_sorted(sorted: Arc<Sorted>, rules: &Rulebook, products: &Products) -> Self {
         let no_rows = Frame::new(BySignal::default(), Some(Members::default()));
-        let frame = Frame { filter: sorted.category.clone(), ..no_rows };
+        let frame = Frame { filter: sorted.scope.category.clone(), ..no_rows };
         let present = Some(Present::new(sorted, rules, products));
         Self { present, ..Self::new(frame, Weights::built_in([0.0; 4]), products) }
     }
@@ -124,6 +124,14 @@ impl Order {
         count
     }
 
+    /// The products that are on the board.
+    pub fn members(&self) -> ProductSet {
+        match &self.present {
+            Some(present) => present.entries().map(|entry| entry.product).collect(),
+            None => (0..).zip(self.scores()).filter(|it| it.1 > 0.0).map(|it| it.0).collect(),
+        }
+    }
+
     /// The best `count` products, in order.
     pub fn top(&self, count: usize) -> Vec<Entry> {
         self.top_where(count, None, &|_| true)
@@ -146,6 +154,10 @@ impl Order {
                 .filter(|it| is_among(it.product) && allows(it.product))
                 .take(count)
                 .collect();
+        }
+        if let Some(ties) = self.ties() {
+            let top = ties.top(self, count, |product| is_among(product) && allows(product));
+            return top.into_iter().map(SortKey::entry).collect();
         }
         if let Some((few, others)) = self.contest() {
             let top = few.top_where(count, among, allows);
@@ -244,15 +256,21 @@ impl Order {
     /// Whether a product would be on the board if it scored.
     pub fn admits(&self, product: ProductKey) -> bool {
         self.frame.admits(product)
-            && !self.products.excluded.contains(product)
-            && self.present.as_ref().is_none_or(|present| present.admits(product))
+            && match &self.present {
+                Some(present) => present.admits(product),
+                None => !self.products.excluded.contains(product),
+            }
     }
 
-    fn place_of(&self, product: ProductKey, score: f64) -> Option<SortKey> {
+    pub(super) fn place_of(&self, product: ProductKey, score: f64) -> Option<SortKey> {
         (score > 0.0).then(|| self.sort_key(product, score))
     }
 
     fn ranks_of(&self, sort_keys: Vec<Option<SortKey>>) -> Vec<Option<u32>> {
+        if let Some(ties) = self.ties() {
+            let above = ties.counter(self);
+            return sort_keys.into_iter().map(|key| Some(1 + above(key?))).collect();
+        }
         let mut targets: Vec<SortKey> = sort_keys.iter().flatten().copied().collect();
         targets.sort_unstable();
         let (lows, highs): (Vec<f64>, Vec<f64>) =
@@ -288,9 +306,17 @@ impl Order {
 
     /// The board of the frame's contenders alone, and a score that no other product reaches.
     fn contest(&self) -> Option<(Self, f64)> {
-        let contenders = self.frame.contenders.as_ref()?;
-        let few = Self::new(contenders.frame.clone(), self.weights.clone(), &self.products);
-        Some((few, contenders.ceiling(&self.weights)))
+        let Shortcut::Strong(strong) = &self.frame.contenders.as_ref()?.shortcut else {
+            return None;
+        };
+        let few = Self::new(strong.frame.clone(), self.weights.clone(), &self.products);
+        Some((few, strong.ceiling(&self.frame, &self.weights)))
+    }
+
+    /// The frame's classes, unless so many products are excluded that taking them out is no quicker.
+    fn ties(&self) -> Option<&Ties> {
+        let Shortcut::Ties(ties) = &self.frame.contenders.as_ref()?.shortcut else { return None };
+        (self.products.excluded.count() < self.frame.runs() * RUN / 8).then_some(ties)
     }
 
     /// For each run, a score that none of its rows exceeds, since floating-point multiplication and

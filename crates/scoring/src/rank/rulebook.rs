@@ -123,15 +123,11 @@ impl Rulebook {
         book
     }
 
-    /// Tells apart the rules and filters that one [`Sorted`](crate::Sorted) cannot both serve.
-    pub fn sorting(&self) -> impl Hash + Eq + use<> {
+    /// Tell apart the boosts, and the reader's conditions, that one [`Sorted`](crate::Sorted) cannot
+    /// both serve.
+    pub fn sorting(&self) -> (impl Hash + use<>, Vec<usize>) {
         let matching = self.sieve.matching.iter().map(|set| Arc::as_ptr(set) as usize);
-        (self.boosts.identity(), matching.collect::<Vec<_>>())
-    }
-
-    /// At most so many products meet the reader's conditions, if there are any.
-    pub fn most_matching(&self) -> Option<usize> {
-        self.sieve.matching.iter().map(|set| set.count()).min()
+        (self.boosts.identity(), matching.collect())
     }
 
     /// Whether any pin or cap applies.

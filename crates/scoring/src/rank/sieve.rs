@@ -27,7 +27,7 @@ impl Sieve {
         named.sort_unstable();
         Self {
             matching: facts.matching(&Vec::from_iter(&filter.conditions), spec.at.day()),
-            price: filter.price.map(|range| (PriceBand::new(range), facts.prices())),
+            price: filter.price.map(|range| (PriceBand(range), facts.prices())),
             named,
         }
     }
@@ -65,21 +65,13 @@ pub fn price_code(price: f64) -> u64 {
 
 /// A range of prices, to try on their [codes](price_code).
 #[derive(Debug, Clone, Copy)]
-pub struct PriceBand {
-    least: f64,
-    most: f64,
-}
+pub struct PriceBand(pub Range);
 
 impl PriceBand {
-    pub fn new(Range { min, max }: Range) -> Self {
-        Self { least: min.unwrap_or(0.0), most: max.unwrap_or(f64::INFINITY) }
-    }
-
     /// No price turns into NaN, which is in no range.
     #[inline(always)]
     fn contains(self, code: u64) -> bool {
-        let price = f64::from_bits(code.wrapping_sub(1));
-        (price >= self.least) & (price <= self.most)
+        self.0.contains(f64::from_bits(code.wrapping_sub(1)))
     }
 
     /// A bit for each of the `word`-th 32 `prices` that is within it.

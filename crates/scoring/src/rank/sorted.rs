@@ -2,29 +2,43 @@
 
 use std::{
     borrow::Cow,
+    cmp::Reverse,
     sync::{Arc, Mutex, PoisonError, Weak},
 };
 
 use super::{order::Order, sieve::Sieve};
 use crate::{
     products::{Members, ProductKey, ProductSet, Products},
-    rank::{Board, Boosts, Entry, Rulebook},
+    rank::{Boosts, Entry, Frame, Pipeline, Rulebook, Term},
 };
 
-/// Every product that scores and meets the reader's conditions, whether or not it is excluded. So it
-/// outlasts changes of stock, serves every range of prices, and needs no frame.
+/// Every product in its scope that scores, whether or not it is excluded. So it outlasts changes of
+/// stock, serves every range of prices, and needs no frame.
 #[derive(Debug)]
 pub struct Sorted {
     products: Vec<ProductKey>,
     scores: Vec<f64>,
     places: Places,
-    pub(super) category: Option<Members>,
-    /// Kept so that no others can get their identity.
-    _sorting: (Boosts, Sieve),
+    pub(super) scope: Scope,
     /// Without some sets of excluded products.
     remaining: Last<ProductSet, Remaining>,
     /// By place, from those by product.
     prices: Last<Vec<u64>, Vec<u64>>,
+}
+
+/// Holding its boosts and conditions keeps any others from getting their identity.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Scope {
+    boosts: Boosts,
+    pub category: Option<Members>,
+    conditions: Vec<Arc<ProductSet>>,
+}
+
+impl Scope {
+    fn includes(&self, product: ProductKey) -> bool {
+        self.conditions.iter().all(|set| set.contains(product))
+            && self.category.as_ref().is_none_or(|members| members.binary_search(&product).is_ok())
+    }
 }
 
 /// What was last made, with what it was made from.
@@ -70,36 +84,108 @@ pub(super) struct Present {
     sieve: Sieve,
 }
 
+impl Pipeline<'_> {
+    /// Sorts a frame of the whole shop under the boosts of `rules`, which are [`Self::rules`].
+    pub fn sort(self, frame: Frame, rules: &Rulebook) -> Sorted {
+        let scope = Scope { boosts: rules.boosts.clone(), ..Scope::default() };
+        let entries = self.order_of_all(frame, &scope).top(usize::MAX);
+        Sorted::new(entries.into_iter(), scope, self.products)
+    }
+
+    /// `sorted` with the present scores of the `changed` products, or `None` if it has those already.
+    /// The formula must rank by score.
+    pub fn resort(self, sorted: &Sorted, terms: &[Term], changed: &[ProductKey]) -> Option<Sorted> {
+        let parents = changed.iter().map(|&product| self.products.families.parent(product));
+        let mut some: Vec<_> = parents.filter(|&it| sorted.scope.includes(it)).collect();
+        some.sort_unstable();
+        some.dedup();
+        let some = Arc::new(some);
+        let frame = Frame::fold_some(&self.spec.formula, terms, self.products, some.clone());
+        let order = self.order_of_all(frame, &sorted.scope);
+        let rescored =
+            some.iter().map(|&it| Entry { product: it, score: order.score(it).max(0.0) });
+        let score_at = |place: u32| sorted.scores[place as usize];
+        let mut moved: Vec<Entry> = rescored
+            .filter(|entry| entry.score != sorted.place(entry.product).map_or(0.0, score_at))
+            .collect();
+        if moved.is_empty() {
+            return None;
+        }
+        let left: ProductSet = moved.iter().filter_map(|it| sorted.place(it.product)).collect();
+        let sort_key = |entry: &Entry| order.sort_key(entry.product, entry.score);
+        moved.retain(|entry| entry.score > 0.0);
+        moved.sort_unstable_by_key(|entry| Reverse(sort_key(entry)));
+
+        let staying = sorted.entries().zip(0..).filter(|(_, place)| !left.contains(*place));
+        let mut staying = staying.map(|(entry, _)| entry).peekable();
+        let mut moved = moved.into_iter().peekable();
+        let merged = std::iter::from_fn(|| {
+            // Most are told apart by their scores, which spares a look at the order of ids.
+            let leads =
+                |new: &Entry, old: &Entry| new.score >= old.score && sort_key(new) > sort_key(old);
+            moved
+                .next_if(|new| staying.peek().is_none_or(|old| leads(new, old)))
+                .or_else(|| staying.next())
+        });
+        Some(Sorted::new(merged, sorted.scope.clone(), self.products))
+    }
+
+    fn order_of_all(self, frame: Frame, scope: &Scope) -> Order {
+        let frame = frame.boosted(&scope.boosts, self.products, self.facts);
+        let everyone = Products { excluded: Arc::default(), ..self.products.clone() };
+        Order::new(frame, self.spec.formula.weights.clone(), &everyone)
+    }
+}
+
 impl Sorted {
-    pub fn of(board: &Board) -> Self {
-        let Order { frame, weights, products, .. } = &board.order;
-        let conditions = Sieve { matching: board.rules.sieve.matching.clone(), ..Sieve::default() };
-        let excluded = Arc::new(conditions.out(products.id_order.len()).unwrap_or_default());
-        let everyone = Products { excluded, ..products.clone() };
-        let entries = Order::new(frame.clone(), weights.clone(), &everyone).top(usize::MAX);
-        let numbered = entries.iter().map(|entry| entry.product).zip(0..);
-        let places = if 4 * entries.len() > products.id_order.len() {
-            let mut places = vec![u32::MAX; products.id_order.len()];
+    fn new(entries: impl Iterator<Item = Entry>, scope: Scope, shop: &Products) -> Self {
+        let (mut products, mut scores): (Vec<_>, Vec<_>) =
+            entries.map(|entry| (entry.product, entry.score)).unzip();
+        products.shrink_to_fit();
+        scores.shrink_to_fit();
+        let numbered = products.iter().copied().zip(0..);
+        let places = if 8 * products.len() > shop.id_order.len() {
+            let mut places = vec![u32::MAX; shop.id_order.len()];
             numbered.for_each(|(product, place)| places[product as usize] = place);
             Places::Dense(places)
         } else {
             let mut places = Vec::from_iter(numbered);
-            places.sort_unstable();
+            places.sort_unstable_by_key(|&(product, _)| product);
             Places::Sparse(places)
         };
         Self {
-            products: entries.iter().map(|entry| entry.product).collect(),
-            scores: entries.iter().map(|entry| entry.score).collect(),
+            products,
+            scores,
             places,
-            category: frame.filter.clone(),
-            _sorting: (frame.boosts.clone(), conditions),
+            scope,
             remaining: Last::default(),
             prices: Last::default(),
         }
     }
 
+    /// The part of the whole shop's that is in a `category` and meets the reader's conditions.
+    pub fn narrowed(&self, category: Option<Members>, rules: &Rulebook, shop: &Products) -> Self {
+        let conditions = rules.sieve.matching.clone();
+        let mut within = match &category {
+            Some(members) => members.iter().copied().collect(),
+            None => ProductSet::default().complement(shop.id_order.len()),
+        };
+        conditions.iter().for_each(|set| within.keep(|word| set.word(word)));
+        let products = (0..).zip(&self.products).filter(|(_, product)| within.contains(**product));
+        let places: Vec<usize> = products.map(|(place, _)| place).collect();
+        let entry =
+            |place: usize| Entry { product: self.products[place], score: self.scores[place] };
+        let scope = Scope { category, conditions, ..self.scope.clone() };
+        Self::new(places.into_iter().map(entry), scope, shop)
+    }
+
+    fn entries(&self) -> impl Iterator<Item = Entry> {
+        self.products.iter().zip(&self.scores).map(|(&product, &score)| Entry { product, score })
+    }
+
+    /// Without its prices, which only a reader's range of them adds.
     pub fn bytes_in_memory(&self) -> usize {
-        20 * self.products.len()
+        13 * self.products.len()
             + match &self.places {
                 Places::Dense(places) => 4 * places.len(),
                 Places::Sparse(places) => 8 * places.len(),

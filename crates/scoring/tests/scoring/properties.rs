@@ -55,14 +55,17 @@ proptest! {
         // Whole numbers, for ties; some below zero; from flat to very long-tailed.
         let mut draw = || {
             state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-            (f64::from((state >> 40) as u32 + 1) / f64::from(1 << 24)).powf(-tail).floor() - 2.0
+            let value = (f64::from((state >> 40) as u32 + 1) / f64::from(1 << 24)).powf(-tail).floor() - 2.0;
+            // Only two values leave few different rows.
+            if seed % 7 < 3 && value >= 0.0 { 1.0 } else { value }
         };
         let weights = Weights(Signal::all(&[share()]).zip(weights).collect());
         let columns = weights.map(|_, _| Arc::new(Column::new((0..6000).map(|_| draw()).collect())));
         let rows: Vec<u32> = (0..6000).step_by(step).collect();
-        let frame = match step {
-            1 => Frame::new(columns, None),
-            _ => Frame::new(columns.map(|_, column| Arc::new(column.select(&rows))), Some(Arc::new(rows))),
+        let (all, category) = (Frame::new(columns.clone(), None), (step > 1).then(|| Arc::new(rows)));
+        let frame = match &category {
+            None => all.clone(),
+            Some(rows) => Frame::new(columns.map(|_, column| Arc::new(column.select(rows))), category.clone()),
         };
         let rules = if seed % 3 != 0 { Vec::new() } else { rules::random_rules(&mut rng, 6000, Day(39).into()) };
         let mut spec = spec_of(&Formula { weights, rules, ..Formula::DEFAULT }, Moment::of_day(Day(39)));
@@ -72,8 +75,12 @@ proptest! {
         let pipeline = Pipeline { spec: &spec, products: &shop.products(), facts: &shop };
         let plain = pipeline.board_of(frame);
         let quick = match seed % 2 {
-            0 => plain.clone().with(Contenders::of(plain.frame()).map(Arc::new)),
-            _ => pipeline.board_of_sorted(Arc::new(Sorted::of(&plain)), pipeline.rules()),
+            0 => plain.clone().with(Contenders::of(plain.frame(), pipeline.products).map(Arc::new)),
+            _ => {
+                let rules = pipeline.rules();
+                let sorted = pipeline.sort(all, &rules).narrowed(category, &rules, pipeline.products);
+                pipeline.board_of_sorted(Arc::new(sorted), rules)
+            }
         };
         let (whole, some): (_, Vec<_>) = (plain.top(usize::MAX), (0..6001).step_by(97).collect());
         prop_assert_eq!((quick.count(), quick.popularities(&some)), (whole.len(), plain.popularities(&some)));
@@ -81,6 +88,52 @@ proptest! {
         prop_assert_eq!(&quick.top(top)[..], &whole[..top.min(whole.len())]);
         for (place, entry) in (1..).zip(&whole).step_by(top).take(20) {
             prop_assert_eq!(quick.ranks(&[entry.product, whole[0].product]), [Some(place), Some(1)]);
+        }
+    }
+
+    #[test]
+    fn a_sorted_board_follows_events(mut shop in shops(300), formula in formulas(), seed in any::<u64>(), step in 1..40_usize) {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let ranked: Vec<_> = (0..shop.size).filter(|it| !shop.parents.contains_key(it)).collect();
+        shop.details = ranked.into_iter().map(|it| (it, rules::Details::random(&mut rng, Day(39)))).collect();
+        let rules = rules::random_rules(&mut rng, shop.size, Day(39).into());
+        let mut spec = spec_of(&Formula { rules, ..formula }, Moment::of_day(Day(39)));
+        if seed % 2 == 0 {
+            spec.filter = rules::random_filter(&mut rng, shop.size);
+        }
+        let (products, terms) = (shop.products(), shop.terms(&spec.formula, spec.moment));
+        let (earlier, changed) = with_other_events(&shop, step);
+        let before = Frame::fold(&spec.formula, &earlier.terms(&spec.formula, spec.moment), &products);
+
+        let category = (seed % 3 == 0).then(|| Arc::new(shop.in_category("Shoes")));
+        let pipeline = Pipeline { spec: &spec, products: &products, facts: &shop };
+        let rules = pipeline.rules();
+        let sorted = pipeline.sort(before, &rules).narrowed(category.clone(), &rules, &products);
+        let sorted = pipeline.resort(&sorted, &terms, &changed).unwrap_or(sorted);
+        prop_assert!(pipeline.resort(&sorted, &terms, &changed).is_none());
+        let within = category.map_or(products.clone(), |members| products.within(&members));
+        let expected = Pipeline { products: &within, ..pipeline }.board(&terms);
+        let (found, all) = (pipeline.board_of_sorted(Arc::new(sorted), rules), Vec::from_iter(0..shop.size));
+        prop_assert_eq!((found.top(usize::MAX), found.ranks(&all)), (expected.top(usize::MAX), expected.ranks(&all)));
+    }
+
+    #[test]
+    fn tops_follow_events_and_stock(shop in shops(300), formula in formulas(), step in 1..200_usize, depth in 1..30_usize) {
+        let (earlier, mut changed) = with_other_events(&shop, step);
+        changed.extend(&shop.excluded);
+        let (products, spec) = (shop.products(), spec_of(&formula, Moment::of_day(Day(39))));
+        let every = |step| (format!("every {step}"), Arc::new(Vec::from_iter((0..shop.size).step_by(step))));
+        let (categories, terms) = ([2, 3, 50].map(every), shop.terms(&formula, spec.moment));
+        let pipeline = Pipeline { spec: &spec, products: &products, facts: &shop };
+        let in_stock = Pipeline { products: &Products { excluded: Arc::default(), ..products.clone() }, ..pipeline };
+        let before = Tops::new(in_stock, &earlier.terms(&formula, spec.moment), &categories, depth);
+        let cut = |board: Board| Cut { entries: board.top(depth), total: board.count() };
+        let expected = Vec::from_iter(pipeline.with_categories(&terms, &categories).map(cut));
+        let fresh = Tops::new(pipeline, &terms, &categories, depth);
+        // Where no score differs, nothing falls out of reach.
+        let unmoved = fresh.after(pipeline, &terms, &categories, changed.clone()).unwrap();
+        for tops in before.after(pipeline, &terms, &categories, changed).into_iter().chain([unmoved]) {
+            prop_assert_eq!(&Vec::from_iter(tops.cuts()), &expected);
         }
     }
 
@@ -165,4 +218,14 @@ proptest! {
         let score = sign * f64::from_bits(near.to_bits().wrapping_add_signed(nudge));
         prop_assert_eq!(round_score(score), format!("{score:.11e}").parse::<f64>().unwrap());
     }
+}
+
+/// The same events with every `step`-th on another product, and the products that this changes.
+fn with_other_events(shop: &Shop, step: usize) -> (Shop, Vec<ProductKey>) {
+    let (mut other, mut changed) = (Shop::of(shop.events.clone()), Vec::new());
+    for event in other.events.iter_mut().step_by(step) {
+        let next = (event.product + 1) % shop.size;
+        changed.extend([std::mem::replace(&mut event.product, next), next]);
+    }
+    (other, changed)
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use crate::{
-    Connection, Error, Result, blocks, catalog,
+    Connection, Error, Result, blocks, catalog, codec,
     documents::{self, Document, Record},
     events, experiments, history, log, product_ids,
     sql::{Sql, Value, values},
@@ -32,8 +32,10 @@ pub(super) async fn migrate(connection: &mut Connection, schema: &'static str) -
     drop(actions);
     let head: Vec<(i64, i64, Option<Vec<u8>>)> =
         connection.rows("SELECT position, checkpoint, feeds FROM head", values![]).await?;
+    let shards = shard_users(connection).await?;
 
     connection.script(schema).await?;
+    experiments::SHARDS.insert(connection, shards).await?;
     for (position, checkpoint, feeds) in head {
         log::name_commit(connection, position).await?;
         if let Some(feeds) = feeds {
@@ -44,19 +46,37 @@ pub(super) async fn migrate(connection: &mut Connection, schema: &'static str) -
     history::put(connection, replay.history).await?;
     let sum = format!("UPDATE log_head SET blocks_sum = ({})", blocks::SUM);
     connection.script(sum).await?;
-    let tables: [(&Table, Option<Rewrite>); 7] = [
+    let tables: [(&Table, Option<Rewrite>); 6] = [
         (&blocks::LABELS, Some(layouts::summary)),
         (&blocks::DATA, Some(layouts::block)),
         (&catalog::PATCHES, Some(layouts::patches)),
         (&events::TABLE, Some(layouts::events)),
         (&experiments::LEDGERS, None),
-        (&experiments::USERS, None),
         (&product_ids::TABLE, None),
     ];
     for (table, rewrite) in tables {
         rewrite_rows(connection, table, rewrite).await?;
     }
     Ok(())
+}
+
+/// The rows of shards that hold what each experiment's users had a row each for.
+async fn shard_users(connection: &mut Connection) -> Result<Vec<Vec<Value>>> {
+    let sql =
+        "SELECT experiment, user_key, journey FROM experiment_users ORDER BY experiment, user_key";
+    let (mut users, mut shards) =
+        (connection.stream::<(i64, i64, Vec<u8>)>(sql, values![]), Vec::new());
+    let mut next = users.try_next().await?;
+    while let Some((id, first, _)) = next {
+        let (shard, mut members) = (experiments::shard_of(first), Vec::new());
+        let is_member = |it: &mut (i64, i64, _)| (it.0, experiments::shard_of(it.1)) == (id, shard);
+        while let Some((_, user, journey)) = next.take_if(is_member) {
+            members.push((user, journey));
+            next = users.try_next().await?;
+        }
+        shards.push(values![id, shard, codec::SHARD.encode(&members)]);
+    }
+    Ok(shards)
 }
 
 type Rewrite = fn(&[u8]) -> Result<Vec<u8>>;

@@ -55,7 +55,7 @@ pub async fn health(site: Site, _: HealthQuestion) -> Result<Health> {
         events: health.events,
         lag_seconds: health.lag.as_secs_f64(),
         store_problem: health.store_problem,
-        disk_warning: health.disk_warning,
+        warnings: health.disk_warning.into_iter().chain(health.new_products_warning).collect(),
         redis_is_down: health.redis_problem.as_ref().is_some_and(|it| it.is_outage()),
         redis_problem: health.redis_problem.map(|problem| problem.to_string()),
         boards: health.boards,
