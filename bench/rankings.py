@@ -31,6 +31,7 @@ def run(server: Server, data: Path, redis: Redis) -> None:
         body = {"ranking": "shelf-9", "formula": formula, "base_version": server.call("GET", formulas)["live"]}
         server.call("POST", "/api/v1/formulas", body)
         report("publish to the day board", wait_for(lambda: redis.zscore(key, product) != before), "s")
+        report("the board furthest behind", server.call("GET", "/api/v1/status")["lag_seconds"], "s")
     server.wait_for_boards()
     report("Redis memory", redis.run("INFO", "memory")["used_memory"] / 1e6, "MB")
     report("server, peak memory", server.megabytes(), "MB")
