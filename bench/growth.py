@@ -87,7 +87,7 @@ def one_off_ids(seed: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["experiment", "products", "ids"])
-    parser.add_argument("--million-ids", type=int, default=300, help="each million takes about 130 MB of disk")
+    parser.add_argument("--million-ids", type=int, default=300, help="each million takes about 110 MB of disk")
     arguments, seed = parser.parse_args(), random.randrange(1, 10_000)
     parts: dict[str, Callable[[int], None]] = {
         "experiment": experiment,
