@@ -63,6 +63,7 @@ test("the manual leads from nothing to a shelf, and each of its examples works",
 test("a snippet from Settings shows a shelf whose clicks reach an experiment, and a publish changes it", async ({ page, context, server, storefront, expectedErrors }) => {
   expectedErrors.push(/^Failed to load resource: .* 400/);
   await shop.openShop(server);
+  await shop.api(server, "PUT", "/api/v1/products", ORDER.log.map((id) => ({ product_id: id, available: true })));
   const lab = await context.newPage();
   await act.open(lab, server, "/settings");
   await lab.getByLabel("Your shop’s address").fill("shop.example/home");
