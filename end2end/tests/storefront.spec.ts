@@ -87,10 +87,11 @@ test("a snippet from Settings shows a shelf whose clicks reach an experiment, an
   await expect.poll(() => shelf(page)).toEqual(ORDER.linear);
   await page.getByRole("link", { name: "sofa" }).click();
   await expect(page).toHaveURL(`${storefront.url}/p/sofa`);
+  const arms = async () => (await shop.api<{ results: { arms: unknown[] } }>(server, "GET", "/api/v1/experiments/trial")).results.arms;
+  // An order counts only from the second in which the server received the first impression.
+  await expect.poll(arms).toMatchObject([{ users: 0 }, { users: 1, impressions: 3, clicks: 1, buyers: 0 }]);
   await shop.send(server, 1, { type: "order", product_id: "sofa", price: 1, user_id: `u${user}` });
-  await expect
-    .poll(async () => (await shop.api<{ results: { arms: unknown[] } }>(server, "GET", "/api/v1/experiments/trial")).results.arms)
-    .toMatchObject([{ users: 0 }, { users: 1, impressions: 3, clicks: 1, buyers: 1 }]);
+  await expect.poll(arms).toMatchObject([{ users: 0 }, { users: 1, impressions: 3, clicks: 1, buyers: 1 }]);
 
   await shop.api(server, "POST", "/api/v1/experiments/trial/stop");
   await shop.api(server, "POST", "/api/v1/formulas", { formula: { mode: "count" }, base_version: 1 });
