@@ -44,12 +44,12 @@ mod site {
             println!("cargo::rerun-if-changed={}", root.join(source).display());
         }
         let out = PathBuf::from(env::var("OUT_DIR")?);
-        let release = env::var("PROFILE")? == "release";
+        let optimised = env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_none();
         // OUT_DIR is TARGET_DIR/PROFILE/build/PACKAGE/out, in a checkout and in `cargo install`.
         let target_dir = out.ancestors().nth(4).context("no target folder")?.join("wasm");
 
         ensure_target()?;
-        let wasm = compile(root, &target_dir, release)?;
+        let wasm = compile(root, &target_dir, optimised)?;
 
         let site = out.join("site");
         if site.exists() {
@@ -65,7 +65,7 @@ mod site {
             let entry = entry?;
             fs::copy(entry.path(), site.join(entry.file_name()))?;
         }
-        if release {
+        if env::var("PROFILE")? == "release" {
             compress(&site)?;
         }
         Ok(())
@@ -91,9 +91,9 @@ mod site {
     }
 
     /// The outer cargo holds the lock on its own target folder, so this one uses another.
-    fn compile(root: &Path, target_dir: &Path, release: bool) -> Result<PathBuf> {
+    fn compile(root: &Path, target_dir: &Path, optimised: bool) -> Result<PathBuf> {
         let (profile, folder) =
-            if release { ("wasm-release", "wasm-release") } else { ("dev", "debug") };
+            if optimised { ("wasm-release", "wasm-release") } else { ("dev", "debug") };
         // Both halves must agree on this flag, or hydration fails. The server's other flags are for
         // another processor.
         let erased = env::var_os("CARGO_CFG_ERASE_COMPONENTS").is_some();
