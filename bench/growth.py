@@ -31,14 +31,16 @@ def send(server: Server, count: int, event: Callable[[int], str]) -> float:
         return milliseconds(lambda: list(pool.map(post, [batches[it::SENDERS] for it in range(SENDERS)]))) / 1000
 
 
-def event_ids(millions: int, seed: int) -> None:
+def event_ids(millions: int, minutes: int, seed: int) -> None:
     heading(f"Ingest as event ids gather: {PRODUCTS:,} generated products, seed {seed}")
     with (
         generated(PRODUCTS, 30, seed) as data,
         redis_server() as redis,
         serve(data, "--redis-url", redis.url) as server,
     ):
-        while accepted(server) < millions * 10**6:
+        for _ in range(minutes):
+            if accepted(server) >= millions * 10**6:
+                break
             rate = ingest_rate(server, data, 60)
             memory = f"{server.megabytes(peak=False):,.0f} MB"
             report(f"the minute up to {accepted(server) / 1e6:.0f} million ids", rate, "a second", memory)
@@ -88,11 +90,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["experiment", "products", "ids"])
     parser.add_argument("--million-ids", type=int, default=300, help="each million takes about 110 MB of disk")
+    parser.add_argument("--minutes", type=int, default=6, help="ends it sooner, on a slow machine")
     arguments, seed = parser.parse_args(), random.randrange(1, 10_000)
     parts: dict[str, Callable[[int], None]] = {
         "experiment": experiment,
         "products": one_off_ids,
-        "ids": lambda seed: event_ids(arguments.million_ids, seed),
+        "ids": lambda seed: event_ids(arguments.million_ids, arguments.minutes, seed),
     }
     for name in arguments.parts:
         parts[name](seed)

@@ -30,6 +30,11 @@ impl Products {
         self.prices.get(product as usize).copied().filter(|price| !price.is_nan())
     }
 
+    /// The same with none excluded.
+    pub fn unexcluded(&self) -> Self {
+        Self { excluded: Arc::default(), ..self.clone() }
+    }
+
     /// The same with all but `members` excluded, as on the board of a category.
     pub fn within(&self, members: &[ProductKey]) -> Self {
         let mut excluded = ProductSet(vec![u32::MAX; self.id_order.len().div_ceil(32)]);

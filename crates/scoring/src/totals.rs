@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub use self::builder::*;
 pub(crate) use self::{keys::*, table::*};
 use crate::{
-    products::ProductKey,
+    products::{ProductKey, ProductSet},
     signals::{BySignal, Metric, Signal, Total},
 };
 
@@ -55,6 +55,11 @@ impl Block {
     pub fn only(&self, keeps: impl Fn(Signal) -> bool) -> Self {
         let kept = self.tables.iter().filter(|(signal, _)| keeps(*signal));
         Self { tables: kept.map(|(signal, table)| (signal, table.clone())).collect() }
+    }
+
+    /// The totals of some products only.
+    pub fn of_products(&self, some: &ProductSet) -> Self {
+        Self { tables: self.tables.map(|_, table| table.of_products(some)) }
     }
 
     pub fn get(&self, product: ProductKey, metric: Metric) -> i64 {

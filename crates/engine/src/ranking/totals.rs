@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures::future::try_join_all;
-use scoring::{Audience, Block, Term, Window};
+use scoring::{Audience, Block, ProductSet, Term, Window};
 
 use crate::{
     error::Result,
@@ -28,18 +28,22 @@ impl Engine {
     }
 
     /// As [`Self::terms`], for work that goes through every audience: keeping the sums of their
-    /// blocks would push everyone's out of the cache.
+    /// blocks would push everyone's out of the cache. It is spared adding up all but `only` some products.
     pub(crate) async fn terms_in_passing(
         &self,
         snapshot: &Snapshot,
         window: &Window,
         audience: Audience,
+        only: Option<Arc<ProductSet>>,
     ) -> Result<Vec<Term>> {
+        if audience == Audience::ALL {
+            return self.terms(snapshot, window, audience).await;
+        }
         let mut blocks = Vec::new();
         for bucket in buckets(window, audience) {
             blocks.push(match snapshot.slots_in(bucket).collect::<Vec<_>>()[..] {
                 [] | [(_, Slot { unsaved: None, .. })] => self.block(snapshot, bucket).await?,
-                _ => Some(Arc::new(self.sum(snapshot, bucket).await?)),
+                _ => Some(Arc::new(self.sum(snapshot, bucket, only.clone()).await?)),
             });
         }
         let mut blocks = blocks.into_iter();
@@ -56,7 +60,7 @@ impl Engine {
             }
             _ => {}
         }
-        let (stamp, sum) = (snapshot.stamp([bucket].into_iter()), self.sum(snapshot, bucket));
+        let (stamp, sum) = (snapshot.stamp([bucket].into_iter()), self.sum(snapshot, bucket, None));
         self.caches
             .blocks
             .get((bucket, false), stamp, self.caches.budget(snapshot, BLOCK_BYTES), sum)
@@ -64,13 +68,24 @@ impl Engine {
             .map(Some)
     }
 
-    async fn sum(&self, snapshot: &Snapshot, bucket: Bucket) -> Result<Block> {
+    async fn sum(
+        &self,
+        snapshot: &Snapshot,
+        bucket: Bucket,
+        only: Option<Arc<ProductSet>>,
+    ) -> Result<Block> {
         let mut blocks = Vec::new();
         for (found, slot) in snapshot.slots_in(bucket).collect::<Vec<_>>() {
             blocks.push(self.stored(snapshot, found, &slot.parts).await?);
             blocks.extend(slot.unsaved.clone());
         }
-        Ok(compute(move || Block::sum(blocks.iter().map(Arc::as_ref))).await)
+        Ok(compute(move || match only {
+            Some(some) => {
+                Block::sum(&Vec::from_iter(blocks.iter().map(|it| it.of_products(&some))))
+            }
+            None => Block::sum(blocks.iter().map(Arc::as_ref)),
+        })
+        .await)
     }
 
     async fn stored(

@@ -1,6 +1,9 @@
 //! Which segment boards Redis keeps.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use scoring::{Audience, BoardSpec, Cut, Period, ProductKey, Segment, SegmentPlan, Tops, Window};
 
@@ -84,16 +87,21 @@ impl Layout {
         spec: &BoardSpec,
         earlier: Option<(Tops, Vec<ProductKey>)>,
     ) -> Result<Tops> {
-        let terms =
-            engine.terms_in_passing(snapshot, &spec.window(), spec.segment.audience).await?;
-        let members = engine.members(snapshot, &self.categories).await?;
-        let (catalog, spec, depth) = (snapshot.catalog.clone(), spec.clone(), self.depth);
-        Ok(compute(move || {
-            let pipeline = catalog.pipeline(&spec);
-            (earlier.and_then(|(tops, changed)| tops.after(pipeline, &terms, &members, changed)))
-                .unwrap_or_else(|| Tops::new(pipeline, &terms, &members, depth))
-        })
-        .await)
+        let (window, audience) = (spec.window(), spec.segment.audience);
+        let members = Arc::new(engine.members(snapshot, &self.categories).await?);
+        let owned = || (snapshot.catalog.clone(), spec.clone(), members.clone());
+        if let Some((tops, changed)) = earlier.filter(|(tops, _)| tops.can_follow()) {
+            let behind = Arc::new(snapshot.catalog.products().families.behind(&changed));
+            let terms = engine.terms_in_passing(snapshot, &window, audience, Some(behind)).await?;
+            let (catalog, spec, members) = owned();
+            let follow = move || tops.after(catalog.pipeline(&spec), &terms, &members, changed);
+            if let Some(tops) = compute(follow).await {
+                return Ok(tops);
+            }
+        }
+        let terms = engine.terms_in_passing(snapshot, &window, audience, None).await?;
+        let ((catalog, spec, members), depth) = (owned(), self.depth);
+        Ok(compute(move || Tops::new(catalog.pipeline(&spec), &terms, &members, depth)).await)
     }
 
     /// An audience's boards, by the suffix of their keys.

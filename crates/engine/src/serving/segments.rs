@@ -11,7 +11,7 @@ use crate::{
     work::{Memo, stamp_of},
 };
 
-/// What the Lab asks about all segments at once. Answers are shared for some seconds.
+/// Its answers are shared for some seconds.
 pub struct Segments {
     pub(super) engine: Engine,
     pub(super) redis: Redis,

@@ -68,6 +68,11 @@ impl Families {
             .chain(variants.filter(|&variant| !self.hidden.contains(variant)))
     }
 
+    /// All whose events count for `some` products, or for their parents.
+    pub fn behind(&self, some: &[ProductKey]) -> ProductSet {
+        some.iter().flat_map(|&product| self.members(self.parent(product))).collect()
+    }
+
     /// Moves each variant's value to its parent.
     pub(crate) fn roll_up(&self, values: &mut [f64]) {
         for (parent, range) in self.starts.windows(2).enumerate() {

@@ -73,13 +73,18 @@ impl<'a> Orders<'a> {
     /// What a row keeps if no later day passes it anything; `None` if it has cancels to pass on.
     #[inline(always)]
     pub fn kept_alone(&self, row: usize) -> Option<f64> {
-        match &self.cancels {
-            Some(cancels) if cancels.lines.get(row) != 0 => {
+        match self.cancels_of(row) {
+            Some(cancels) => {
                 let (orders, cancels) = (self.lot(&self.orders, row), self.lot(cancels, row));
                 (cancels.units <= orders.units).then(|| self.keeps(row, orders, cancels))
             }
-            _ => Some(self.value(&self.orders, row) / self.scale()),
+            None => Some(self.value(&self.orders, row) / self.scale()),
         }
+    }
+
+    #[inline(always)]
+    fn cancels_of(&self, row: usize) -> Option<&Columns<'a>> {
+        self.cancels.as_ref().filter(|cancels| cancels.lines.get(row) != 0)
     }
 
     /// A product's value over a whole window, whose `days` come oldest first.
@@ -88,7 +93,7 @@ impl<'a> Orders<'a> {
         for day in days.iter().rev() {
             let Ok(row) = day.keys.binary_search(&product) else { continue };
             let orders = day.lot(&day.orders, row);
-            let own = day.cancels.as_ref().map_or(Lot::default(), |it| day.lot(it, row));
+            let own = day.cancels_of(row).map_or(Lot::default(), |it| day.lot(it, row));
             let (mut taken, mut left) = (Lot::default(), Lot::default());
             for cancels in [own, passed] {
                 let fits = taken.units + cancels.units <= orders.units;

@@ -132,8 +132,7 @@ impl Pipeline<'_> {
 
     fn order_of_all(self, frame: Frame, scope: &Scope) -> Order {
         let frame = frame.boosted(&scope.boosts, self.products, self.facts);
-        let everyone = Products { excluded: Arc::default(), ..self.products.clone() };
-        Order::new(frame, self.spec.formula.weights.clone(), &everyone)
+        Order::new(frame, self.spec.formula.weights.clone(), &self.products.unexcluded())
     }
 }
 

@@ -1,7 +1,7 @@
 //! A frame with few different rows. Its boards are all ties, which no bound tells apart, so they are
 //! worked out a class of equal rows at a time.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
@@ -97,6 +97,5 @@ impl Ties {
 }
 
 fn unexcluded(order: &Order) -> Order {
-    let products = Products { excluded: Arc::default(), ..order.products.clone() };
-    Order::new(order.frame.clone(), order.weights.clone(), &products)
+    Order::new(order.frame.clone(), order.weights.clone(), &order.products.unexcluded())
 }

@@ -54,8 +54,14 @@ impl Tops {
         self.cuts.iter().map(cut)
     }
 
+    /// Whether [`Self::after`] is worth trying.
+    pub fn can_follow(&self) -> bool {
+        self.members.is_some()
+    }
+
     /// The same with the present scores of the `changed` products, or `None` if that takes a new fold.
-    /// Families and categories must be as they were.
+    /// Families and categories must be as they were. `terms` need only have those that are
+    /// [behind](crate::Families::behind) them.
     pub fn after(
         self,
         pipeline: Pipeline,

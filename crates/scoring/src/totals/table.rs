@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::keys::{Union, read_gaps, write_gaps};
-use crate::{products::ProductKey, signals::Metric};
+use crate::{
+    products::{ProductKey, ProductSet},
+    signals::Metric,
+};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Table {
@@ -58,14 +61,24 @@ impl Table {
             .map(|(&key, row)| u64::from(key_of(key)) << 32 | row)
             .collect();
         rows.sort_unstable();
+        self.gathered(&rows)
+    }
+
+    pub fn of_products(&self, some: &ProductSet) -> Self {
+        let rows = self.keys.iter().zip(0..).filter(|(key, _)| some.contains(**key));
+        self.gathered(&Vec::from_iter(rows.map(|(&key, row)| u64::from(key) << 32 | row)))
+    }
+
+    /// Each of `rows` has a new row's key in its high half, and the old row in its low one.
+    fn gathered(&self, rows: &[u64]) -> Self {
         fn gather<T: Copy>(rows: &[u64], values: &[T]) -> Vec<T> {
             rows.iter().map(|&row| values[row as u32 as usize]).collect()
         }
         let columns = self.columns.iter().map(|column| match column {
             Integers::Zero => Integers::Zero,
-            Integers::Short(values) => Integers::Short(gather(&rows, values)),
-            Integers::Narrow(values) => Integers::Narrow(gather(&rows, values)),
-            Integers::Wide(values) => Integers::Wide(gather(&rows, values)),
+            Integers::Short(values) => Integers::Short(gather(rows, values)),
+            Integers::Narrow(values) => Integers::Narrow(gather(rows, values)),
+            Integers::Wide(values) => Integers::Wide(gather(rows, values)),
         });
         Self {
             keys: rows.iter().map(|row| (row >> 32) as u32).collect(),

@@ -125,13 +125,16 @@ proptest! {
         let every = |step| (format!("every {step}"), Arc::new(Vec::from_iter((0..shop.size).step_by(step))));
         let (categories, terms) = ([2, 3, 50].map(every), shop.terms(&formula, spec.moment));
         let pipeline = Pipeline { spec: &spec, products: &products, facts: &shop };
-        let in_stock = Pipeline { products: &Products { excluded: Arc::default(), ..products.clone() }, ..pipeline };
+        let in_stock = Pipeline { products: &products.unexcluded(), ..pipeline };
         let before = Tops::new(in_stock, &earlier.terms(&formula, spec.moment), &categories, depth);
         let cut = |board: Board| Cut { entries: board.top(depth), total: board.count() };
         let expected = Vec::from_iter(pipeline.with_categories(&terms, &categories).map(cut));
         let fresh = Tops::new(pipeline, &terms, &categories, depth);
         // Where no score differs, nothing falls out of reach.
         let unmoved = fresh.after(pipeline, &terms, &categories, changed.clone()).unwrap();
+        let behind = products.families.behind(&changed);
+        let of_changed = |it: &Term| Term { block: Arc::new(it.block.of_products(&behind)), ..*it };
+        let terms = Vec::from_iter(terms.iter().map(of_changed));
         for tops in before.after(pipeline, &terms, &categories, changed).into_iter().chain([unmoved]) {
             prop_assert_eq!(&Vec::from_iter(tops.cuts()), &expected);
         }
@@ -139,7 +142,7 @@ proptest! {
 
     #[test]
     fn every_way_to_fold_gives_the_same_bits(shop in shops(200), formula in formulas(), cut in 0..30_usize) {
-        let products = Products { excluded: Arc::default(), ..shop.products() };
+        let products = shop.products().unexcluded();
         let terms = shop.terms(&formula, Moment::of_day(Day(39)));
         let some: Vec<ProductKey> = (0..shop.size).step_by(cut + 1).collect();
         for signal in formula.weights.signals() {
