@@ -86,7 +86,6 @@ pub(crate) fn page(above_tab: fn() -> AnyView, first_import: fn() -> AnyView) ->
     let draft = Draft::new();
     provide_context(draft);
     let rule_form = rules::provide_form();
-    let nothing = |_| ().into_any();
     let ignored =
         |problem: &String| format!("Part of this link was ignored. {}", format::sentence(problem));
     // On a phone the controls are a sheet at the foot of the window.
@@ -97,17 +96,17 @@ pub(crate) fn page(above_tab: fn() -> AnyView, first_import: fn() -> AnyView) ->
         <div class="lab" class:adjusting=is_open>
             <h1 class="visually-hidden">"Lab"</h1>
             <section class="lab-controls" aria-label="Formula">
-                {draft.overview.view_or(move |overview| controls::controls(overview, is_open), nothing)}
+                {draft.overview.view_or_nothing(move |overview| controls::controls(overview, is_open))}
             </section>
             <div class="lab-views">
                 <div class="lab-bar"><Tabs /><search::Search /></div>
-                {draft.overview.view_or(move |overview| toolbar::toolbar(overview, shows_board), nothing)}
+                {draft.overview.view_or_nothing(move |overview| toolbar::toolbar(overview, shows_board))}
                 {notices(Tone::Error, move || draft.problems.read().iter().map(ignored).collect())}
                 {above_tab()}
                 <Outlet />
             </div>
             {rule_form}
-            {draft.overview.view_or(move |overview| first_steps(overview, first_import), nothing)}
+            {draft.overview.view_or_nothing(move |overview| first_steps(overview, first_import))}
         </div>
     }
     .into_any()

@@ -119,6 +119,14 @@ impl<A: Message> Live<A> {
         })
     }
 
+    /// As [`Self::view`], with nothing on show for the time without an answer.
+    pub fn view_or_nothing(
+        self,
+        render: impl Fn(Memo<Arc<A>>) -> AnyView + Send + Sync + 'static,
+    ) -> AnyView {
+        self.view_or(render, |_| ().into_any())
+    }
+
     /// As [`Self::view`], with `otherwise` for the time without an answer.
     pub fn view_or(
         self,

@@ -262,5 +262,5 @@ fn ScaleWarning() -> impl IntoView {
         let swamped = Memo::new(move |_| holding.read().swamped.clone());
         (move || swamped.get().map(warning)).into_any()
     };
-    draft.holding.view_or(follow, |_| ().into_any())
+    draft.holding.view_or_nothing(follow)
 }

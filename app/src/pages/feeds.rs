@@ -12,18 +12,17 @@ use crate::{prelude::*, ui::format::age};
 pub fn page() -> AnyView {
     let health = use_live(Memo::new(|_| HealthQuestion));
     let kafka = |health: Memo<Arc<Health>>| Memo::new(move |_| health.read().kafka.clone());
-    let nothing = |_| ().into_any();
     view! {
         <div class="page">
             <header class="page-head"><h1>"Feeds"</h1></header>
-            {health.view_or(health::warnings, nothing)}
+            {health.view_or_nothing(health::warnings)}
             <div class="live-layout">
                 <div class="live-boards">
                     <Card title="From shoppers’ browsers" hint="What was sent with a storefront key.">
                         {arrivals::table(Sender::Storefront)}
                     </Card>
                     <Card title="From Segment">{arrivals::table(Sender::Segment)}</Card>
-                    {health.view_or(move |health| kafka::dead_letters(kafka(health)), nothing)}
+                    {health.view_or_nothing(move |health| kafka::dead_letters(kafka(health)))}
                 </div>
                 <div class="live-cards">
                     {health.view(move |health| view! { <Feeds health />{kafka::lag_card(kafka(health))} }.into_any())}

@@ -74,19 +74,18 @@ pub fn page() -> AnyView {
     let on_hide = actions
         .can_edit
         .then(|| Callback::new(move |row: BoardRow| actions.run(hide(&row.id, row.title()))));
-    let nothing = |_| ().into_any();
     view! {
         <div class="page">
             <header class="page-head">
                 <h1>"Live"</h1>
                 <fieldset class="toolbar" disabled=move || !hydrated.get()>
-                    {served.view_or(toolbar, nothing)}
-                    {overview.view_or(picker, nothing)}
+                    {served.view_or_nothing(toolbar)}
+                    {overview.view_or_nothing(picker)}
                     <new_ranking::NewRanking />
                 </fieldset>
             </header>
-            {health.view_or(health::warnings, nothing)}
-            {served.view_or(|it| RunningTest::notice(move || it.read().test.clone()), nothing)}
+            {health.view_or_nothing(health::warnings)}
+            {served.view_or_nothing(|it| RunningTest::notice(move || it.read().test.clone()))}
             <div class="live-layout">
                 <div class="live-boards">{served.view(move |served| view! { <Board served on_hide /> }.into_any())}</div>
                 <div class="live-cards">{health.view(health::cards)}</div>

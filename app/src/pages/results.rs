@@ -44,7 +44,7 @@ pub fn page() -> AnyView {
         <div class="page results" aria-busy=move || live.is_busy().to_string()>
             <header class="page-head">
                 <h1>"Results"</h1>
-                <fieldset class="toolbar" disabled=move || !hydrated.get()>{live.view_or(toolbar, |_| ().into_any())}</fieldset>
+                <fieldset class="toolbar" disabled=move || !hydrated.get()>{live.view_or_nothing(toolbar)}</fieldset>
             </header>
             {live.view(|results| drawn("sheet", move || results.read().html.clone()))}
         </div>
