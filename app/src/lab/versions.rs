@@ -1,6 +1,6 @@
 //! A ranking's versions, and publishing the next without overwriting a colleague's.
 
-use scoring::{Audience, Formula, Segment, experiment::Plan};
+use scoring::{Audience, Formula, experiment::Plan};
 
 use super::ab_test::results_link;
 
@@ -59,10 +59,8 @@ impl RunningTest {
     pub(crate) fn notice(test: impl Fn() -> Option<Self> + Send + Sync + 'static) -> AnyView {
         let test = Memo::new(move |_| test());
         let notice = |Self { name, traffic, audience }| {
-            let among = match (Segment { category: None, audience }) {
-                all if all == Segment::default() => String::new(),
-                segment => format!(" among {}", format::segment(&segment)),
-            };
+            let among =
+                format::audience(audience).map_or(String::new(), |it| format!(" among {it}"));
             let words = format!(
                 "The A/B test “{name}” is running on {traffic}% of known shoppers{among}. Until it \
                  stops, they get their arm’s formula, whichever version is live. "

@@ -1,7 +1,7 @@
 //! Numbers, dates and sentences as people read them. The server and the browser print them alike.
 
 use scoring::{
-    AgeBand, Day, Formula, Gender, Grain, Moment, Period, Segment, Signal, Weights,
+    AgeBand, Audience, Day, Formula, Gender, Grain, Moment, Period, Segment, Signal, Weights,
     experiment::Goal,
 };
 
@@ -215,6 +215,11 @@ pub fn segment(Segment { category, audience }: &Segment) -> String {
     let names = [category.as_deref(), audience.gender.map(gender), audience.age.map(AgeBand::name)];
     let names: Vec<_> = names.into_iter().flatten().collect();
     if names.is_empty() { "All segments".to_owned() } else { names.join(" · ") }
+}
+
+/// `Women · 20s`, or `None` for everyone.
+pub fn audience(audience: Audience) -> Option<String> {
+    (audience != Audience::ALL).then(|| segment(&Segment { category: None, audience }))
 }
 
 pub fn goal(goal: Goal) -> &'static str {

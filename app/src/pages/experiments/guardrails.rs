@@ -1,10 +1,7 @@
 //! What else to know before an arm is published: the other metrics, the money, and whom it was
 //! tried on.
 
-use scoring::{
-    Segment,
-    experiment::{ArmResult, Goal, Interval},
-};
+use scoring::experiment::{ArmResult, Goal, Interval};
 
 use super::results::{Results, range};
 use crate::prelude::*;
@@ -27,14 +24,12 @@ pub fn harmed(results: &Results) -> Option<String> {
 
 /// Says so if the winner was tried on one audience alone.
 pub fn untried(results: &Results) -> Option<String> {
-    let audience = Segment { category: None, audience: results.experiment.plan.audience() };
-    challenger(results).filter(|_| audience != Segment::default()).map(|arm| {
-        format!(
-            "“{}” was tried only on one audience ({}), but publishing gives it to every shopper.",
-            arm.name,
-            format::segment(&audience)
-        )
-    })
+    let arm = challenger(results)?;
+    let audience = format::audience(results.experiment.plan.audience())?;
+    Some(format!(
+        "“{}” was tried only on one audience ({audience}), but publishing gives it to every shopper.",
+        arm.name
+    ))
 }
 
 /// Reasons to think twice before publishing the winner.

@@ -1,7 +1,7 @@
 //! The parts of the Experiments page that only show.
 
 use scoring::{
-    Currency, Day, Segment,
+    Currency, Day,
     experiment::{Analysis, ArmResult, Goal, Interval, Ledger, Plan},
 };
 
@@ -44,16 +44,12 @@ fn status(experiment: &Experiment) -> impl IntoView + use<> {
 
 pub fn heading(experiment: &Experiment, is_simulated: bool) -> String {
     let Experiment { plan, author, started, stopped, .. } = experiment;
-    let audience = Segment { category: None, audience: plan.audience() };
+    let audience = format::audience(plan.audience());
     let facts = format!(
         "Ranking {} · {}% of {} · Started by {author} on {}{}",
         plan.ranking,
         plan.traffic,
-        if audience == Segment::default() {
-            "users".to_owned()
-        } else {
-            format!("users ({})", format::segment(&audience))
-        },
+        audience.map_or("users".to_owned(), |it| format!("users ({it})")),
         format::day(*started),
         stopped.map_or(String::new(), |at| format!(" · Stopped on {}", format::day(at))),
     );
