@@ -1,5 +1,7 @@
 //! Several formulas on the same data, side by side.
 
+use std::cmp::Ordering;
+
 use plotters::prelude::{Color, PathElement};
 use scoring::{Formula, Mode, Moment, Signal as Kind};
 
@@ -184,7 +186,11 @@ impl Comparison {
         let depth = lines.iter().map(|line| line.1.max(line.2)).max().unwrap_or(1);
         let svg = chart::svg((GAP as u32, depth * ROW as u32), |canvas| {
             lines.iter().try_for_each(|&(_, from, to)| {
-                let ink = [Ink::Down, Ink::Line, Ink::Up][(from.cmp(&to) as i8 + 1) as usize];
+                let ink = match to.cmp(&from) {
+                    Ordering::Less => Ink::Up,
+                    Ordering::Equal => Ink::Line,
+                    Ordering::Greater => Ink::Down,
+                };
                 let height = |rank: u32| rank as i32 * ROW - ROW / 2;
                 canvas.draw(&PathElement::new(
                     [(2, height(from)), (GAP - 2, height(to))],

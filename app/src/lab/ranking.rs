@@ -59,7 +59,7 @@ pub struct Row {
     pub is_pinned: bool,
     /// What boosts have multiplied the score by.
     pub factor: f64,
-    /// Views, likes, carts and orders.
+    /// Each signal's events.
     pub counts: BySignal<i64>,
     /// How many of each were taken back.
     pub undone: BySignal<i64>,

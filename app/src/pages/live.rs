@@ -41,9 +41,9 @@ pub struct Served {
 question!("served", ServedQuestion => Served);
 
 pub fn page() -> AnyView {
-    let (ranking, choose) = use_address().setting("ranking", Selection::default().ranking);
-    let (period, choose_period) = use_address().setting("period", Period::Day);
     let address = use_address();
+    let (ranking, choose) = address.setting("ranking", Selection::default().ranking);
+    let (period, choose_period) = address.setting("period", Period::Day);
     let url = Memo::new(move |_| LabUrl::parse(&address.query.read()).0);
     let segment = Memo::new(move |_| url.read().selection.segment.clone());
     let choose_segment = Callback::new(move |segment| {

@@ -72,7 +72,8 @@ fn tile(
     ranking: Memo<Arc<Ranking>>,
     dragged: Dragged,
 ) -> AnyView {
-    let (id, url) = (move || row.read_untracked().id.clone(), use_draft().url);
+    let draft = use_draft();
+    let id = move || row.read_untracked().id.clone();
     let title = Memo::new(move |_| row.read().title().to_owned());
     let image = Memo::new(move |_| row.read().image_url.clone());
     let picture =
@@ -89,7 +90,6 @@ fn tile(
     });
     let mark = |Movement { class, mark, words }| view! { <span role="img" class=class title=words>{mark}</span> };
     let price = move || row.read().price.map(|price| format::money(price, ranking.read().currency));
-    let draft = use_draft();
     let place = move || row.read_untracked().rank.filter(|_| side == Side::Draft);
     let can_take = move || {
         place().filter(|&rank| dragged.read_value().is_some() && rank <= Rule::LAST_POSITION.into())
@@ -122,7 +122,7 @@ fn tile(
             on:drop=on_drop
             on:keydown=on_key
         >
-            <a href=move || url.read().explaining(&id()) title=title data-mark=ruled>
+            <a href=move || draft.url.read().explaining(&id()) title=title data-mark=ruled>
                 <div class="picture" data-initial=move || title.read().chars().next().map(String::from)>
                     {move || image.get().map(picture)}
                     <b>{move || format::rank(side.rank(&row.read()))}</b>

@@ -18,7 +18,6 @@ pub struct Health {
     /// The boards that should be in Redis, and how many of them are there.
     pub boards: usize,
     pub boards_ready: usize,
-    /// Views, likes, carts and orders.
     pub feeds: BySignal<Feed>,
     pub kafka: Option<Kafka>,
 }
