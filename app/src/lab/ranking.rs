@@ -59,7 +59,7 @@ pub struct Row {
     pub is_pinned: bool,
     /// What boosts have multiplied the score by.
     pub factor: f64,
-    /// Views, likes, carts and orders.
+    /// Each signal's events.
     pub counts: BySignal<i64>,
     /// How many of each were taken back.
     pub undone: BySignal<i64>,
@@ -262,5 +262,5 @@ fn ScaleWarning() -> impl IntoView {
         let swamped = Memo::new(move |_| holding.read().swamped.clone());
         (move || swamped.get().map(warning)).into_any()
     };
-    draft.holding.view_or(follow, |_| ().into_any())
+    draft.holding.view_or_nothing(follow)
 }
