@@ -209,6 +209,17 @@ async fn a_quiet_feed_a_suspect_and_an_experiment_are_each_told_of() {
     assert_eq!(receiver.types().iter().filter(|kind| kind.starts_with("experiment")).count(), 2);
 }
 
+#[tokio::test]
+async fn new_product_ids_past_a_tenth_of_the_limit_are_told_of() {
+    let receiver = Receiver::start(0).await;
+    let app = receiver.app();
+    let server = app.serve(&["--new-products-a-day", "30"]).await;
+    let views = ["lamp", "mug", "pen", "rug"].map(|product| event("view", product, 0));
+    server.post("/api/v1/events", &json!(views)).await;
+    let text = receiver.text_of("new_products.firing").await;
+    assert!(text.contains("brought 4 new product ids") && text.contains("From 30 on"), "{text}");
+}
+
 #[test]
 fn a_wrong_address_or_secret_stops_the_start_without_being_repeated() {
     for (url, secret, flag) in [
