@@ -57,8 +57,16 @@ impl Handlers {
         self.question(true, move |site, question, _| answer(site, question));
     }
 
-    /// `answer` runs once for each question. After its first [`Show`], a newer question stops it.
-    pub fn once<Q: Question, F>(&mut self, answer: fn(Site, Q, Show<Q::Answer>) -> F)
+    /// `answer` runs once for each question.
+    pub fn once<Q: Question, F>(&mut self, answer: fn(Site, Q) -> F)
+    where
+        F: Future<Output = engine::Result<Q::Answer>> + Send + 'static,
+    {
+        self.question(false, move |site, question, _| answer(site, question));
+    }
+
+    /// As [`Self::once`], with early answers. After its first [`Show`], a newer question stops it.
+    pub fn in_steps<Q: Question, F>(&mut self, answer: fn(Site, Q, Show<Q::Answer>) -> F)
     where
         F: Future<Output = engine::Result<Q::Answer>> + Send + 'static,
     {

@@ -42,7 +42,7 @@ pub fn register(handlers: &mut Handlers) {
     handlers.following(scale::holding);
     handlers.following(publish::review);
     handlers.following(saved::drafts);
-    handlers.once(draw_sheet);
+    handlers.in_steps(draw_sheet);
     handlers.change(publish::publish);
     handlers.change(saved::change);
     handlers.change(hide);

@@ -28,7 +28,7 @@ pub fn register(handlers: &mut Handlers) {
     handlers.change(experiments::end);
     settings::register(handlers);
     handlers.following(import::list);
-    handlers.once(import::status);
+    handlers.in_steps(import::status);
     handlers.change(import::step);
     handlers.change(import::undo);
     handlers.once(catalog::search);

@@ -8,7 +8,7 @@ use engine::{MAX_CATEGORIES, MIN_SEGMENT_EVENTS, Result, compute};
 use scoring::{Segment, Signal};
 
 use super::sheet::draft_spec;
-use crate::backend::handlers::{Show, Site};
+use crate::backend::handlers::Site;
 
 pub async fn overview(site: Site, OverviewQuestion(ranking): OverviewQuestion) -> Result<Overview> {
     let engine = &site.context.engine;
@@ -35,7 +35,6 @@ pub async fn overview(site: Site, OverviewQuestion(ranking): OverviewQuestion) -
 pub async fn little_data(
     site: Site,
     LittleDataQuestion(selection): LittleDataQuestion,
-    _: Show<Option<i64>>,
 ) -> Result<Option<i64>> {
     if selection.segment == Segment::default() {
         return Ok(None);

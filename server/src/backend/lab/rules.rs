@@ -11,7 +11,7 @@ use engine::{Catalog, MAX_CATEGORIES, Result, Snapshot, compute};
 use scoring::{BoardSpec, Doing, Facts, ProductKey};
 
 use super::sheet::draft_spec;
-use crate::backend::handlers::{Show, Site};
+use crate::backend::handlers::Site;
 
 const VALUES_SHOWN: usize = 50;
 
@@ -79,7 +79,6 @@ pub fn absence(
 pub async fn values(
     site: Site,
     ValuesQuestion { field, search }: ValuesQuestion,
-    _: Show<Vec<(String, String)>>,
 ) -> Result<Vec<(String, String)>> {
     let snapshot = site.context.engine.snapshot().await?;
     let find = move || {
@@ -109,11 +108,7 @@ pub async fn values(
     site.context.lab.in_long_turn(async { Ok(compute(find).await) }).await
 }
 
-pub async fn attributes(
-    site: Site,
-    _: AttributesQuestion,
-    _: Show<Vec<(String, bool)>>,
-) -> Result<Vec<(String, bool)>> {
+pub async fn attributes(site: Site, _: AttributesQuestion) -> Result<Vec<(String, bool)>> {
     let snapshot = site.context.engine.snapshot().await?;
     let find = move || {
         let names = snapshot.catalog.attribute_names().into_iter().take(MAX_CATEGORIES);
@@ -125,7 +120,6 @@ pub async fn attributes(
 pub async fn matches(
     site: Site,
     MatchesQuestion(condition): MatchesQuestion,
-    _: Show<Option<Matches>>,
 ) -> Result<Option<Matches>> {
     let (snapshot, today) = (site.context.engine.snapshot().await?, site.context.engine.today());
     if condition.is_empty() || condition.check().is_err() {

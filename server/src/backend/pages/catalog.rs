@@ -8,15 +8,11 @@ use engine::{Error, Result, Snapshot, compute};
 use scoring::ProductKey;
 use serde_json::Value;
 
-use crate::backend::handlers::{Show, Site};
+use crate::backend::handlers::Site;
 
 const MOST_LISTED: usize = 50;
 
-pub async fn search(
-    site: Site,
-    SearchQuestion(search): SearchQuestion,
-    _: Show<Found>,
-) -> Result<Found> {
+pub async fn search(site: Site, SearchQuestion(search): SearchQuestion) -> Result<Found> {
     let snapshot = site.context.engine.exact_snapshot().await?;
     let find = move || {
         let (catalog, mut found) = (&snapshot.catalog, snapshot.catalog.search(&search));
@@ -28,11 +24,7 @@ pub async fn search(
     site.context.lab.in_turn(async { Ok(compute(find).await) }).await
 }
 
-pub async fn product(
-    site: Site,
-    ProductQuestion(id): ProductQuestion,
-    _: Show<Option<Product>>,
-) -> Result<Option<Product>> {
+pub async fn product(site: Site, ProductQuestion(id): ProductQuestion) -> Result<Option<Product>> {
     let Some(id) = id else { return Ok(None) };
     let (context, snapshot) = (&site.context, site.context.engine.exact_snapshot().await?);
     let (catalog, settings) = (&snapshot.catalog, &snapshot.settings);

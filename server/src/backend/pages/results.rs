@@ -6,13 +6,9 @@ use app::pages::results::{
 };
 use engine::{DayOutcome, OUTCOME_TOP, Result};
 
-use crate::backend::handlers::{Show, Site};
+use crate::backend::handlers::Site;
 
-pub async fn results(
-    Site { context, .. }: Site,
-    question: ResultsQuestion,
-    _: Show<Results>,
-) -> Result<Results> {
+pub async fn results(Site { context, .. }: Site, question: ResultsQuestion) -> Result<Results> {
     let outcomes = context.engine.outcomes(&question.ranking, question.days);
     let day = |it: DayOutcome| DayResult {
         day: it.date,

@@ -8,13 +8,9 @@ use engine::{Error, Result, SUSPECTS_TOP, VoidScope};
 use scoring::Moment;
 
 use super::incidents::range;
-use crate::backend::handlers::{Show, Site};
+use crate::backend::handlers::Site;
 
-pub async fn suspects(
-    site: Site,
-    question: SuspectsQuestion,
-    _: Show<Suspects>,
-) -> Result<Suspects> {
+pub async fn suspects(site: Site, question: SuspectsQuestion) -> Result<Suspects> {
     let (engine, zone) = (&site.context.engine, site.context.engine.zone());
     let snapshot = engine.exact_snapshot().await?;
     let formula = snapshot.settings.live(&question.ranking)?.formula.clone();
