@@ -11,14 +11,17 @@ use app::{
 };
 use axum::{
     extract::ws::{self, WebSocket, WebSocketUpgrade},
-    http::{StatusCode, header},
+    http::StatusCode,
     response::{IntoResponse, Response},
 };
 use futures::{SinkExt, StreamExt, future::ready};
 use leptos::{prelude::Owner, reactive::computed::ScopedFuture};
 use tokio::time::{MissedTickBehavior, interval, timeout};
 
-use crate::backend::{self, Site};
+use crate::{
+    backend::{self, Site},
+    problem::Problem,
+};
 
 /// Room for a draft with all the rules that it may have.
 const MAX_QUESTION_BYTES: usize = 4 * scoring::Rule::MAX_BYTES;
@@ -28,8 +31,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub async fn open(site: Site, upgrade: WebSocketUpgrade) -> Response {
     let Ok(permit) = site.context.sockets.clone().try_acquire_owned() else {
         let refusal = "Too many pages are open. Close one, or try again in a moment.";
-        return (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")], refusal)
-            .into_response();
+        return Problem::new(StatusCode::SERVICE_UNAVAILABLE, refusal).into_response();
     };
     upgrade
         .max_message_size(MAX_QUESTION_BYTES)

@@ -143,6 +143,7 @@ async fn a_socket_past_the_limit_is_refused_until_another_closes() {
     let refusal = open().send().await.unwrap();
     assert_eq!(refusal.status(), 503);
     assert_eq!(refusal.headers()["retry-after"], "1");
+    assert_eq!(refusal.headers()["content-type"], "application/problem+json");
     assert_eq!(status(server.request(Method::GET, "/live")).await, 200, "pages need no socket");
 
     sockets.pop();
