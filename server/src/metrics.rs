@@ -106,9 +106,9 @@ impl Metrics {
         let (ages, quiet) = (Labelled::default(), Labelled::default());
         for feed in &health.feeds {
             let label = vec![("signal", feed.signal.to_string())];
-            feed.age
-                .into_iter()
-                .for_each(|age| _ = ages.get_or_create(&label).set(age.as_secs_f64()));
+            if let Some(age) = feed.age {
+                ages.get_or_create(&label).set(age.as_secs_f64());
+            }
             quiet.get_or_create(&label).set(f64::from(feed.is_quiet));
         }
         registry.register(

@@ -13,9 +13,9 @@ use serde::Serialize;
 pub struct Problem {
     r#type: &'static str,
     title: &'static str,
-    pub status: u16,
+    status: u16,
     /// What is wrong, in words.
-    pub detail: String,
+    detail: String,
     /// The parameter or JSON path that is wrong.
     #[serde(skip_serializing_if = "Option::is_none")]
     field: Option<String>,

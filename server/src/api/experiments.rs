@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::{
     Problem,
-    extract::{Body, PathId},
+    extract::{Body, FORMULA_BODY, PathId},
 };
 use crate::{auth::Caller, context::Context};
 
@@ -31,7 +31,7 @@ pub async fn list(State(context): State<Context>) -> Json<Experiments> {
 pub async fn start(
     State(context): State<Context>,
     Extension(caller): Extension<Caller>,
-    Body(plan): Body<Plan, { super::extract::FORMULA_BODY }>,
+    Body(plan): Body<Plan, FORMULA_BODY>,
 ) -> Result<Json<Experiment>, Problem> {
     Ok(Json(context.engine.start_experiment(&caller.name, plan).await?))
 }

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::{
     Problem,
-    extract::{Body, Params, WhichRanking},
+    extract::{Body, FORMULA_BODY, Params, WhichRanking},
 };
 use crate::{auth::Caller, context::Context};
 
@@ -61,10 +61,7 @@ pub async fn publish(
     State(context): State<Context>,
     Extension(caller): Extension<Caller>,
     Params(which): Params<WhichRanking>,
-    Body(NewFormula { formula, base_version, note, ranking }): Body<
-        NewFormula,
-        { super::extract::FORMULA_BODY },
-    >,
+    Body(NewFormula { formula, base_version, note, ranking }): Body<NewFormula, FORMULA_BODY>,
 ) -> Result<Json<Published>, Problem> {
     if ranking
         .as_ref()

@@ -94,10 +94,11 @@ pub async fn metrics(State(context): State<Context>) -> Result<impl IntoResponse
     // Metrics matter most when the store is down, so they do not wait for it.
     let stream = tokio::time::timeout(std::time::Duration::from_secs(1), engine.stream()).await;
     let stream = stream.ok().and_then(|stream| stream.ok().flatten());
-    let stream = stream.map(|stream| (now.duration_since(stream.heard_at).as_secs_f64(), stream));
-    let text = context
-        .metrics
-        .render(&context.rankings.health().await?, stream.map(|(age, it)| (it, age)));
+    let stream = stream.map(|stream| {
+        let silence = now.duration_since(stream.heard_at).as_secs_f64();
+        (stream, silence)
+    });
+    let text = context.metrics.render(&context.rankings.health().await?, stream);
     Ok((
         [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
         text,

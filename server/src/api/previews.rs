@@ -1,12 +1,15 @@
 //! `POST /api/v1/previews`: the Lab's re-scoring, for programs.
 
 use axum::{Json, extract::State};
-use engine::{DEFAULT_RANKING, Error, PreviewRequest, Previewed};
+use engine::{Error, PreviewRequest, Previewed};
 use scoring::{Day, Formula, Period};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Problem, extract::Body};
+use super::{
+    Problem,
+    extract::{Body, FORMULA_BODY, WhichRanking},
+};
 use crate::{context::Context, selection::Selection};
 
 #[derive(Deserialize, ToSchema)]
@@ -63,7 +66,7 @@ struct Movement {
     request_body = NewPreview, responses((status = 200, body = Preview)))]
 pub async fn create(
     State(context): State<Context>,
-    Body(new): Body<NewPreview, { super::extract::FORMULA_BODY }>,
+    Body(new): Body<NewPreview, FORMULA_BODY>,
 ) -> Result<Json<Preview>, Problem> {
     let NewPreview { formula, ranking, date, period, hour, category, gender, age, top, at } = new;
     let (engine, selection) =
@@ -76,7 +79,7 @@ pub async fn create(
     spec.at = at.unwrap_or(spec.at);
     let request = PreviewRequest {
         scratch: None,
-        ranking: ranking.unwrap_or_else(|| DEFAULT_RANKING.to_owned()),
+        ranking: WhichRanking { ranking }.name(),
         spec,
         top: top.unwrap_or(100),
     };

@@ -41,7 +41,7 @@ pub struct Case<'a> {
     pub live: Version,
     pub reader: Reader,
     /// The settings that were read, and what was wrong with them.
-    pub choices: Mutex<(Vec<Choice>, Vec<String>)>,
+    choices: Mutex<(Vec<Choice>, Vec<String>)>,
 }
 
 impl<'a> Case<'a> {

@@ -65,7 +65,7 @@ impl Job {
             match error {
                 Some(ImportError::Questions(questions)) => preview.questions = questions,
                 Some(ImportError::Store(error)) => {
-                    preview.refusal = Some(Problem::from(error).detail)
+                    preview.refusal = Some(Problem::from(error).to_string())
                 }
                 Some(other) => preview.refusal = Some(other.to_string()),
                 None => {}
