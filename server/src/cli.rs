@@ -57,7 +57,7 @@ enum Command {
     /// Measure how much of each next day's orders a formula's top products captured
     Backtest(backtest::Arguments),
     /// Search for a formula that backtests better than the live one
-    Tune(tune::Arguments),
+    Tune(backtest::Judging),
     /// Fill an empty store with a generated shop that ends today
     Generate(generate::Arguments),
     /// Verify every checksum in the store, and name what is damaged

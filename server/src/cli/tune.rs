@@ -12,13 +12,7 @@ use super::{
     output::{print_json, print_table},
 };
 
-#[derive(clap::Args)]
-pub struct Arguments {
-    #[command(flatten)]
-    judging: Judging,
-}
-
-pub async fn run(global: &Global, Arguments { judging }: Arguments) -> Result<()> {
+pub async fn run(global: &Global, judging: Judging) -> Result<()> {
     let (study, live) = judging.open(global).await?;
     let bar = ProgressBar::new(100);
     let progress = |done: f64| bar.set_position((done * 100.0) as u64);
