@@ -27,7 +27,7 @@ async fn served_shop(app: &App) -> Server {
     server
 }
 
-async fn obey(server: &Server, command: Value) -> Result<(), String> {
+async fn send_saving(server: &Server, command: Value) -> Result<(), String> {
     let call = server.request(Method::POST, "/fn/edit/change");
     let answer =
         call.json(&json!({"change": {"name": "saving", "body": command}})).send().await.unwrap();
@@ -70,7 +70,7 @@ async fn saved_drafts_are_bounded_and_never_overwritten() {
     let app = App::new();
     let server = served_shop(&app).await;
     let save = async |name: &str, query: &str| {
-        obey(&server, json!({"SaveDraft": {"name": name, "query": query}})).await
+        send_saving(&server, json!({"SaveDraft": {"name": name, "query": query}})).await
     };
     save(" first ", "mode=count").await.unwrap();
     let long = format!("category={}", "x".repeat(5000));
@@ -95,10 +95,10 @@ async fn saved_drafts_are_bounded_and_never_overwritten() {
     let listed = page.split(r#""name":"first","position":"#).nth(1).unwrap().split('}').next();
     let position: i64 = listed.unwrap().parse().unwrap();
     let delete = json!({"DeleteDraft": {"name": "first", "position": position}});
-    obey(&server, delete.clone()).await.unwrap();
+    send_saving(&server, delete.clone()).await.unwrap();
     save("first", "mode=linear").await.unwrap();
-    assert!(obey(&server, delete).await.unwrap_err().contains("Nothing was deleted"));
+    assert!(send_saving(&server, delete).await.unwrap_err().contains("Nothing was deleted"));
 
     let torn = json!({"SaveReport": {"name": "torn", "report": {"ranking": "all"}}});
-    assert!(obey(&server, torn).await.unwrap_err().contains("not whole"));
+    assert!(send_saving(&server, torn).await.unwrap_err().contains("not whole"));
 }

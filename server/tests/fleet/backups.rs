@@ -7,7 +7,7 @@ use crate::*;
 async fn a_store_moves_to_postgres_and_back_whole() {
     let (sqlite, now) = (App::new(), Timestamp::now());
     sqlite.run(&["generate", "--products", "400", "--days", "5"]);
-    let key = sqlite.run(&["key", "add", "shop", "--role", "read"]).0;
+    let key = sqlite.add_key("read", &[]);
     let (server, events) = (sqlite.serve(&[]).await, as_json(&traffic(1, 2000, 100, now, 30)));
     server.post("/api/v1/events", &events).await;
     server
@@ -38,7 +38,7 @@ async fn a_store_moves_to_postgres_and_back_whole() {
         let copy = app.serve(&[]).await;
         assert_eq!(copy.get("/api/v1/formulas").await, formulas);
         assert_eq!(copy.post("/api/v1/events", &events).await["duplicates"], 2000);
-        let read = copy.anonymous(reqwest::Method::GET, "/api/v1/rankings").bearer_auth(key.trim());
+        let read = copy.anonymous(reqwest::Method::GET, "/api/v1/rankings").bearer_auth(&key);
         assert_eq!(read.send().await.unwrap().status(), 200);
 
         assert!(app.fail(&["restore", &sqlite.path("data")]).contains("already holds data"));

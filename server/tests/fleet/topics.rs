@@ -98,7 +98,7 @@ async fn unreadable_records_are_listed_once_and_block_nothing() {
 async fn a_new_store_reads_everything_whatever_the_group_has_committed() {
     let (broker, now) = (Broker::start(2), Timestamp::now());
     let events = traffic(1, 500, 40, now, 30);
-    broker.send("events", None, events.iter().map(|event| event.json().to_string()));
+    broker.send("events", None, records(&events));
     for _ in 0..2 {
         let app = broker.app();
         let mut server = app.serve(&[]).await;

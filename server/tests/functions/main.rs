@@ -56,9 +56,8 @@ async fn every_endpoint_admits_exactly_its_roles() {
     for kind in [Kind::Page, Kind::Socket, Kind::Edit] {
         assert!(endpoints.iter().any(|it| it.1 == kind), "the registry lists a {kind:?}");
     }
-    let keys = ["read", "ingest", "viewer", "editor", "admin"].map(|role| {
-        (role, app.run(&["key", "add", &format!("a {role}"), "--role", role]).0.trim().to_owned())
-    });
+    let keys =
+        ["read", "ingest", "viewer", "editor", "admin"].map(|role| (role, app.add_key(role, &[])));
     let server = app.serve(&[]).await;
 
     for (path, kind) in endpoints {

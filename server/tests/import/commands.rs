@@ -119,11 +119,11 @@ async fn only_an_editor_may_upload_and_only_up_to_the_limit() {
     use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
     let app = App::new();
-    let viewer = app.run(&["key", "add", "viewer", "--role", "viewer"]).0;
+    let viewer = app.add_key("viewer", &[]);
     let server = app.serve(&[]).await;
     let upload = || server.anonymous(Method::POST, "/fn/edit/upload?name=a.csv").body(A);
     assert_eq!(upload().send().await.unwrap().status(), 401);
-    assert_eq!(upload().bearer_auth(viewer.trim()).send().await.unwrap().status(), 403);
+    assert_eq!(upload().bearer_auth(&viewer).send().await.unwrap().status(), 403);
     let id =
         upload().bearer_auth(crate::app::ADMIN_KEY).send().await.unwrap().text().await.unwrap();
     for (name, body) in
@@ -131,7 +131,7 @@ async fn only_an_editor_may_upload_and_only_up_to_the_limit() {
     {
         let answer = server
             .anonymous(Method::POST, "/fn/edit/change")
-            .bearer_auth(viewer.trim())
+            .bearer_auth(&viewer)
             .json(&json!({"change": {"name": name, "body": body}}))
             .send()
             .await;
