@@ -248,10 +248,11 @@ pub(crate) fn is_product_column(name: &str) -> bool {
     name == "id" || fit(Field::ProductId, name).is_some()
 }
 
-/// What makes two event names the same. Codes keep their sign.
+/// What makes two event names or statuses the same. Codes keep their sign, and symbols stay.
 pub(crate) fn event_key(name: &str) -> String {
     let name = without_point_zero(name.trim());
-    if is_digits(name.trim_start_matches('-')) { name.to_owned() } else { folded(name) }
+    let key = folded(name);
+    if key.is_empty() || is_digits(name.trim_start_matches('-')) { name.to_owned() } else { key }
 }
 
 pub(crate) fn event_type(key: &str) -> Option<EventType> {

@@ -119,6 +119,15 @@ fn statuses_are_listed_asked_about_and_can_be_changed() {
 }
 
 #[test]
+fn statuses_that_are_only_symbols_stay_apart() {
+    let file = "date,sku,price,status\n2026-03-14,A1,5,○\n2026-03-14,A1,2,×";
+    assert_eq!(questions(file).len(), 2);
+    let statuses = [("○".into(), true), ("×".into(), false)].into();
+    let contents = read_with(file, &Options { statuses, ..Options::default() }).unwrap();
+    assert!(days(&contents)[0].ends_with("order_amount=5"));
+}
+
+#[test]
 fn a_status_reaches_the_order_s_other_rows_wherever_they_are() {
     let paid: String =
         (0..30_000).map(|id| format!("{id},2026-03-14 10:00:00,A1,1,paid\n")).collect();
