@@ -22,6 +22,7 @@ use self::known::KnownExport;
 pub(crate) use self::{heads::Heads, sample::Sample};
 use crate::{
     ImportError, Progress, Source,
+    error::shown,
     names::{self, event_key},
     shop::Shop,
     values,
@@ -212,11 +213,11 @@ impl Plan {
 
     /// Whether rows of a status count. `None` has to be asked.
     pub fn counts(&self, status: &str) -> Option<bool> {
-        let key = event_key(status);
-        let said =
+        // A question shows, and its answer names, only the start of a long status.
+        let key = |name: &str| event_key(&shown(name));
+        let mut said =
             self.options.statuses.iter().chain(self.known.iter().flat_map(|it| &it.statuses));
-        let said =
-            said.into_iter().find(|(name, _)| event_key(name) == key).map(|(_, counts)| *counts);
+        let said = said.find(|(name, _)| key(name) == key(status)).map(|(_, counts)| *counts);
         said.or_else(|| match self.kind {
             Kind::Catalog => names::is_on_sale(status),
             _ => names::is_sale(status),

@@ -83,6 +83,12 @@ fn a_yes_for_returned_keeps_a_line_out_and_a_refunded_amount_does_not() {
 }
 
 #[test]
+fn the_answer_about_a_long_status_settles_it() {
+    let file = format!("date,sku,qty,price,status\n2026-03-14,A1,2,5,{}", "z".repeat(70));
+    assert_eq!(days(&after_first_answers(&file)), [TWO_FOR_TEN]);
+}
+
+#[test]
 fn unused_columns_are_listed() {
     let report = read("date,sku,qty,price,note,line_no\n2026-03-14,A1,2,5,gift,3").report;
     assert_eq!(report.unused, ["note", "line_no"]);
