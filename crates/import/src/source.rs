@@ -21,7 +21,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     path::Path,
     sync::{
-        Arc, OnceLock,
+        Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
@@ -46,10 +46,17 @@ pub struct Source {
     /// Locked for a whole scan, which moves its position.
     file: Mutex<File>,
     format: Format,
+    decoded: Mutex<Decoded>,
+}
+
+/// What earlier scans of a text have found. It holds for one encoding.
+#[derive(Debug, Default)]
+struct Decoded {
+    encoding: Option<String>,
     /// The records of a JSON or XML document, as JSON Lines.
-    records: OnceLock<File>,
+    records: Option<File>,
     /// JSON Lines has no header, so its keys take a pass of their own.
-    json_keys: OnceLock<Arc<json::Keys>>,
+    json_keys: Option<Arc<json::Keys>>,
 }
 
 #[derive(Debug)]
@@ -91,7 +98,7 @@ impl Source {
         let name = name.chars().filter(|letter| !letter.is_control()).take(200).collect();
         let (file, format) = undamaged(|| Format::of(file, false))?;
         let file = Mutex::new(file);
-        Ok(Self { name, file, format, records: OnceLock::new(), json_keys: OnceLock::new() })
+        Ok(Self { name, file, format, decoded: Mutex::default() })
     }
 
     /// The visible sheets of a workbook; none for other formats.
@@ -130,11 +137,16 @@ impl Source {
         progress: &Progress,
         sink: Sink,
     ) -> Result<(), ImportError> {
+        let mut decoded = self.decoded.lock();
+        if decoded.encoding != options.encoding {
+            *decoded = Decoded { encoding: options.encoding.clone(), ..Decoded::default() };
+        }
         let position = AtomicU64::new(0);
-        let open = || {
+        let open = |records: Option<&File>| {
             position.store(0, Relaxed);
-            let counted = |file| rewound(file).map(|file| Counted { file, position: &position });
-            match self.records.get() {
+            let counted =
+                |file: &File| rewound(file).map(|file| Counted { file, position: &position });
+            match records {
                 Some(records) => Cutter::of_json_lines(counted(records)?),
                 None => {
                     let is_gzip = matches!(self.format, Format::Gzip);
@@ -142,20 +154,18 @@ impl Source {
                 }
             }
         };
-        let mut cutter = open()?;
+        let mut cutter = open(decoded.records.as_ref())?;
         if let Some(document) = cutter.document {
-            let records = document.records(cutter, progress)?;
-            self.records.get_or_init(|| records);
-            cutter = open()?;
+            decoded.records = Some(document.records(cutter, progress)?);
+            cutter = open(decoded.records.as_ref())?;
         }
-        let size = self.records.get().unwrap_or(file).metadata()?.len();
+        let size = decoded.records.as_ref().unwrap_or(file).metadata()?.len();
         let syntax = cutter.syntax;
-        if syntax == Syntax::Json && self.json_keys.get().is_none() {
-            let keys = json::Keys::collect(cutter, progress)?;
-            self.json_keys.get_or_init(|| Arc::new(keys));
-            cutter = open()?;
+        if syntax == Syntax::Json && decoded.json_keys.is_none() {
+            decoded.json_keys = Some(Arc::new(json::Keys::collect(cutter, progress)?));
+            cutter = open(decoded.records.as_ref())?;
         }
-        let keys = self.json_keys.get().cloned().unwrap_or_default();
+        let keys = decoded.json_keys.clone().unwrap_or_default();
         let mut wanted = syntax != Syntax::Json || sink(Chunk::Split(keys.header()))?;
         while wanted && let Some(text) = cutter.next_chunk()? {
             progress.advance(position.load(Relaxed), size);

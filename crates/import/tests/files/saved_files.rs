@@ -109,3 +109,16 @@ fn another_encoding_is_asked_for_and_then_read() {
         format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(everything(&read(utf16)), everything(&read(CLEAN)));
 }
+
+#[test]
+fn a_corrected_encoding_takes_the_place_of_the_first() {
+    let (korean, ..) = encoding_rs::EUC_KR.encode(r#"[{"sku": "A1", "name": "머그"}]"#);
+    let file = source(&korean).unwrap();
+    let name_in = |encoding: &str| {
+        let options = Options { encoding: Some(encoding.into()), ..Options::default() };
+        let contents = import::read(&file, &options, &shop("UTC"), &Progress::default()).unwrap();
+        contents.catalog[0].1.name.clone().unwrap()
+    };
+    assert_ne!(name_in("windows-1252"), "머그");
+    assert_eq!(name_in("cp949"), "머그");
+}
