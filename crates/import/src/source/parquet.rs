@@ -21,6 +21,8 @@ use super::{Chunk, Rows, Sink, damaged, lists, rows::float};
 use crate::{ImportError, Progress, limits};
 
 const BATCH_ROWS: usize = 4096;
+/// The cell that `export` writes for a product's attributes holds many texts.
+const ATTRIBUTES_BYTES: usize = 32 << 10;
 
 impl From<ParquetError> for ImportError {
     fn from(error: ParquetError) -> Self {
@@ -97,6 +99,7 @@ impl Cells {
 }
 
 fn read(reader: &mut ColumnReader, column: &ColumnDescriptor) -> Result<Cells, ParquetError> {
+    let limit = if column.name() == "attributes" { ATTRIBUTES_BYTES } else { limits::FIELD_BYTES };
     let bytes = |bytes: &[u8]| match column.logical_type_ref() {
         _ if column.converted_type() == ConvertedType::DECIMAL => {
             decimal(BigInt::from_signed_bytes_be(bytes), column)
@@ -108,9 +111,7 @@ fn read(reader: &mut ColumnReader, column: &ColumnDescriptor) -> Result<Cells, P
             digits.collect()
         }
         // Anything past the limit is refused if it is used, so the rest need not be kept.
-        _ => {
-            String::from_utf8_lossy(&bytes[..bytes.len().min(limits::FIELD_BYTES + 1)]).into_owned()
-        }
+        _ => String::from_utf8_lossy(&bytes[..bytes.len().min(limit + 1)]).into_owned(),
     };
     match reader {
         ColumnReader::BoolColumnReader(reader) => cells(reader, column, bool::to_string),

@@ -284,6 +284,17 @@ async fn a_trial_looks_at_the_file_s_own_days_and_marks_new_names() {
     assert_eq!(trial.rows[0].old_name.as_deref(), Some("Pen"));
 }
 
+#[tokio::test]
+async fn attributes_that_are_long_together_come_back_from_parquet() {
+    let (store, copy) = (Store::new().await, Store::new().await);
+    let text = "z".repeat(1500);
+    let file = format!("sku,name,attributes.care,attributes.story\nA1,Mug,{text},{text}");
+    store.import(file, None).await;
+    let [_, catalog] = store.export(Format::Parquet).await;
+    copy.import(catalog, None).await;
+    assert_eq!(copy.state().await, store.state().await);
+}
+
 prop_compose! {
     fn event()(
         time in "2026-03-1[34]( 0[89]:30)?", event in "view|like|unlike|cart|uncart|order|order|cancel",
