@@ -112,7 +112,7 @@ impl Table {
                     (Cell::Text(text), _) => csv_text(text).into_owned(),
                     (&Cell::Whole(day), Column::Date) => Day(day as i32).to_string(),
                     (&Cell::Whole(units), &Column::Decimal(decimals)) if units != 0 => {
-                        values::fixed_point(units.into(), decimals)
+                        values::fixed_point(units, decimals)
                     }
                     (Cell::Whole(number), _) => number.to_string(),
                     (Cell::Float(number), _) => values::unambiguous(number),

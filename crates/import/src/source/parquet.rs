@@ -183,11 +183,6 @@ fn instant(seconds: i64, is_utc: bool) -> String {
 }
 
 /// A decimal can have 76 digits, more than any of Rust's integers.
-fn decimal(scaled: impl ToString, column: &ColumnDescriptor) -> String {
-    let (scaled, decimals) = (scaled.to_string(), column.type_scale().clamp(0, 76) as usize);
-    let (sign, digits) = scaled.split_at(usize::from(scaled.starts_with('-')));
-    let digits = format!("{digits:0>width$}", width = decimals + 1);
-    let (whole, fraction) = digits.split_at(digits.len() - decimals);
-    let text = format!("{sign}{whole}.{}", fraction.trim_end_matches('0'));
-    crate::values::unambiguous(text.trim_end_matches('.'))
+fn decimal(scaled: impl std::fmt::Display, column: &ColumnDescriptor) -> String {
+    crate::values::fixed_point(scaled, column.type_scale().clamp(0, 76) as u32)
 }

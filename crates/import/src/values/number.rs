@@ -33,12 +33,14 @@ pub(crate) fn scaled(text: &str, mark: Option<DecimalMark>, decimals: u32) -> Re
     if is_valid { Ok(value.round() as i64) } else { Err(Unread::Invalid) }
 }
 
-/// The reverse of [`scaled`].
-pub(crate) fn fixed_point(value: i128, decimals: u32) -> String {
-    let (unit, width) = (10_u128.pow(decimals), decimals as usize);
-    let (whole, fraction) = (value.unsigned_abs() / unit, value.unsigned_abs() % unit);
-    let text = format!("{}{whole}.{fraction:0width$}", if value < 0 { "-" } else { "" });
-    unambiguous(text.trim_end_matches('0').trim_end_matches('.'))
+/// The reverse of [`scaled`], for an integer of any size.
+pub(crate) fn fixed_point(value: impl std::fmt::Display, decimals: u32) -> String {
+    let (value, decimals) = (value.to_string(), decimals as usize);
+    let (sign, digits) = value.split_at(usize::from(value.starts_with('-')));
+    let digits = format!("{digits:0>width$}", width = decimals + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - decimals);
+    let text = format!("{sign}{whole}.{}", fraction.trim_end_matches('0'));
+    unambiguous(text.trim_end_matches('.'))
 }
 
 /// Up to 15 plain digits: they and the power of ten are exact, so their quotient is rounded once.
@@ -205,7 +207,7 @@ mod tests {
 
         #[test]
         fn fixed_point_numbers_come_back_exactly(value: i64, decimals in prop::sample::select(&[0, 4, 9])) {
-            prop_assert_eq!(scaled(&fixed_point(value.into(), decimals), Some(Point), decimals), Ok(value));
+            prop_assert_eq!(scaled(&fixed_point(value, decimals), Some(Point), decimals), Ok(value));
         }
 
         #[test]
