@@ -216,6 +216,11 @@ fn damaged(what: &str, cause: impl std::fmt::Display) -> ImportError {
     ImportError::Unreadable(format!("{what} is damaged or cut off; export or download it again"))
 }
 
+fn too_large(limit: u64) -> ImportError {
+    let limit = limit >> 30;
+    ImportError::Unreadable(format!("the file unpacks to more than the limit of {limit} GiB"))
+}
+
 fn not_a_table(what: &str) -> ImportError {
     ImportError::Unreadable(format!(
         "this is {what}, not a table; export the data as CSV, Excel, JSON or Parquet"

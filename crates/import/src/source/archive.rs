@@ -7,7 +7,7 @@ use std::{
 
 use zip::{ZipArchive, result::ZipError};
 
-use super::{damaged, not_a_table, rewound};
+use super::{damaged, not_a_table, rewound, too_large};
 use crate::{ImportError, limits};
 
 pub(super) enum Packed {
@@ -90,13 +90,6 @@ fn unpack(
         Err(error) if error.raw_os_error().is_some() => Err(error.into()),
         Err(error) => Err(ZipError::from(error).into()),
     }
-}
-
-fn too_large(limit: u64) -> ImportError {
-    ImportError::Unreadable(format!(
-        "the file unpacks to more than the limit of {} GiB",
-        limit >> 30
-    ))
 }
 
 /// Merged cells are listed after a sheet's rows. Searching for the tag spares most workbooks a

@@ -7,7 +7,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use import_model::Question;
 
-use super::{damaged, delimited, document::Document, json, not_a_table};
+use super::{damaged, delimited, document::Document, json, not_a_table, too_large};
 use crate::{ImportError, limits};
 
 const CHUNK_BYTES: usize = 1 << 20;
@@ -148,12 +148,8 @@ impl<'a> Cutter<'a> {
             _ => error.into(),
         })?;
         self.is_at_end = length < CHUNK_BYTES;
-        self.allowance = self.allowance.checked_sub(length as u64).ok_or_else(|| {
-            let limit = limits::UNPACKED_BYTES >> 30;
-            ImportError::Unreadable(format!(
-                "the file unpacks to more than the limit of {limit} GiB"
-            ))
-        })?;
+        let left = self.allowance.checked_sub(length as u64);
+        self.allowance = left.ok_or_else(|| too_large(limits::UNPACKED_BYTES))?;
         Ok(())
     }
 }
