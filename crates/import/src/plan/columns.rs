@@ -244,8 +244,7 @@ impl Plan {
 
     fn guess_by_content(&mut self, sample: &Sample) {
         let is_dates = |&column: &usize| {
-            !names::is_deadline_name(&self.names[column])
-                && mostly(sample.cells(self, column), |cell| is_date(cell) && !is_number(cell))
+            !names::is_deadline_name(&self.names[column]) && are_dates(sample.cells(self, column))
         };
         let is_epochs = |&column: &usize| {
             (!self.has_header
@@ -364,6 +363,10 @@ pub(super) fn is_date(cell: &str) -> bool {
 
 fn is_clock(cell: &str) -> bool {
     values::clock(cell).is_some() && !is_date(cell)
+}
+
+pub(super) fn are_dates<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
+    mostly(cells, |cell| is_date(cell) && !is_number(cell))
 }
 
 /// Long ids pass for epochs too, but seldom lie within a few years of each other, after 2005.

@@ -64,11 +64,15 @@ impl Plan {
         }
     }
 
+    /// The field that says how many units a line has.
+    fn units(&self) -> Option<Field> {
+        [Field::Quantity, Field::Sales, Field::Count].into_iter().find(|field| self.has(field))
+    }
+
     /// Price × units of each line.
     fn gross(&self, lines: &Lines) -> Numbers {
-        let units = [Field::Quantity, Field::Sales, Field::Count].map(|field| self.column(field));
-        let units = lines
-            .numbers(units.into_iter().find(|&column| column != usize::MAX).unwrap_or(usize::MAX));
+        let units = self.units().map_or(usize::MAX, |field| self.column(field));
+        let units = lines.numbers(units);
         let prices = lines.numbers(self.column(Field::Price));
         prices
             .iter()
@@ -84,7 +88,7 @@ impl Plan {
             return;
         }
         let amounts = lines.numbers(column);
-        let has_units = [Field::Quantity, Field::Sales, Field::Count].iter().any(|it| self.has(it));
+        let has_units = self.units().is_some();
         let fits = |amount: f64, gross: f64| {
             is_close(amount, gross)
                 || (gross / 5.0..gross).contains(&amount)

@@ -4,7 +4,7 @@ use import_model::{Field, Kind, Question};
 
 use super::{
     Plan, Sample,
-    columns::{is_date, is_number, mostly},
+    columns::{are_dates, mostly},
     money::{Lines, could_be_units},
 };
 use crate::{names, values};
@@ -27,9 +27,7 @@ impl Plan {
             ));
         }
         if self.kind != Kind::Catalog && !self.has(&Field::Timestamp) {
-            let is_dates = |&column: &usize| {
-                mostly(sample.cells(self, column), |cell| is_date(cell) && !is_number(cell))
-            };
+            let is_dates = |&column: &usize| are_dates(sample.cells(self, column));
             match self.unused().filter(is_dates).collect::<Vec<_>>()[..] {
                 [only] if names::is_deadline_name(&self.names[only]) => {
                     questions.push(Question::Deadline { column: self.reference(only) });
