@@ -161,11 +161,12 @@ impl Connection {
                         $connection.fetch_many(query)
                     }
                 };
-                let read = |step: sqlx::Result<_>| match step? {
-                    Either::Left(done) => Ok(Either::Left(Changes::count(done))),
-                    Either::Right(row) => Ok(Either::Right(FromRow::from_row(&row)?)),
-                };
-                steps.map(read).boxed()
+                steps
+                    .map(|step| match step? {
+                        Either::Left(done) => Ok(Either::Left(done.rows_affected())),
+                        Either::Right(row) => Ok(Either::Right(FromRow::from_row(&row)?)),
+                    })
+                    .boxed()
             }};
         }
         let Self { driver, is_spoilt, patience, write_failed } = self;
@@ -192,22 +193,6 @@ impl Drop for Connection {
         if self.is_spoilt {
             drop(self.driver.take().map(Object::take));
         }
-    }
-}
-
-trait Changes {
-    fn count(self) -> u64;
-}
-
-impl Changes for sqlx::sqlite::SqliteQueryResult {
-    fn count(self) -> u64 {
-        self.rows_affected()
-    }
-}
-
-impl Changes for sqlx::postgres::PgQueryResult {
-    fn count(self) -> u64 {
-        self.rows_affected()
     }
 }
 
