@@ -55,7 +55,7 @@ pub(crate) async fn bring_up_to_date(pool: &Pool, opening: &Opening<'_>) -> Resu
 pub(crate) async fn begin(pool: &Pool) -> Result<crate::Transaction> {
     let mut transaction = pool.write().await?;
     transaction.take_time().await?;
-    if !pool.is_sqlite {
+    if !transaction.is_sqlite() {
         transaction.script("SELECT pg_advisory_xact_lock(7262656374)").await?;
     }
     Ok(transaction)

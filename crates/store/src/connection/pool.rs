@@ -54,7 +54,6 @@ pub(crate) struct Pool {
     /// ingest would starve everything else.
     writers: managed::Pool<Address>,
     write_failed: Arc<AtomicBool>,
-    pub is_sqlite: bool,
 }
 
 impl Pool {
@@ -66,7 +65,7 @@ impl Pool {
         let is_sqlite = matches!(opening.address, Address::Sqlite(_));
         let readers = pool(CONNECTIONS);
         let writers = if is_sqlite { pool(1) } else { readers.clone() };
-        Self { readers, writers, write_failed: Arc::default(), is_sqlite }
+        Self { readers, writers, write_failed: Arc::default() }
     }
 
     pub async fn connect(&self) -> Result<Connection> {
@@ -74,17 +73,18 @@ impl Pool {
     }
 
     pub async fn read(&self) -> Result<Transaction> {
-        let begin = match self.is_sqlite {
+        let connection = self.connect().await?;
+        let begin = match connection.is_sqlite() {
             true => "BEGIN",
             false => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
         };
-        Transaction::begin(self.connect().await?, begin).await
+        Transaction::begin(connection, begin).await
     }
 
     pub async fn write(&self) -> Result<Transaction> {
         let connection =
             Connection::new(take(&self.writers).await?, Some(self.write_failed.clone()));
-        let begin = if self.is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" };
+        let begin = if connection.is_sqlite() { "BEGIN IMMEDIATE" } else { "BEGIN" };
         Transaction::begin(connection, begin).await
     }
 
