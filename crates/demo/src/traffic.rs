@@ -6,7 +6,7 @@ mod rankings;
 
 use std::{sync::Arc, time::Duration};
 
-use engine::{Batch, Engine, Ingest, Options, Receipt, Result};
+use engine::{Batch, Engine, Ingest, Options, Receipt, Result, Retention};
 use jiff::Timestamp;
 use rand::{
     RngExt,
@@ -123,6 +123,12 @@ impl Event {
     }
 }
 
-pub(crate) fn to_json(events: &[Event]) -> Vec<u8> {
+/// Stores events before the server's own ingest has started.
+async fn send_at_start(engine: &Engine, events: &[Event]) -> Result<()> {
+    let ingest = Ingest::start(engine.clone(), Retention::default().id_memory());
+    ingest.submit(Batch::from_json(engine, &to_json(events))?).await.map(drop)
+}
+
+fn to_json(events: &[Event]) -> Vec<u8> {
     serde_json::to_vec(events).expect("events are plain data")
 }

@@ -1,6 +1,6 @@
 //! The demo's cheating seller, who buys a burst of views from made-up shopper ids once a day.
 
-use engine::{Batch, Engine, Ingest, Result, Retention};
+use engine::{Engine, Result};
 use jiff::SignedDuration;
 use scoring::{Activity, Audience, EventType, Formula, Moment, Signal};
 
@@ -33,6 +33,5 @@ pub async fn start(engine: &Engine, shop: &GeneratedShop) -> Result<()> {
         Some(Event { event_id: user.clone(), ..Event::new(shop, visit, &user, at, activity) })
     };
     let events: Vec<Event> = (0..views).filter_map(view).collect();
-    let ingest = Ingest::start(engine.clone(), Retention::default().id_memory());
-    ingest.submit(Batch::from_json(engine, &traffic::to_json(&events))?).await.map(drop)
+    traffic::send_at_start(engine, &events).await
 }

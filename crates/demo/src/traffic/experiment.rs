@@ -1,6 +1,6 @@
 //! The demo's experiment. Its shoppers are simulated, and one arm's advantage is built into them.
 
-use engine::{Batch, Engine, Experiment, Ingest, Result, Retention};
+use engine::{Engine, Experiment, Result};
 use jiff::{SignedDuration, Timestamp};
 use rand::{
     Rng, RngExt, SeedableRng,
@@ -76,8 +76,7 @@ pub async fn start(engine: &Engine, shop: &GeneratedShop) -> Result<()> {
             }
         }
     }
-    let ingest = Ingest::start(engine.clone(), Retention::default().id_memory());
-    ingest.submit(Batch::from_json(engine, &traffic::to_json(&events))?).await.map(drop)
+    traffic::send_at_start(engine, &events).await
 }
 
 /// A shopper is shown a product on the ranking, and may open it.
