@@ -13,7 +13,7 @@ use rand_distr::{Distribution, Poisson};
 use rayon::prelude::*;
 use scoring::{Activity, AgeBand, Audience, Day, EventType, Gender, Hour, Metric, ProductKey};
 
-pub use self::details::share;
+use self::details::share;
 use crate::departments::{DEPARTMENTS, Department};
 
 /// Visits in each hour of the day: a quiet night, a lunch bump and an evening peak.
@@ -36,7 +36,7 @@ pub struct ShopPlan {
 }
 
 impl ShopPlan {
-    pub const MAX_PRODUCTS: u32 = 20_000_000;
+    const MAX_PRODUCTS: u32 = 20_000_000;
 
     /// A small, busy shop.
     pub const DEMO: Self = Self { products: 2400, seed: 1, top_views: 6000.0, is_detailed: true };

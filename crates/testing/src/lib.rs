@@ -14,10 +14,7 @@ use std::{
 };
 
 pub use self::{
-    mariadb::TestMariaDb,
-    postgres::TestPostgres,
-    process::{Process, unprivileged},
-    proxy::TestProxy,
+    mariadb::TestMariaDb, postgres::TestPostgres, process::Process, proxy::TestProxy,
     redis::TestRedis,
 };
 

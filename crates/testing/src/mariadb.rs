@@ -5,7 +5,7 @@ use std::{
 
 use tempfile::TempDir;
 
-use crate::{Process, eventually, free_port, unprivileged};
+use crate::{Process, eventually, free_port, process::unprivileged};
 
 pub struct TestMariaDb {
     _process: Process,

@@ -48,7 +48,7 @@ impl Drop for Process {
 
 /// A command that works in `folder`. Database servers refuse to run as root, so under root the
 /// command runs as `nobody`, who is given the folder.
-pub fn unprivileged(program: impl AsRef<OsStr>, folder: &Path) -> Command {
+pub(crate) fn unprivileged(program: impl AsRef<OsStr>, folder: &Path) -> Command {
     const NOBODY: u32 = 65_534;
     let mut command = Command::new(program);
     if folder.metadata().is_ok_and(|folder| [0, NOBODY].contains(&folder.uid())) {

@@ -14,7 +14,7 @@ const SIZES: [&str; 3] = ["S", "M", "L"];
 const COLOURS: [&str; 6] = ["black", "white", "navy", "green", "red", "sand"];
 
 /// The detailed shop's own signal.
-pub fn share() -> SignalName {
+pub(super) fn share() -> SignalName {
     "share".parse().expect("it is a free word")
 }
 
