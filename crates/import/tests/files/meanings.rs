@@ -83,6 +83,12 @@ fn a_yes_for_returned_keeps_a_line_out_and_a_refunded_amount_does_not() {
 }
 
 #[test]
+fn the_answer_about_a_long_status_settles_it() {
+    let file = format!("date,sku,qty,price,status\n2026-03-14,A1,2,5,{}", "z".repeat(70));
+    assert_eq!(days(&after_first_answers(&file)), [TWO_FOR_TEN]);
+}
+
+#[test]
 fn unused_columns_are_listed() {
     let report = read("date,sku,qty,price,note,line_no\n2026-03-14,A1,2,5,gift,3").report;
     assert_eq!(report.unused, ["note", "line_no"]);
@@ -116,6 +122,15 @@ fn statuses_are_listed_asked_about_and_can_be_changed() {
         listed,
         [("Paid", 2, Some(true)), ("7", 1, Some(false)), ("refunded", 1, Some(true))]
     );
+}
+
+#[test]
+fn statuses_that_are_only_symbols_stay_apart() {
+    let file = "date,sku,price,status\n2026-03-14,A1,5,○\n2026-03-14,A1,2,×";
+    assert_eq!(questions(file).len(), 2);
+    let statuses = [("○".into(), true), ("×".into(), false)].into();
+    let contents = read_with(file, &Options { statuses, ..Options::default() }).unwrap();
+    assert!(days(&contents)[0].ends_with("order_amount=5"));
 }
 
 #[test]

@@ -92,6 +92,15 @@ fn a_mark_that_reads_both_ways_is_asked_about() {
 }
 
 #[test]
+fn a_feed_s_encoding_is_asked_for_like_any_other() {
+    let feed = b"<?xml version='1.0' encoding='ISO-8859-1'?>\
+        <rss><item><sku>A1</sku><title>Caf\xe9</title></item></rss>";
+    assert_eq!(question(feed), Question::Encoding { line: 1, encoding: "UTF-8".into() });
+    let options = Options { encoding: Some("windows-1252".into()), ..Options::default() };
+    assert_eq!(read_with(feed, &options).unwrap().catalog[0].1.name.as_deref(), Some("Café"));
+}
+
+#[test]
 fn another_encoding_is_asked_for_and_then_read() {
     let text = CLEAN.replace("Café", "Tea");
     let (korean, ..) = encoding_rs::EUC_KR.encode(&text);
@@ -108,4 +117,17 @@ fn another_encoding_is_asked_for_and_then_read() {
     let utf16: Vec<u8> =
         format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(everything(&read(utf16)), everything(&read(CLEAN)));
+}
+
+#[test]
+fn a_corrected_encoding_takes_the_place_of_the_first() {
+    let (korean, ..) = encoding_rs::EUC_KR.encode(r#"[{"sku": "A1", "name": "머그"}]"#);
+    let file = source(&korean).unwrap();
+    let name_in = |encoding: &str| {
+        let options = Options { encoding: Some(encoding.into()), ..Options::default() };
+        let contents = import::read(&file, &options, &shop("UTC"), &Progress::default()).unwrap();
+        contents.catalog[0].1.name.clone().unwrap()
+    };
+    assert_ne!(name_in("windows-1252"), "머그");
+    assert_eq!(name_in("cp949"), "머그");
 }
