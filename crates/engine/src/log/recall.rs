@@ -96,7 +96,7 @@ impl Recall {
         connection: &mut Connection,
         keys: &[u64],
     ) -> Result<Vec<i64>> {
-        let older = self.runs.find_all(connection, ORDER_KEYS, keys).await?;
+        let older = self.runs.find(connection, ORDER_KEYS, i64::MIN, keys).await?;
         Ok(self.order_ids(keys.iter().map(|&key| key..=key), older))
     }
 
@@ -150,8 +150,9 @@ impl Recall {
             let day = events[0].1.hour.day();
             let counts = self.counts.entry(day).or_default();
             let is_unknown = |&key: &u64| counts.find(key, |it| it.likeness == key).is_none();
-            let unknown = events.iter().map(|(likeness, _)| *likeness).filter(is_unknown).collect();
-            for record in self.runs.find(connection, day.0.into(), i64::MIN, unknown).await? {
+            let unknown: Vec<u64> =
+                events.iter().map(|(likeness, _)| *likeness).filter(is_unknown).collect();
+            for record in self.runs.find(connection, day.0.into(), i64::MIN, &unknown).await? {
                 counts.insert_unique(key_of(&record), Count::of(&record), |it| it.likeness);
             }
             for (likeness, event) in events {
@@ -247,10 +248,10 @@ impl Write<'_> {
         identities: impl Iterator<Item = Record>,
         memory: SignedDuration,
     ) -> Result<HashSet<Record>> {
-        let (keys, since) =
-            (identities.map(|it| key_of(&it)), (self.now - memory).as_millisecond());
-        let found = self.recall.runs.find(&mut self.transaction, EVENT_IDS, since, keys.collect());
-        Ok(found.await?.into_iter().collect())
+        let keys: Vec<u64> = identities.map(|it| key_of(&it)).collect();
+        let since = (self.now - memory).as_millisecond();
+        let found = self.recall.runs.find(&mut self.transaction, EVENT_IDS, since, &keys).await?;
+        Ok(found.into_iter().collect())
     }
 
     /// Says of each event of this commit whether it is a repeat.

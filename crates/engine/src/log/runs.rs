@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 use foldhash::HashSet;
 use store::{
     Connection, codec, random_id,
-    runs::{self, Run},
+    runs::{self, ORDER_KEYS, Run},
 };
 use xorf::{BinaryFuse16, Filter};
 
@@ -54,45 +54,32 @@ impl Runs {
         Ok(())
     }
 
-    /// The records of each of `keys`, from the newest run of `day` that has it and was sealed `since`.
+    /// The records of `keys` in the runs of `day` that were sealed `since`. A key's order lines add
+    /// up over the runs; of its other records, only the newest run's hold.
     pub async fn find(
         &mut self,
         connection: &mut Connection,
         day: i64,
         since: i64,
-        keys: Vec<u64>,
+        keys: &[u64],
     ) -> Result<Vec<Record>> {
         let mut runs = self.of_day(day);
         runs.retain(|run| run.sealed_at >= since);
-        let sifted = self.sift(connection, &runs, &keys).await?;
+        let sifted = self.sift(connection, &runs, keys).await?;
         let (mut found, mut answered) = (Vec::new(), HashSet::default());
         for run in runs.into_iter().rev() {
-            let keys = sifted.get(&run).unwrap_or(&keys).iter().copied();
+            let keys = sifted.get(&run).map_or(keys, |passing| &passing[..]).iter().copied();
             let open: Vec<u64> = keys.filter(|key| !answered.contains(key)).collect();
             let records = self.find_in(connection, run, &open).await?;
-            answered.extend(records.iter().map(key_of));
+            if day != ORDER_KEYS {
+                answered.extend(records.iter().map(key_of));
+            }
             found.extend(records);
         }
         Ok(found)
     }
 
-    /// The records of `keys` in all runs of `day`.
-    pub async fn find_all(
-        &mut self,
-        connection: &mut Connection,
-        day: i64,
-        keys: &[u64],
-    ) -> Result<Vec<Record>> {
-        let (runs, mut found) = (self.of_day(day), Vec::new());
-        let sifted = self.sift(connection, &runs, keys).await?;
-        for run in runs {
-            let keys = sifted.get(&run).map_or(keys, Vec::as_slice);
-            found.extend(self.find_in(connection, run, keys).await?);
-        }
-        Ok(found)
-    }
-
-    /// The same for a narrow range of keys. No filter can tell, so it reads a page of each run.
+    /// The records of a narrow range of keys. No filter can tell, so it reads a page of each run.
     pub async fn find_between(
         &self,
         connection: &mut Connection,
