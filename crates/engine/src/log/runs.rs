@@ -2,7 +2,7 @@
 
 mod groups;
 
-use std::{collections::BTreeMap, ops::RangeInclusive};
+use std::{collections::BTreeMap, ops::RangeInclusive, sync::Arc};
 
 use foldhash::HashSet;
 use store::{
@@ -104,7 +104,7 @@ impl Runs {
         connection: &mut Connection,
         runs: &[Run],
         keys: &[u64],
-    ) -> Result<BTreeMap<Run, Vec<u64>>> {
+    ) -> Result<BTreeMap<Run, Arc<[u64]>>> {
         let Some(first) = runs.first() else { return Ok(BTreeMap::new()) };
         let groups = self.groups.entry(first.day).or_default();
         if let Some(run) = groups.due(runs, keys.len()) {

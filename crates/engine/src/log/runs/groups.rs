@@ -1,7 +1,10 @@
 //! Coarse filters that each stand for many runs, so that a new key is tried against a few filters
 //! however many runs have gathered. They are in memory only, and a run in none is asked itself.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use fastbloom::BloomFilter;
 use store::runs::Run;
@@ -48,10 +51,10 @@ impl Groups {
     }
 
     /// For each run that is in a group, those of `keys` that the group may have.
-    pub fn sift(&self, keys: &[u64]) -> BTreeMap<Run, Vec<u64>> {
+    pub fn sift(&self, keys: &[u64]) -> BTreeMap<Run, Arc<[u64]>> {
         let mut sifted = BTreeMap::new();
         for Group { runs, filter, .. } in &self.groups {
-            let passing: Vec<u64> =
+            let passing: Arc<[u64]> =
                 keys.iter().copied().filter(|&key| filter.contains_hash(key)).collect();
             sifted.extend(runs.iter().map(|&run| (run, passing.clone())));
         }
