@@ -11,6 +11,7 @@ mod lease;
 mod newcomers;
 mod parts;
 mod recall;
+mod recent;
 mod repeat;
 mod runs;
 mod scan;

@@ -1,23 +1,17 @@
 //! Which products the latest snapshots changed, so that a board can follow them without a new fold.
 
-use std::{collections::VecDeque, ops::RangeInclusive, sync::Arc};
+use std::{ops::RangeInclusive, sync::Arc};
 
 use scoring::{Audience, Block, Day, ProductKey, Window};
 
+use super::recent::Recent;
 use crate::log::Bucket;
 
-/// So many snapshots are remembered, unless they name more products than that together.
+/// At most so many snapshots are remembered, which name at most so many products together.
 const MOST_SNAPSHOTS: usize = 512;
 const MOST_PRODUCTS: usize = 12_000_000;
 
-#[derive(Debug, Clone, Default)]
-pub(super) struct Touches {
-    /// Each with its snapshot's position.
-    recent: VecDeque<(i64, Arc<[Touch]>)>,
-    /// `recent` has everything that happened after this position.
-    complete_after: i64,
-    products: usize,
-}
+pub(super) type Touches = Recent<Arc<[Touch]>, MOST_PRODUCTS>;
 
 /// Products whose scores may have changed, in boards that include any of `days`.
 #[derive(Debug)]
@@ -50,24 +44,11 @@ impl Touch {
     }
 }
 
-fn size(touches: &[Touch]) -> usize {
-    touches.iter().map(|touch| touch.products.len()).sum()
-}
-
 impl Touches {
-    pub fn since(position: i64) -> Self {
-        Self { complete_after: position, ..Self::default() }
-    }
-
     pub fn add(&mut self, position: i64, touches: Vec<Touch>) {
         if !touches.is_empty() {
-            self.products += size(&touches);
-            self.recent.push_back((position, touches.into()));
-        }
-        while (self.recent.len() > MOST_SNAPSHOTS || self.products > MOST_PRODUCTS)
-            && let Some((position, oldest)) = self.recent.pop_front()
-        {
-            (self.complete_after, self.products) = (position, self.products - size(&oldest));
+            let products: usize = touches.iter().map(|touch| touch.products.len()).sum();
+            self.push(position, touches.into(), products.max(MOST_PRODUCTS / MOST_SNAPSHOTS));
         }
     }
 
@@ -77,12 +58,11 @@ impl Touches {
         window: &Window,
         audience: Audience,
     ) -> Option<Vec<ProductKey>> {
-        (position >= self.complete_after).then_some(())?;
+        let later = self.later_than(position)?;
         let day_of = |index| Bucket::at(window.grain, index).day;
         let days = day_of(*window.indexes().start())..=day_of(window.end);
-        let mut products: Vec<ProductKey> = (self.recent.iter().rev())
-            .take_while(|(later, _)| *later > position)
-            .flat_map(|(_, touches)| touches.iter())
+        let mut products: Vec<ProductKey> = later
+            .flat_map(|touches| touches.iter())
             .filter(|touch| touch.concerns(&days, audience))
             .flat_map(|touch| touch.products.iter().copied())
             .collect();
