@@ -186,7 +186,7 @@ impl Judge {
             };
             shoppers.record(&mut tally, event.product, event.activity, circumstances);
         }
-        shoppers.settle(|more| tally.append(&more, |key| key));
+        shoppers.settle(|more| tally.append(more));
         tally.finish()
     }
 }

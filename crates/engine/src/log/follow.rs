@@ -311,7 +311,7 @@ impl Engine {
             pending.checkpointed.extend([superseded, saved]);
             pending.all_events = true;
         } else {
-            pending.events.append(&unsaved, |key| key);
+            pending.events.append(unsaved);
         }
         pending.parts.extend(parts);
         pending.patches.extend(patches);

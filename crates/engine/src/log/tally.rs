@@ -51,10 +51,6 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn is_empty(&self) -> bool {
-        self.builders.is_empty()
-    }
-
     #[inline]
     pub fn builder(&mut self, bucket: Bucket) -> &mut BlockBuilder {
         if self.builders.get(self.last).is_none_or(|last| last.0 != bucket) {
@@ -66,21 +62,18 @@ impl Tally {
         &mut self.builders[self.last].1
     }
 
-    /// Adds everything in `other`, with its products under the keys that `key_of` gives them.
-    pub fn append(&mut self, other: &Self, key_of: impl Fn(ProductKey) -> ProductKey) {
-        for (bucket, builder) in &other.builders {
-            self.builder(*bucket).append(builder, &key_of);
-        }
-    }
-
-    /// Both, at little cost where their buckets differ.
-    pub fn joined(mut self, other: Self) -> Self {
+    /// It costs little where their buckets differ.
+    pub(crate) fn append(&mut self, other: Self) {
         for (bucket, builder) in other.builders {
             match self.places.contains_key(&bucket) {
                 true => self.builder(bucket).append(&builder, |key| key),
                 false => *self.builder(bucket) = builder,
             }
         }
+    }
+
+    pub fn joined(mut self, other: Self) -> Self {
+        self.append(other);
         self
     }
 
