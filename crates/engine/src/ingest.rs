@@ -30,7 +30,6 @@ pub use self::{
 use crate::{
     error::{Error, Result},
     log::{Bucket, Effect, Engine, OverflowGuard, Write},
-    voids::VoidTest,
 };
 
 /// Beyond this many requests waiting for a commit, the next is refused.
@@ -142,10 +141,10 @@ async fn commit(
     let older = write.among_older_ids(identities.into_iter(), id_memory).await?;
     let large_days = large_days(engine, &batches).await?;
 
+    let voids = write.settings.void_tests(&engine.ids.read());
     let mut guard = OverflowGuard::default();
     let mut receipts = Vec::new();
     for batch in &mut batches {
-        let voids = voids_in_force(engine, &write);
         let mut receipt = std::mem::take(&mut batch.receipt);
         let mut accepted = Vec::with_capacity(batch.events.len());
         for NewEvent { index, identity, mut event, .. } in batch.events.drain(..) {
@@ -213,11 +212,6 @@ fn give_keys(engine: &Engine, write: &mut Write, batch: &mut Batch) {
         new.event.product = key;
         true
     });
-}
-
-fn voids_in_force(engine: &Engine, write: &Write) -> Vec<VoidTest> {
-    let ids = engine.ids.read();
-    write.settings.voids.values().map(|void| void.scope.test(&ids)).collect()
 }
 
 /// The totals of the days on which these batches could overflow something that is stored.

@@ -61,6 +61,10 @@ impl VoidTest {
 }
 
 impl Settings {
+    pub(crate) fn void_tests(&self, ids: &IdTable) -> Vec<VoidTest> {
+        self.voids.values().map(|void| void.scope.test(ids)).collect()
+    }
+
     /// How far a void has been applied to the events from before it, from 0 to 1.
     pub fn void_progress(&self, id: i64) -> f64 {
         let is_its = |job: &&Job| matches!(job.task, Task::Correct { void, .. } if void == id);
@@ -146,8 +150,7 @@ impl Engine {
         mut visit: impl FnMut(Event),
     ) -> Result<()> {
         let (through, settings) = (self.position(), self.settings());
-        let voids: Vec<VoidTest> =
-            settings.voids.values().map(|void| void.scope.test(&self.ids.read())).collect();
+        let voids = settings.void_tests(&self.ids.read());
         let times = from.as_millisecond()..to.as_millisecond();
         let counts = |event: &Event| {
             event.is_original()
