@@ -4,7 +4,7 @@ use compact_str::CompactString;
 use scoring::{EventType, ProductKey};
 use serde_json::value::RawValue;
 
-use super::mapping::raw;
+use super::{mapping::raw, parse::check_count};
 use crate::{
     error::{Error, Result},
     ingest::{Batch, DropReason, NewEvent},
@@ -44,12 +44,7 @@ impl Batch {
         .map_err(|error| {
             Error::invalid("body", format!("must be a JSON array of events ({error})"))
         })?;
-        if events.len() > MAX_BROWSER_EVENTS {
-            return Err(Error::invalid(
-                "body",
-                format!("holds more than {MAX_BROWSER_EVENTS} events"),
-            ));
-        }
+        check_count(events.len(), MAX_BROWSER_EVENTS)?;
         let now = raw(engine.clock.now());
         let objects = events.into_iter().map(|event| event.get().as_bytes());
         let mut batch = Self::from_objects(engine, objects.collect(), Some(&now))?;

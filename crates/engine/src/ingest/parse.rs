@@ -83,12 +83,7 @@ impl Batch {
         objects: Vec<&[u8]>,
         timestamp: Option<&RawValue>,
     ) -> Result<Self> {
-        if objects.len() > MAX_BATCH_EVENTS {
-            return Err(Error::invalid(
-                "body",
-                format!("holds more than {MAX_BATCH_EVENTS} events"),
-            ));
-        }
+        check_count(objects.len(), MAX_BATCH_EVENTS)?;
         let mut batch = Self::new(engine);
         batch.events.reserve(objects.len());
         for (index, object) in objects.into_iter().enumerate() {
@@ -258,6 +253,13 @@ impl Zone {
         };
         Some((at, self.hour_of(at)))
     }
+}
+
+pub(super) fn check_count(events: usize, most: usize) -> Result<()> {
+    if events > most {
+        return Err(Error::invalid("body", format!("holds more than {most} events")));
+    }
+    Ok(())
 }
 
 fn short(text: &str) -> String {

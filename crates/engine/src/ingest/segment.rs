@@ -6,6 +6,7 @@ use scoring::EventType;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::parse::check_count;
 use crate::{
     error::{Error, Result},
     ingest::{Batch, MAX_BATCH_EVENTS, Mapping, MappingRules},
@@ -103,12 +104,8 @@ impl Batch {
                 }
                 None => others.push(name.into_owned()),
             }
-            if batch.len() + batch.receipt.rejected.len() + others.len() > MAX_BATCH_EVENTS {
-                return Err(Error::invalid(
-                    "body",
-                    format!("holds more than {MAX_BATCH_EVENTS} events"),
-                ));
-            }
+            let read = batch.len() + batch.receipt.rejected.len() + others.len();
+            check_count(read, MAX_BATCH_EVENTS)?;
         }
         batch.receipt.ignored += others.len();
         Ok((batch, others))
