@@ -33,12 +33,8 @@ impl Engine {
         stop.run_until_cancelled(async { tokio::join!(follow, self.watch_store()) }).await;
     }
 
-    /// Writes the Redis boards and tidies the store whenever no other instance does, until `stop`.
-    pub async fn lead(self, redis: Redis, retention: Retention, stop: CancellationToken) {
-        self.lead_with(redis, retention, None, stop).await;
-    }
-
-    /// The same, and sends the alerts meanwhile.
+    /// Writes the Redis boards, tidies the store and sends any alerts whenever no other instance
+    /// does, until `stop`.
     pub async fn lead_with(
         self,
         redis: Redis,

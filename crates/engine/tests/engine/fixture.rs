@@ -86,7 +86,12 @@ impl Store {
         let instance = self.instance(&redis).await;
         let stop = instance.stop.token();
         tokio::spawn(instance.engine.clone().follow(stop.clone()));
-        tokio::spawn(instance.engine.clone().lead(redis, Retention::default(), stop.clone()));
+        tokio::spawn(instance.engine.clone().lead_with(
+            redis,
+            Retention::default(),
+            None,
+            stop.clone(),
+        ));
         instance
     }
 
