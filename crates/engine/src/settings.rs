@@ -171,15 +171,13 @@ impl Settings {
         remaining: Option<BTreeSet<(String, String)>>,
     ) -> Result<()> {
         let mut changed = BTreeSet::new();
-        for (collection, documents) in &mut self.documents {
-            let stays = |name: &String| {
-                remaining
-                    .as_ref()
-                    .is_none_or(|all| all.contains(&(collection.clone(), name.clone())))
-            };
-            if remaining.is_some() && !documents.keys().all(stays) {
-                Arc::make_mut(documents).retain(|name, _| stays(name));
-                changed.insert(collection.clone());
+        if let Some(remaining) = remaining {
+            for (collection, documents) in &mut self.documents {
+                let stays = |name: &String| remaining.contains(&(collection.clone(), name.clone()));
+                if !documents.keys().all(stays) {
+                    Arc::make_mut(documents).retain(|name, _| stays(name));
+                    changed.insert(collection.clone());
+                }
             }
         }
         for document in written {

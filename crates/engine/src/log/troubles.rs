@@ -126,12 +126,9 @@ impl Engine {
     async fn hear_reports(&self) -> bool {
         let since = self.clock.now().as_millisecond() - REPORT_LIFE;
         let reported = timeout(SLOW, troubles::since(&self.store, since)).await;
-        reported.is_ok_and(|reported| {
-            reported.is_ok_and(|it| {
-                self.troubles.lock().reported = it;
-                true
-            })
-        })
+        let Ok(Ok(reported)) = reported else { return false };
+        self.troubles.lock().reported = reported;
+        true
     }
 
     async fn probe(&self) -> Option<String> {
