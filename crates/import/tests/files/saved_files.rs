@@ -92,15 +92,6 @@ fn a_mark_that_reads_both_ways_is_asked_about() {
 }
 
 #[test]
-fn a_feed_s_encoding_is_asked_for_like_any_other() {
-    let feed = b"<?xml version='1.0' encoding='ISO-8859-1'?>\
-        <rss><item><sku>A1</sku><title>Caf\xe9</title></item></rss>";
-    assert_eq!(question(feed), Question::Encoding { line: 1, encoding: "UTF-8".into() });
-    let options = Options { encoding: Some("windows-1252".into()), ..Options::default() };
-    assert_eq!(read_with(feed, &options).unwrap().catalog[0].1.name.as_deref(), Some("Café"));
-}
-
-#[test]
 fn another_encoding_is_asked_for_and_then_read() {
     let text = CLEAN.replace("Café", "Tea");
     let (korean, ..) = encoding_rs::EUC_KR.encode(&text);

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, io::BufRead};
 
 use import_model::Question;
-use quick_xml::{Reader, escape::unescape, events::Event};
+use quick_xml::{Reader, encoding::DecodingReader, escape::unescape, events::Event};
 
 use super::Lines;
 use crate::{ImportError, source::lists};
@@ -13,7 +13,7 @@ pub(super) fn copy(
     encoding: &str,
     lines: &mut Lines,
 ) -> Result<(), ImportError> {
-    let mut reader = Reader::from_reader(text);
+    let mut reader = Reader::from_reader(DecodingReader::new(text));
     reader.config_mut().allow_dangling_amp = true;
     let (mut buffer, mut value) = (Vec::new(), String::new());
     let mut item: Option<BTreeMap<String, String>> = None;
@@ -29,6 +29,12 @@ pub(super) fn copy(
             _ => ImportError::Unreadable(format!("the XML is broken in item {}", items + 1)),
         })?;
         match (event, &mut item) {
+            (Event::Decl(declaration), _) if encoding == "UTF-8" => {
+                // UTF-16 has been decoded already, by its byte-order mark.
+                if let Some(own) = declaration.encoder().filter(|it| it.is_ascii_compatible()) {
+                    reader.get_mut().set_encoding(own);
+                }
+            }
             (Event::Start(tag), None) => {
                 let is_item = ["item", "entry", "product"].contains(&tag.local_name().as_ref());
                 item = is_item.then(BTreeMap::new);
