@@ -94,7 +94,9 @@ pub fn check_names(query: &str, own: &[&str]) -> engine::Result<()> {
     else {
         return Ok(());
     };
-    let known = [KNOWN.join(", "), format!("{ATTRIBUTES}NAME"), own.join(", ")].join(", ");
+    let attribute = format!("{ATTRIBUTES}NAME");
+    let known = KNOWN.iter().chain([&attribute]).map(String::as_str).chain(own.iter().copied());
+    let known = Vec::from_iter(known).join(", ");
     Err(Error::invalid(
         name.chars().take(60).collect::<String>(),
         format!("is not known; use {known}"),

@@ -108,7 +108,9 @@ pub async fn place(
     State(context): State<Context>,
     PathId(id): PathId<String>,
     asked: Asked,
+    RawQuery(names): RawQuery,
 ) -> Result<Json<OnePlace>, Problem> {
+    check_names(names.as_deref().unwrap_or_default(), &[])?;
     let query = asked.query(&context.engine, Reader::Trusted)?;
     let place = context.rankings.places(&query, &[&id]).await?.remove(0);
     Ok(Json(OnePlace { place, served: Served::new(query.arm.as_ref()) }))
@@ -130,7 +132,9 @@ pub async fn places(
     State(context): State<Context>,
     Params(pairs): Params<Vec<(String, String)>>,
     asked: Asked,
+    RawQuery(names): RawQuery,
 ) -> Result<Json<Places>, Problem> {
+    check_names(names.as_deref().unwrap_or_default(), &["product_id"])?;
     let ids: Vec<&str> =
         pairs.iter().filter(|pair| pair.0 == "product_id").map(|pair| pair.1.as_str()).collect();
     places_of(&context, asked, "product_id", &ids).await
@@ -150,8 +154,10 @@ pub struct ProductIds {
 pub async fn many_places(
     State(context): State<Context>,
     asked: Asked,
+    RawQuery(names): RawQuery,
     Body(ProductIds { product_ids }): Body<ProductIds, { 1 << 20 }>,
 ) -> Result<Json<Places>, Problem> {
+    check_names(names.as_deref().unwrap_or_default(), &[])?;
     let ids = read_ids(product_ids.iter().map(Box::as_ref))?;
     let ids: Vec<&str> = ids.iter().map(AsRef::as_ref).collect();
     places_of(&context, asked, "product_ids", &ids).await

@@ -74,6 +74,15 @@ async fn filters_narrow_a_board_and_a_misspelt_one_is_refused() {
         assert!(detail.starts_with(field), "{detail}");
     }
 
+    for (method, path, body) in [
+        (Method::GET, "rankings/a?", Value::Null),
+        (Method::GET, "ranks?product_id=a&", Value::Null),
+        (Method::POST, "ranks?", json!({"product_ids": ["a"]})),
+    ] {
+        let detail = refusal(&server, method, &format!("/api/v1/{path}categroy=x"), body).await;
+        assert!(detail.starts_with("categroy"), "{detail}");
+    }
+
     let first = server.get("/api/v1/rankings?size=2").await;
     server.post("/api/v1/events", &json!([{"type": "order", "product_id": "d", "price": 900, "timestamp": Timestamp::now()}])).await;
     let next = format!("/api/v1/rankings?size=3&cursor={}", first["next"].as_str().unwrap());
