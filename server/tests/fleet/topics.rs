@@ -95,6 +95,24 @@ async fn unreadable_records_are_listed_once_and_block_nothing() {
 }
 
 #[tokio::test]
+async fn a_record_that_only_its_commit_rejects_is_listed_whole() {
+    let broker = Broker::start(1);
+    let order = |id, currency| {
+        let at = Timestamp::now();
+        json!({"type": "order", "product_id": id, "price": 5, "currency": currency, "timestamp": at})
+    };
+    broker.send(
+        "events",
+        None,
+        [order("home", "USD"), order("abroad", "EUR")].map(|it| it.to_string()),
+    );
+    let app = broker.app();
+    let server = app.serve(&[]).await;
+    await_metric(&server, "kafka_dead_letters", 1.0).await;
+    assert!(server.text("/feeds").await.contains("abroad"));
+}
+
+#[tokio::test]
 async fn a_new_store_reads_everything_whatever_the_group_has_committed() {
     let (broker, now) = (Broker::start(2), Timestamp::now());
     let events = traffic(1, 500, 40, now, 30);

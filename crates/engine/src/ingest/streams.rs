@@ -1,7 +1,5 @@
 //! Batches from Kafka, whose offsets are committed with their events.
 
-use std::collections::BTreeMap;
-
 use store::{
     Connection,
     streams::{self, DeadLetter, Partition, PartitionState, Stream},
@@ -28,8 +26,8 @@ pub(crate) struct Origin {
     earliest: i64,
     /// Ascending.
     offsets: Vec<i64>,
-    /// The start of each record that had a bad event, by index.
-    payloads: BTreeMap<usize, Vec<u8>>,
+    /// The start of each record, since the commit may yet reject any.
+    payloads: Vec<Vec<u8>>,
 }
 
 impl Batch {
@@ -42,7 +40,7 @@ impl Batch {
             follows,
             earliest: 0,
             offsets: Vec::new(),
-            payloads: BTreeMap::new(),
+            payloads: Vec::new(),
         });
         batch
     }
@@ -63,12 +61,9 @@ impl Batch {
     ) {
         let Some(mut origin) = self.origin.take() else { return };
         if origin.offsets.last().is_none_or(|&last| last < offset) {
-            let (index, rejected) = (origin.offsets.len(), self.receipt.rejected.len());
+            read(self, origin.offsets.len());
             origin.offsets.push(offset);
-            read(self, index);
-            if self.receipt.rejected.len() > rejected && origin.payloads.len() < LETTERS_PER_BATCH {
-                origin.payloads.insert(index, payload[..payload.len().min(LETTER_BYTES)].to_vec());
-            }
+            origin.payloads.push(payload[..payload.len().min(LETTER_BYTES)].to_vec());
         }
         self.origin = Some(origin);
     }
@@ -112,7 +107,7 @@ impl Origin {
             partition: self.partition.number,
             offset: self.offsets[*index],
             reason: reason.clone(),
-            payload: self.payloads.get(index).cloned().unwrap_or_default(),
+            payload: self.payloads[*index].clone(),
         };
         let letters = rejected.iter().take(LETTERS_PER_BATCH).map(letter).collect();
         Ok(streams::add_dead_letters(write.side_sql(), &self.partition, rejected.len(), letters)
