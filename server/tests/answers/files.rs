@@ -73,12 +73,12 @@ async fn saved_drafts_are_bounded_and_never_overwritten() {
         send_saving(&server, json!({"SaveDraft": {"name": name, "query": query}})).await
     };
     save(" first ", "mode=count").await.unwrap();
-    let long = format!("category={}", "x".repeat(5000));
+    let long = format!("category={}", "x".repeat(66_000));
     for (name, query, cause) in [
         ("first", "", "already"),
         ("  ", "", "1 to 80"),
         (&"가".repeat(81), "", "1 to 80"),
-        ("long", &long, "larger than 4 kB"),
+        ("long", &long, "larger than 64 kB"),
         ("lost", "ranking=other", "no ranking"),
         ("typo", "view=O.5", "not a number"),
     ] {
@@ -87,6 +87,9 @@ async fn saved_drafts_are_bounded_and_never_overwritten() {
     }
     assert!(server.text("/saved").await.contains("/?mode=count"));
 
+    let pins = (1..=100).map(|place| scoring::Rule::pin(place, &format!("product-{place}")));
+    let formula = scoring::Formula { rules: pins.collect(), ..scoring::Formula::DEFAULT };
+    server.post("/api/v1/formulas", &json!({"formula": formula, "base_version": 1})).await;
     for number in 1..200 {
         save(&number.to_string(), "").await.unwrap();
     }

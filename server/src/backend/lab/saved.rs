@@ -27,7 +27,7 @@ struct Collection {
 }
 
 const DRAFTS: Collection =
-    Collection { collection: sheet::DRAFTS, noun: "draft", most: 200, most_bytes: 4 << 10 };
+    Collection { collection: sheet::DRAFTS, noun: "draft", most: 200, most_bytes: 64 << 10 };
 const REPORTS: Collection =
     Collection { collection: "reports", noun: "report", most: 100, most_bytes: 256 << 10 };
 
