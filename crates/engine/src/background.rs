@@ -35,7 +35,7 @@ impl Engine {
 
     /// Writes the Redis boards, tidies the store and sends any alerts whenever no other instance
     /// does, until `stop`.
-    pub async fn lead_with(
+    pub async fn lead(
         self,
         redis: Redis,
         retention: Retention,

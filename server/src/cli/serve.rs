@@ -229,7 +229,7 @@ fn start_tasks(context: &Context, arguments: &Arguments, tasks: &TaskTracker) ->
         let deliver = arguments.alerts.deliver(&context.engine)?;
         let alerts = deliver.map(|deliver| Alerts::new(engine(), &context.redis, deliver));
         let retention = arguments.keep.retention()?;
-        tasks.spawn(engine().lead_with(context.redis.clone(), retention, alerts, stop()));
+        tasks.spawn(engine().lead(context.redis.clone(), retention, alerts, stop()));
         if context.demo {
             let context = context.clone();
             tasks.spawn(stop().run_until_cancelled_owned(async move {

@@ -66,7 +66,7 @@ impl Tally {
     pub(crate) fn append(&mut self, other: Self) {
         for (bucket, builder) in other.builders {
             match self.places.contains_key(&bucket) {
-                true => self.builder(bucket).append(&builder, |key| key),
+                true => self.builder(bucket).append(&builder),
                 false => *self.builder(bucket) = builder,
             }
         }

@@ -86,12 +86,7 @@ impl Store {
         let instance = self.instance(&redis).await;
         let stop = instance.stop.token();
         tokio::spawn(instance.engine.clone().follow(stop.clone()));
-        tokio::spawn(instance.engine.clone().lead_with(
-            redis,
-            Retention::default(),
-            None,
-            stop.clone(),
-        ));
+        tokio::spawn(instance.engine.clone().lead(redis, Retention::default(), None, stop.clone()));
         instance
     }
 

@@ -36,12 +36,11 @@ impl BlockBuilder {
         }
     }
 
-    /// Adds everything in `other`, with its products under the keys that `key_of` gives them.
-    pub fn append(&mut self, other: &Self, key_of: impl Fn(ProductKey) -> ProductKey) {
+    pub fn append(&mut self, other: &Self) {
         for (signal, columns) in other.signals.iter() {
             for (ours, theirs) in self.signals[signal].iter_mut().zip(columns) {
-                ours.ones.extend(theirs.ones.iter().map(|&key| key_of(key)));
-                ours.others.extend(theirs.others.iter().map(|&(key, value)| (key_of(key), value)));
+                ours.ones.extend(&theirs.ones);
+                ours.others.extend(&theirs.others);
             }
         }
     }
