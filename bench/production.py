@@ -1,4 +1,4 @@
-"""Ingest, the ranking API and publishing, each beside its peer."""
+"""Ingest, the ranking API and publishing, each beside its peer. `soak` runs only when it is named."""
 
 import datetime
 import random
@@ -162,5 +162,5 @@ def soak(seed: int) -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["ingest", "at_scale", "soak"]:
+    for name in sys.argv[1:] or ["ingest", "at_scale"]:
         {"ingest": ingest, "at_scale": at_scale, "soak": soak}[name](random.randrange(1, 10_000))

@@ -1,4 +1,4 @@
-"""What a shop of each size takes: disk, memory and time to start."""
+"""What a shop of each size takes: disk, memory and time to start. Name others, such as 10000000x30."""
 
 import random
 import sys
@@ -25,5 +25,5 @@ def run(products: int, days: int) -> None:
 
 
 if __name__ == "__main__":
-    for size in sys.argv[1:] or ["100000x30", "100000x365", "1000000x30", "10000000x30"]:
+    for size in sys.argv[1:] or ["100000x30", "100000x365", "1000000x30"]:
         run(*map(int, size.split("x")))
