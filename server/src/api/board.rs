@@ -64,6 +64,8 @@ pub struct Narrowing {
 pub struct Asked {
     pub board: Which,
     filter: Filter,
+    /// The parameters that say nothing of the board.
+    others: Vec<String>,
 }
 
 impl<S: Sync> FromRequestParts<S> for Asked {
@@ -74,24 +76,24 @@ impl<S: Sync> FromRequestParts<S> for Asked {
     }
 }
 
-/// Fails for a parameter that means nothing here, since passing over a misspelt filter would show the
-/// whole shop. `own` are the route's others.
-pub fn check_names(query: &str, own: &[&str]) -> engine::Result<()> {
-    static KNOWN: LazyLock<Vec<String>> = LazyLock::new(|| {
-        let parameters = [Which::into_params(|| None), Narrowing::into_params(|| None)].concat();
-        parameters.into_iter().map(|parameter| parameter.name).collect()
-    });
+static KNOWN: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let parameters = [Which::into_params(|| None), Narrowing::into_params(|| None)].concat();
+    parameters.into_iter().map(|parameter| parameter.name).collect()
+});
+
+fn other_names(query: &str) -> Vec<String> {
     let is_known = |name: &str| {
         ["_", "utm_", ATTRIBUTES].iter().any(|start| name.starts_with(start))
-            || KNOWN
-                .iter()
-                .map(String::as_str)
-                .chain(own.iter().copied())
-                .any(|known| known == name)
+            || KNOWN.iter().any(|known| known == name)
     };
-    let Some((name, _)) =
-        form_urlencoded::parse(query.as_bytes()).find(|(name, _)| !is_known(name))
-    else {
+    let names = form_urlencoded::parse(query.as_bytes()).map(|(name, _)| name);
+    names.filter(|name| !is_known(name)).map(String::from).collect()
+}
+
+/// Fails for a parameter that means nothing here, since passing over a misspelt filter would show the
+/// whole shop.
+fn check_names(others: &[String], own: &[&str]) -> engine::Result<()> {
+    let Some(name) = others.iter().find(|name| !own.contains(&name.as_str())) else {
         return Ok(());
     };
     let attribute = format!("{ATTRIBUTES}NAME");
@@ -154,12 +156,23 @@ fn read_filter(query: &str) -> engine::Result<Filter> {
 
 impl Asked {
     pub fn read(query: &str) -> engine::Result<Self> {
-        Ok(Self { board: from_query(query)?, filter: read_filter(query)? })
+        Ok(Self {
+            board: from_query(query)?,
+            filter: read_filter(query)?,
+            others: other_names(query),
+        })
     }
 
-    /// The board that is asked for, in the experiment's arm that this visitor gets.
-    pub fn query(self, engine: &Engine, reader: Reader) -> Result<BoardQuery, Problem> {
-        let Self { board, filter } = self;
+    /// The board that is asked for, in the experiment's arm that this visitor gets. `own` are the
+    /// route's other parameters.
+    pub fn query(
+        self,
+        engine: &Engine,
+        reader: Reader,
+        own: &[&str],
+    ) -> Result<BoardQuery, Problem> {
+        let Self { board, filter, others } = self;
+        check_names(&others, own)?;
         let Which { ranking, date, period, hour, category, gender, age, preview, .. } = board;
         let selection = Selection { date, period, hour, category, gender, age };
         reader.refuse(preview.is_some(), "previews")?;

@@ -4,18 +4,18 @@ use std::borrow::Cow;
 
 use axum::{
     Json,
-    extract::{RawQuery, State},
+    extract::State,
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use engine::{Cursor, Error, MAX_PAGE_SIZE, Place, RankingPage, Served, identifier};
+use engine::{BoardQuery, Cursor, Error, MAX_PAGE_SIZE, Place, RankingPage, Served, identifier};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
     Problem,
-    board::{Asked, Narrowing, Which, check_names},
+    board::{Asked, Narrowing, Which},
     extract::{Body, Params, PathId},
 };
 use crate::{
@@ -45,11 +45,9 @@ pub async fn page(
     State(context): State<Context>,
     asked: Asked,
     Params(paging): Params<Paging>,
-    RawQuery(names): RawQuery,
     reader: Reader,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
-    check_names(names.as_deref().unwrap_or_default(), &["page", "size", "cursor", "fill", "key"])?;
     let size = paging.size.unwrap_or(20);
     if !(1..=MAX_PAGE_SIZE).contains(&size) {
         return Err(Error::invalid("size", format!("must be from 1 to {MAX_PAGE_SIZE}")).into());
@@ -62,7 +60,8 @@ pub async fn page(
         (None, page) => Cursor::of_page(page.unwrap_or(1), size)?,
     };
     let preview = asked.board.preview.clone();
-    let mut query = asked.query(&context.engine, reader)?;
+    let mut query =
+        asked.query(&context.engine, reader, &["page", "size", "cursor", "fill", "key"])?;
     query.fill = paging.fill.unwrap_or(false);
     let key = PageKey::new(&context.engine, &query, preview, reader, cursor.clone(), size);
     let mut source = Source::Cache;
@@ -108,10 +107,8 @@ pub async fn place(
     State(context): State<Context>,
     PathId(id): PathId<String>,
     asked: Asked,
-    RawQuery(names): RawQuery,
 ) -> Result<Json<OnePlace>, Problem> {
-    check_names(names.as_deref().unwrap_or_default(), &[])?;
-    let query = asked.query(&context.engine, Reader::Trusted)?;
+    let query = asked.query(&context.engine, Reader::Trusted, &[])?;
     let place = context.rankings.places(&query, &[&id]).await?.remove(0);
     Ok(Json(OnePlace { place, served: Served::new(query.arm.as_ref()) }))
 }
@@ -132,12 +129,11 @@ pub async fn places(
     State(context): State<Context>,
     Params(pairs): Params<Vec<(String, String)>>,
     asked: Asked,
-    RawQuery(names): RawQuery,
 ) -> Result<Json<Places>, Problem> {
-    check_names(names.as_deref().unwrap_or_default(), &["product_id"])?;
     let ids: Vec<&str> =
         pairs.iter().filter(|pair| pair.0 == "product_id").map(|pair| pair.1.as_str()).collect();
-    places_of(&context, asked, "product_id", &ids).await
+    let query = asked.query(&context.engine, Reader::Trusted, &["product_id"])?;
+    places_of(&context, query, "product_id", &ids).await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -154,23 +150,21 @@ pub struct ProductIds {
 pub async fn many_places(
     State(context): State<Context>,
     asked: Asked,
-    RawQuery(names): RawQuery,
     Body(ProductIds { product_ids }): Body<ProductIds, { 1 << 20 }>,
 ) -> Result<Json<Places>, Problem> {
-    check_names(names.as_deref().unwrap_or_default(), &[])?;
     let ids = read_ids(product_ids.iter().map(Box::as_ref))?;
     let ids: Vec<&str> = ids.iter().map(AsRef::as_ref).collect();
-    places_of(&context, asked, "product_ids", &ids).await
+    let query = asked.query(&context.engine, Reader::Trusted, &[])?;
+    places_of(&context, query, "product_ids", &ids).await
 }
 
 async fn places_of(
     context: &Context,
-    asked: Asked,
+    query: BoardQuery,
     field: &str,
     ids: &[&str],
 ) -> Result<Json<Places>, Problem> {
     check_count(field, ids)?;
-    let query = asked.query(&context.engine, Reader::Trusted)?;
     Ok(Json(Places {
         items: context.rankings.places(&query, ids).await?,
         served: Served::new(query.arm.as_ref()),

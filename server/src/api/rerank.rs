@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 
 use super::{
     Problem,
-    board::{Asked, check_names},
+    board::Asked,
     extract::Body,
     rankings::{check_count, read_ids},
 };
@@ -47,9 +47,7 @@ pub async fn rerank(
     check_count(IDS, &ids)?;
 
     reader.refuse(fields.keys().any(|name| name.starts_with("attributes")), "attributes")?;
-    let query = as_query(fields)?;
-    check_names(&query, &[IDS])?;
-    let query = Asked::read(&query)?.query(&context.engine, reader)?;
+    let query = Asked::read(&as_query(fields)?)?.query(&context.engine, reader, &[IDS])?;
     let items = context.rankings.rerank(&query, &ids).await?;
     let json = reader.json(&Reranked { items, served: Served::new(query.arm.as_ref()) });
     Ok(([(header::CONTENT_TYPE, "application/json")], json).into_response())
