@@ -4,6 +4,7 @@ mod audit;
 mod client;
 mod connect;
 mod faults;
+mod flood;
 mod index;
 mod layout;
 pub(crate) mod mirror;

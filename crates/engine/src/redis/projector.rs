@@ -19,6 +19,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{
     audit::Audit,
     faults::Losses,
+    flood::Flood,
     index::Index,
     mirror::{Fault, Mirror, formula_mark},
     schedule::Target,
@@ -32,13 +33,12 @@ use crate::{
 
 /// Changes go out together at most this often.
 pub(super) const ROUND: Duration = Duration::from_millis(250);
-/// More events a second than this is a flood.
-const FLOOD: f64 = 35_000.0;
 /// A quiet board is checked this often, which is how a flush is noticed.
 const CHECK_EVERY: Duration = Duration::from_millis(500);
-/// Boards are read back this often, and all together this many members below their tops.
+/// Boards are read back this often, and all together this many members below their tops. Redis prints
+/// each score as text, and this goes on while nothing happens, so it is held to a few percent of a core.
 const AUDIT_EVERY: Duration = Duration::from_secs(1);
-pub(super) const AUDIT_MEMBERS: usize = 40_000;
+pub(super) const AUDIT_MEMBERS: usize = 8_000;
 
 /// What the boards' tasks share.
 pub(super) struct Projector {
@@ -173,7 +173,7 @@ impl Projector {
             audit: Audit::default(),
             audited: last_round,
         };
-        let mut losses = Losses::default();
+        let (mut losses, mut flood) = (Losses::default(), Flood::default());
         let mut events = self.engine.feeds().events;
         loop {
             let turn = match board.target.is_today(self.engine.today()) {
@@ -188,7 +188,7 @@ impl Projector {
                     self.note(&board.target.key, None);
                     // Under more load than it is meant for, it leaves most of the machine to ingest,
                     // and most of the rest to the storefront's board.
-                    if (events - earlier) as f64 > FLOOD * gathered.as_secs_f64() {
+                    if flood.goes_on(events - earlier, gathered) {
                         let rests = if board.target.is_today(self.engine.today()) { 4 } else { 12 };
                         sleep(rests * started.elapsed().min(Duration::from_secs(1))).await;
                     } else if board.written.as_ref().is_some_and(|it| it.formula.is_rising()) {

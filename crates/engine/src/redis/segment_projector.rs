@@ -32,12 +32,15 @@ fn rest_after(round: Duration) -> Duration {
 }
 
 const SUBJECT: &str = "segments";
+/// A shelf is read back this often. It is a whole board at least, and there are many shelves.
+const AUDIT_EVERY: Duration = Duration::from_secs(5);
 
 struct Kept {
     shelf: SegmentMirror,
     /// A stamp of everything that its boards were computed from; `None` until it is claimed.
     stamp: Option<u64>,
     last: Option<Computed>,
+    audited: Instant,
 }
 
 /// A shelf's boards as of a log position.
@@ -96,6 +99,7 @@ impl Projector {
                         shelf: SegmentMirror::new(Mirror::new(redis, key)),
                         stamp: None,
                         last: None,
+                        audited: Instant::now(),
                     });
                 match self.sync_shelf(&layout, target, audience, kept, &latest()).await {
                     Ok(()) => {}
@@ -112,7 +116,7 @@ impl Projector {
         layout: &Layout,
         target: &Target,
         audience: Audience,
-        Kept { shelf, stamp: kept, last }: &mut Kept,
+        Kept { shelf, stamp: kept, last, audited }: &mut Kept,
         snapshot: &Snapshot,
     ) -> Result<(), Fault> {
         let engine = &self.engine;
@@ -143,8 +147,11 @@ impl Projector {
             last.position = position;
         }
         shelf.vouch(snapshot, &spec, lifetime()).await?;
-        let shelves = layout.targets.len() * layout.audiences.len();
-        shelf.audit(snapshot, AUDIT_MEMBERS / 2 / shelves).await?;
+        if audited.elapsed() >= AUDIT_EVERY {
+            let shelves = layout.targets.len() * layout.audiences.len();
+            *audited = Instant::now();
+            shelf.audit(snapshot, AUDIT_MEMBERS / shelves).await?;
+        }
         *kept = Some(stamp);
         Ok(())
     }
