@@ -133,7 +133,7 @@ pub fn tab() -> AnyView {
     let is_asking_why =
         move || *path.read() == "/why" || draft.url.with(|url| *url != url.without_why());
     view! {
-        <div class="ranking-tab">
+        <div class="ranking-tab" class:with-why=is_asking_why>
             <div class="ranking" aria-busy=move || live.is_busy().to_string()>
                 <ScaleWarning />
                 {live.view(|ranking| view! { <Notices ranking /><Board ranking /> }.into_any())}

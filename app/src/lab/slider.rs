@@ -97,22 +97,24 @@ pub fn Slider(knob: Knob) -> impl IntoView {
 
     let (range, typed) = (NodeRef::<Input>::new(), NodeRef::<Input>::new());
     let problem = RwSignal::new(None::<String>);
-    // The ends go first, since a browser clamps the value to them.
-    let place_thumb = move || {
-        if let Some(range) = range.get() {
-            range.set_min(&start());
-            range.set_max(&end());
-            range.set_step(&step());
-            range.set_value(&text());
-        }
+    let place_thumb = move || _ = range.get().inspect(|range| range.set_value(&text()));
+    let show_value = move || {
+        place_thumb();
+        typed.get().inspect(|typed| typed.set_value(&text()));
+        problem.set(None);
     };
     Effect::new(move || {
         // Any new address clears a refusal, and the text that caused it.
         draft.url.with(|_| ());
-        place_thumb();
-        typed.get().inspect(|typed| typed.set_value(&text()));
-        problem.set(None);
+        // The ends go first, since a browser clamps the value to them.
+        if let Some(range) = range.get() {
+            range.set_min(&start());
+            range.set_max(&end());
+            range.set_step(&step());
+        }
+        untrack(show_value);
     });
+    Effect::new(show_value);
 
     let turn = move |text: String| {
         let turned = knob.turned(untrack(|| draft.formula()), &text);

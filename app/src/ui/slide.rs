@@ -28,7 +28,7 @@ where
     T: Clone + Default + PartialEq + Send + Sync + 'static,
     E: ElementType<Output: JsCast + Clone + 'static> + 'static,
 {
-    let ids = move || items.read().iter().map(id).cloned().collect::<Vec<_>>();
+    let ids = Memo::new(move |_| items.read().iter().map(id).cloned().collect::<Vec<_>>());
     let row = move |own: String| {
         let found = Memo::new(move |_| items.read().iter().position(|item| *id(item) == own));
         // A row that is about to go keeps its last values.
@@ -43,7 +43,7 @@ where
         slide_between_places(element, found);
         row(item, element)
     };
-    view! { <For each=ids key=String::clone children=row /> }.into_any()
+    view! { <For each=move || ids.get() key=String::clone children=row /> }.into_any()
 }
 
 /// Slides `row` whenever `place` changes. Rows must be of one size, so nothing is measured; a

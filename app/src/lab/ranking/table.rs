@@ -80,67 +80,93 @@ pub fn RankingTable(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
     .into_any()
 }
 
+/// A moving slider changes every score and little else. Each closure here is woken at each move, so
+/// cells that change together share one.
 fn product_row(row: Memo<Row>, element: NodeRef<leptos::html::Tr>, columns: Columns) -> AnyView {
-    let text = move |of: fn(&Row) -> String| move || of(&row.read());
-    let movement = Memo::new(move |_| {
-        row.with(|row| Movement::of(row.rank, row.live_rank, columns.top.get()))
-    });
-    let image = Memo::new(move |_| row.read().image_url.clone());
-    let title = Memo::new(move |_| row.read().title().to_owned());
     let (id, url) = (move || row.read_untracked().id.clone(), use_draft().url);
-    let explanation = move || url.read().explaining(&id());
-    let is_explained = move || url.read().extra.get("product") == Some(&id());
-    let hide_button = move || {
-        let ask = move |_| columns.actions.run(hide(&id(), &title.get_untracked()));
-        view! { <button class="button" on:click=ask>"Hide"</button> }
+    let ranks = Memo::new(move |_| row.with(|row| (row.rank, row.live_rank)));
+    let unscored = Memo::new(move |_| Row {
+        rank: None,
+        live_rank: None,
+        score: 0.0,
+        parts: BySignal::default(),
+        ..row.get()
+    });
+    let place = move || {
+        let (rank, live_rank) = ranks.get();
+        let Movement { class, mark, words } = Movement::of(rank, live_rank, columns.top.get());
+        view! {
+            <td class="num rank">{format::rank(rank)}</td>
+            <td class="move"><span role="img" class=class title=words>{mark}</span></td>
+        }
     };
-    let part = move |signal: Kind| {
-        let width = move || row.read().parts[signal].max(0.0) / columns.longest.get() * 100.0;
-        view! { <i data-signal=ink(signal) style=move || format!("width:{:.1}%", width())></i> }
-    };
-    let count = move |signal: Kind| {
-        let counts = Memo::new(move |_| {
-            let row = row.read();
-            (row.counts[signal], row.undone[signal])
-        });
-        let undone = move || {
-            let undone = counts.get().1;
-            (undone > 0).then(|| format!("{} taken back", format::count(undone)))
-        };
-        view! { <td class="num count" title=undone>{move || format::count(counts.get().0)}</td> }
-    };
-    view! {
-        <tr node_ref=element class:explained=is_explained data-product=id() data-score=text(|row| format::exact(row.score))>
-            <td class="num rank">{text(|row| format::rank(row.rank))}</td>
-            <td class="move">
-                <span
-                    role="img"
-                    class=move || movement.read().class
-                    title=move || movement.read().words.clone()
-                >
-                    {move || movement.read().mark.clone()}
-                </span>
-            </td>
+    let product = move || {
+        let shown = unscored.get();
+        let title = shown.title().to_owned();
+        let picture =
+            |url| view! { <img src=url alt="" loading="lazy" referrerpolicy="no-referrer" /> };
+        let add_rule = move |_| columns.rule_form.open_for(&id(), row.read_untracked().rank);
+        let hide =
+            move |_| columns.actions.run(row.with_untracked(|row| hide(&row.id, row.title())));
+        view! {
             <th scope="row" class="product">
-                {move || image.get().map(|url| view! { <img src=url alt="" loading="lazy" referrerpolicy="no-referrer" /> })}
-                <span><a href=explanation title=title>{title}</a></span>
-                <small data-mark=move || row.read().mark()>{text(details)}</small>
+                {shown.image_url.clone().map(picture)}
+                <span><a href=url.read().explaining(&shown.id) title=title>{title.clone()}</a></span>
+                <small data-mark=shown.mark()>{details(&shown)}</small>
                 <div class="row-buttons">
-                    <button class="button" title="Pin, boost or exclude" on:click=move |_| columns.rule_form.open_for(&id(), row.read_untracked().rank)>"Rule…"</button>
-                    {columns.actions.can_edit.then(hide_button)}
+                    <button class="button" title="Pin, boost or exclude" on:click=add_rule>"Rule…"</button>
+                    {columns.actions.can_edit.then(|| view! { <button class="button" on:click=hide>"Hide"</button> })}
                 </div>
             </th>
-            <td class="num score" title=text(parts_in_words)>
-                <span>{text(|row| format::number(row.score))}</span>
-                <div class="stack">{move || columns.signals.get().into_iter().map(part).collect_view()}</div>
+        }
+    };
+    let counts = move || {
+        let row = unscored.read();
+        let count = |signal: Kind| {
+            let undone = row.undone[signal];
+            let undone = (undone > 0).then(|| format!("{} taken back", format::count(undone)));
+            view! { <td class="num count" title=undone>{format::count(row.counts[signal])}</td> }
+        };
+        view! {
+            {columns.signals.get().into_iter().map(count).collect_view()}
+            <td class="num count revenue" title=format::number(row.revenue)>{format::compact(row.revenue)}</td>
+        }
+    };
+    let was_pointed_at = RwSignal::new(false);
+    view! {
+        <tr
+            node_ref=element
+            class:explained=move || url.read().extra.get("product") == Some(&id())
+            data-product=id()
+            data-score=move || format::exact(row.read().score)
+        >
+            {place}
+            {product}
+            <td
+                class="num score"
+                title=move || was_pointed_at.get().then(|| parts_in_words(&row.read()))
+                on:pointerenter=move |_| was_pointed_at.set(true)
+            >
+                {move || format::number(row.read().score)}
+                <div class="stack" style=move || bar(&row.read(), columns.longest.get())></div>
             </td>
-            {move || columns.signals.get().into_iter().map(count).collect_view()}
-            <td class="num count revenue" title=text(|row| format::number(row.revenue))>
-                {text(|row| format::compact(row.revenue))}
-            </td>
+            {counts}
         </tr>
     }
     .into_any()
+}
+
+/// A stripe for each signal that adds to the score. A hundredth of the bar is about a pixel.
+fn bar(row: &Row, longest: f64) -> String {
+    let mut length = 0.0;
+    let stripes = row.parts.iter().filter(|(_, part)| **part > 0.0).map(|(signal, part)| {
+        length += part;
+        format!("var(--{}) 0 {}%,", ink(signal), (length / longest * 100.0).round() as u8)
+    });
+    format!(
+        "background-image:linear-gradient(to right,{}transparent 0 100%)",
+        String::from_iter(stripes)
+    )
 }
 
 fn details(row: &Row) -> String {

@@ -38,9 +38,9 @@ pub fn table(sender: Sender) -> AnyView {
         let is_empty = move || arrivals.read().is_empty();
         view! {
             <p class="muted" hidden=move || !is_empty()>{waiting}</p>
-            <Table label attr:hidden=is_empty>
+            <Table label class:arrivals=true attr:hidden=is_empty>
                 {table_head(&["Events", ">Today", ">7 days", "The last"])}
-                <tbody class="arrivals">{move || arrivals.read().iter().cloned().map(row).collect_view()}</tbody>
+                <tbody>{move || arrivals.read().iter().cloned().map(row).collect_view()}</tbody>
             </Table>
         }
         .into_any()
