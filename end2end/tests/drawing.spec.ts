@@ -68,3 +68,16 @@ test("figures fade while their successors are slow to come", async ({ page, serv
   await check.order(page, ORDER.count);
   expect(await veil()).toBe("hidden");
 });
+
+test("a product's cell is left alone when only its figures change", async ({ page, server }) => {
+  await act.open(page, server, "/?mode=count");
+  const touched = await find.row(page, "lamp").locator(".product").evaluateHandle((cell) => {
+    const names = new Set<string | null>();
+    const observer = new MutationObserver((records) => records.forEach((record) => names.add(record.attributeName)));
+    observer.observe(cell, { subtree: true, attributes: true });
+    return names;
+  });
+  await act.choose(page, "Week");
+  await expect(find.row(page, "lamp").locator(".count")).toHaveText(["0", "4", "400"]);
+  expect(await touched.evaluate((names) => [...names])).toEqual(["href"]);
+});

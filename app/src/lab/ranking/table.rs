@@ -81,17 +81,15 @@ pub fn RankingTable(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
 }
 
 /// A moving slider changes every score and little else. Each closure here is woken at each move, so
-/// cells that change together share one.
+/// cells that change together share one. It sets all their attributes again, an image's address too.
 fn product_row(row: Memo<Row>, element: NodeRef<leptos::html::Tr>, columns: Columns) -> AnyView {
     let (id, url) = (move || row.read_untracked().id.clone(), use_draft().url);
     let ranks = Memo::new(move |_| row.with(|row| (row.rank, row.live_rank)));
-    let unscored = Memo::new(move |_| Row {
-        rank: None,
-        live_rank: None,
-        score: 0.0,
-        parts: BySignal::default(),
-        ..row.get()
+    let described = Memo::new(move |_| {
+        row.with(|row| (row.title().to_owned(), details(row), row.mark(), row.image_url.clone()))
     });
+    let counted =
+        Memo::new(move |_| row.with(|row| (row.counts.clone(), row.undone.clone(), row.revenue)));
     let place = move || {
         let (rank, live_rank) = ranks.get();
         let Movement { class, mark, words } = Movement::of(rank, live_rank, columns.top.get());
@@ -101,8 +99,7 @@ fn product_row(row: Memo<Row>, element: NodeRef<leptos::html::Tr>, columns: Colu
         }
     };
     let product = move || {
-        let shown = unscored.get();
-        let title = shown.title().to_owned();
+        let (title, details, mark, image) = described.get();
         let picture =
             |url| view! { <img src=url alt="" loading="lazy" referrerpolicy="no-referrer" /> };
         let add_rule = move |_| columns.rule_form.open_for(&id(), row.read_untracked().rank);
@@ -110,9 +107,9 @@ fn product_row(row: Memo<Row>, element: NodeRef<leptos::html::Tr>, columns: Colu
             move |_| columns.actions.run(row.with_untracked(|row| hide(&row.id, row.title())));
         view! {
             <th scope="row" class="product">
-                {shown.image_url.clone().map(picture)}
-                <span><a href=url.read().explaining(&shown.id) title=title>{title.clone()}</a></span>
-                <small data-mark=shown.mark()>{details(&shown)}</small>
+                {image.map(picture)}
+                <span><a href=move || url.read().explaining(&id()) title=title>{title.clone()}</a></span>
+                <small data-mark=mark>{details}</small>
                 <div class="row-buttons">
                     <button class="button" title="Pin, boost or exclude" on:click=add_rule>"Rule…"</button>
                     {columns.actions.can_edit.then(|| view! { <button class="button" on:click=hide>"Hide"</button> })}
@@ -121,15 +118,15 @@ fn product_row(row: Memo<Row>, element: NodeRef<leptos::html::Tr>, columns: Colu
         }
     };
     let counts = move || {
-        let row = unscored.read();
+        let (counts, undone, revenue) = counted.get();
         let count = |signal: Kind| {
-            let undone = row.undone[signal];
+            let undone = undone[signal];
             let undone = (undone > 0).then(|| format!("{} taken back", format::count(undone)));
-            view! { <td class="num count" title=undone>{format::count(row.counts[signal])}</td> }
+            view! { <td class="num count" title=undone>{format::count(counts[signal])}</td> }
         };
         view! {
             {columns.signals.get().into_iter().map(count).collect_view()}
-            <td class="num count revenue" title=format::number(row.revenue)>{format::compact(row.revenue)}</td>
+            <td class="num count revenue" title=format::number(revenue)>{format::compact(revenue)}</td>
         }
     };
     let was_pointed_at = RwSignal::new(false);
