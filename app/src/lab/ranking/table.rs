@@ -81,7 +81,8 @@ pub fn RankingTable(ranking: Memo<Arc<Ranking>>) -> impl IntoView {
 }
 
 /// A moving slider changes every score and little else. Each closure here is woken at each move, so
-/// cells that change together share one. It sets all their attributes again, an image's address too.
+/// cells that change together share one. When it runs, it sets all their attributes again, so a
+/// picture must not share one with figures.
 fn product_row(row: Memo<Row>, element: NodeRef<leptos::html::Tr>, columns: Columns) -> AnyView {
     let (id, url) = (move || row.read_untracked().id.clone(), use_draft().url);
     let ranks = Memo::new(move |_| row.with(|row| (row.rank, row.live_rank)));

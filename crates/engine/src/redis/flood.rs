@@ -1,8 +1,8 @@
-//! Tells more events than the boards are meant to keep up with from one large batch.
+//! Tells a lasting flood of events from one large batch.
 
 use std::time::Duration;
 
-/// Events a second.
+/// The events a second that the boards are meant to keep up with.
 const LIMIT: f64 = 35_000.0;
 
 #[derive(Default)]
