@@ -91,3 +91,15 @@ export async function doubleClick(first: Locator, next: Locator): Promise<void> 
   await next.page().mouse.down({ clickCount: 2 });
   await next.page().mouse.up({ clickCount: 2 });
 }
+
+/** Call it before the page opens. While `isOn`, the ranking's answers wait in `held`, each until it is called. */
+export async function delayRankings(page: Page): Promise<{ isOn: boolean; held: (() => void)[] }> {
+  const delay = { isOn: false, held: new Array<() => void>() };
+  await page.routeWebSocket(/\/fn\/watch/, (socket) => {
+    socket.connectToServer().onMessage((message) => {
+      if (delay.isOn && message.includes("rows")) delay.held.push(() => socket.send(message));
+      else socket.send(message);
+    });
+  });
+  return delay;
+}

@@ -47,24 +47,18 @@ test("a score's bar and tooltip give its parts, and follow the weights", async (
 });
 
 test("figures fade while their successors are slow to come", async ({ page, server }) => {
-  let held: (() => void)[] | undefined = undefined;
-  await page.routeWebSocket(/\/fn\/watch/, (socket) => {
-    socket.connectToServer().onMessage((message) => {
-      if (held === undefined) socket.send(message);
-      else held.push(() => socket.send(message));
-    });
-  });
+  const delay = await act.delayRankings(page);
   await act.open(page, server);
   await act.choose(page, "LINEAR");
   const veil = (): Promise<string> =>
     page.locator(".ranking-board").evaluate((board) => getComputedStyle(board, "::after").visibility);
   expect(await veil()).toBe("hidden");
 
-  const waiting: (() => void)[] = (held = []);
+  delay.isOn = true;
   await find.choice(page, "COUNT").check();
   await expect.poll(veil).toBe("visible");
-  held = undefined;
-  for (const send of waiting) send();
+  delay.isOn = false;
+  for (const send of delay.held) send();
   await check.order(page, ORDER.count);
   expect(await veil()).toBe("hidden");
 });

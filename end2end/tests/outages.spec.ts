@@ -26,20 +26,14 @@ for (const signal of ["SIGTERM", "SIGKILL"] as const) {
 }
 
 test("a slow answer to an earlier formula is never painted", async ({ page, server }) => {
-  const held: (() => void)[] = [];
-  let holding = false;
-  await page.routeWebSocket(/\/fn\/watch/, (socket) => {
-    socket.connectToServer().onMessage((message) => {
-      if (holding && message.includes("rows")) held.push(() => socket.send(message));
-      else socket.send(message);
-    });
-  });
+  const delay = await act.delayRankings(page);
+  const { held } = delay;
   await stock(server);
   await server.start();
   await act.open(page, server, "/?mode=linear");
   await act.choose(page, "LOG");
 
-  holding = true;
+  delay.isOn = true;
   await find.choice(page, "LINEAR").check();
   await expect.poll(() => held.length).toBe(1);
   await find.choice(page, "COUNT").check();
